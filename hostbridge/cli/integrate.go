@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"odw-wasm/hostbridge/install"
+	"odw-wasm/hostbridge/paths"
 	"odw-wasm/hostbridge/runs"
 	"odw-wasm/hostbridge/server"
 	"odw-wasm/hostbridge/text"
@@ -136,13 +137,12 @@ func printInstall(plan *install.Plan, none string, dryRun, asJSON bool) error {
 
 // shortPath spells a path from the project, if there is one, or else from the home folder.
 func shortPath(path, project string) string {
-	const separator = string(filepath.Separator)
-	if inside, ok := strings.CutPrefix(path, project+separator); ok && project != "" {
-		return inside
+	if name, inside := paths.Within(project, path); inside && project != "" {
+		return filepath.FromSlash(name)
 	}
 	user, err := os.UserHomeDir()
-	if inside, ok := strings.CutPrefix(path, user+separator); ok && err == nil {
-		return "~" + separator + inside
+	if name, inside := paths.Within(user, path); inside && err == nil {
+		return filepath.Join("~", name)
 	}
 	return path
 }

@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"odw-wasm/hostbridge/agent"
-	"odw-wasm/hostbridge/library"
+	"odw-wasm/hostbridge/paths"
 	"odw-wasm/hostbridge/proc"
 	"odw-wasm/hostbridge/store"
 	"odw-wasm/hostbridge/text"
@@ -190,5 +190,5 @@ func HoldsHome(dir string) bool {
 	if err == nil {
 		user, err = filepath.EvalSymlinks(user)
 	}
-	return err == nil && library.Contains(dir, user)
+	return err == nil && paths.Holds(dir, user)
 }

@@ -110,7 +110,7 @@ const leavesProject = "leads out of the project's files"
 
 // inScope keeps a cloned project's links and record away from all that is not that project's own.
 func (p *Plan) inScope(real string) bool {
-	return p.Project == "" || holds(p.Project, real) && !slices.Contains(strings.Split(strings.ToLower(p.recorded(real)), "/"), ".git")
+	return p.Project == "" || below(p.Project, real) && !slices.Contains(strings.Split(strings.ToLower(p.recorded(real)), "/"), ".git")
 }
 
 // Integrate plans to add odw-wasm to the named hosts, or to bring it up to date there.

@@ -140,7 +140,7 @@ func (p *Plan) stageRecord() (spare []string) {
 	}
 	slices.Sort(r.Folders)
 	r.Folders = slices.DeleteFunc(slices.Compact(r.Folders), func(recorded string) bool {
-		inside := func(path string) bool { return holds(p.located(recorded), path) }
+		inside := func(path string) bool { return below(p.located(recorded), path) }
 		if slices.ContainsFunc(needed, inside) {
 			return false
 		}

@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"odw-wasm/hostbridge/config"
+	"odw-wasm/hostbridge/paths"
 )
 
 const maxFileBytes = 64 << 20
@@ -179,4 +179,8 @@ func removeEmpty(folders []string) {
 	}
 }
 
-func holds(dir, path string) bool { return strings.HasPrefix(path, dir+string(filepath.Separator)) }
+// below reports whether a path is in a folder, and is not the folder itself.
+func below(dir, path string) bool {
+	name, inside := paths.Within(dir, path)
+	return inside && name != "."
+}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"odw-wasm/hostbridge/paths"
 	"odw-wasm/hostbridge/script"
 )
 
@@ -150,21 +151,11 @@ func (l Library) AtPath(path, caller string) (*script.Script, error) {
 	}
 	for _, candidate := range candidates {
 		target, err := filepath.EvalSymlinks(candidate)
-		if err == nil && IsScript(target) && slices.ContainsFunc(roots, func(root string) bool { return Contains(root, target) }) {
+		if err == nil && IsScript(target) && slices.ContainsFunc(roots, func(root string) bool { return paths.Holds(root, target) }) {
 			return script.Load(candidate)
 		}
 	}
 	return nil, fmt.Errorf("there is no script %s in the project or beside the workflow that calls it", path)
-}
-
-// Contains says whether a path with no links in it is a folder or lies under it.
-func Contains(dir, path string) bool {
-	dir, err := filepath.EvalSymlinks(dir)
-	if err != nil {
-		return false
-	}
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 func withoutPlugin(name string) string { return name[strings.LastIndex(name, ":")+1:] }

@@ -13,7 +13,7 @@ import (
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/agent"
-	"odw-wasm/hostbridge/library"
+	"odw-wasm/hostbridge/paths"
 	"odw-wasm/hostbridge/runs"
 )
 
@@ -65,7 +65,7 @@ func (c *codex) confine(request *runs.Request, settings abi.Config) (env []strin
 	if request.Resume == "" {
 		request.Options.Model = c.route(settings)
 	}
-	if request.Sandbox = c.sandbox; c.sandbox != nil && !library.Contains(c.project, request.Dir) {
+	if request.Sandbox = c.sandbox; c.sandbox != nil && !paths.Holds(c.project, request.Dir) {
 		outside := *c.sandbox
 		outside.ReadOnly, request.Sandbox = true, &outside
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"odw-wasm/hostbridge/engine"
-	"odw-wasm/hostbridge/library"
+	"odw-wasm/hostbridge/paths"
 	"odw-wasm/hostbridge/runs"
 )
 
@@ -54,5 +54,5 @@ func (c *call) locate(cwd string) (dir string, known bool, err error) {
 	if dir, err = runs.ProjectDir(cwd); err != nil {
 		return "", false, fmt.Errorf("cwd: %w", err)
 	}
-	return dir, slices.ContainsFunc(slices.Concat(projects, c.Roots), func(root string) bool { return library.Contains(root, dir) }), nil
+	return dir, slices.ContainsFunc(slices.Concat(projects, c.Roots), func(root string) bool { return paths.Holds(root, dir) }), nil
 }

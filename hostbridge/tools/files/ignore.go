@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"odw-wasm/hostbridge/paths"
 	"odw-wasm/hostbridge/text"
 )
 
@@ -111,7 +112,7 @@ func (p *Project) outerIgnores(start string) (rules *ignores, place string) {
 		}
 		top = filepath.Dir(top)
 	}
-	project, _ := within(top, p.root)
+	project, _ := paths.Within(top, p.root)
 	for folder, goal := ".", path.Join(project, start); folder != goal; {
 		rules = rules.withFolder(filepath.Join(top, folder), stripFor(folder))
 		next, _, _ := strings.Cut(goal[stripFor(folder):], "/")

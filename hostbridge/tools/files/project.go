@@ -13,6 +13,8 @@ import (
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"odw-wasm/hostbridge/paths"
 )
 
 // Project is a folder and the rules for its files. It is safe for concurrent use.
@@ -47,7 +49,7 @@ func Open(dir string, private, allowSecrets []string) (*Project, error) {
 		if real, err := followLinks(folder); err == nil {
 			folder = real
 		}
-		if name, ok := within(fold(root), fold(folder)); ok {
+		if name, ok := paths.Within(fold(root), fold(folder)); ok {
 			p.hidden = append(p.hidden, name)
 		}
 	}
@@ -67,7 +69,7 @@ func (p *Project) Relative(given string) (string, error) {
 		if !filepath.IsAbs(given) {
 			full = filepath.Join(root, given)
 		}
-		if name, ok := within(root, full); ok && !strings.HasPrefix(given, "~/") {
+		if name, ok := paths.Within(root, full); ok && !strings.HasPrefix(given, "~/") {
 			return name, nil
 		}
 	}
@@ -97,7 +99,7 @@ func (p *Project) follow(spelled string) (string, error) {
 	if err != nil {
 		return "", plain(spelled, err)
 	}
-	name, ok := within(p.root, real)
+	name, ok := paths.Within(p.root, real)
 	if !ok {
 		return "", fmt.Errorf("%s leads outside the project through a link", spelled)
 	}
@@ -157,12 +159,6 @@ func (p *Project) offLimits(name string) error {
 
 func (p *Project) absolute(name string) string {
 	return filepath.Join(p.root, filepath.FromSlash(name))
-}
-
-// within returns full's slash-separated name inside root.
-func within(root, full string) (string, bool) {
-	name, err := filepath.Rel(root, full)
-	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
 }
 
 // under reports whether name is folder or lies in it.
