@@ -120,7 +120,28 @@ func TestReviewReadsOnlyWhatChanged(t *testing.T) {
 	u.git("add", ".")
 	u.builtIn("review", object{}).says(0).want("result.coverage.covered", 2, "result.coverage.notCovered.#", 2)
 	u.wantAsked(0, "hidden-value")
-	u.builtIn("review", object{"base": "nowhere"}).says(1, "nowhere")
+	u.builtIn("review", object{"base": "nowhere"}).says(1, "the base nowhere is not a commit")
+}
+
+func TestReviewBeforeTheFirstCommit(t *testing.T) {
+	u := newUser(t, func(r request) response {
+		switch {
+		case isCritic(r):
+			return verdict(true, 1)
+		case holds(r.Prompt, "List every finding"):
+			return gives(object{"findings": findLines(r.Prompt, "BUG", "major")})
+		}
+		return says("the review")
+	}, "git")
+	u.builtIn("review", object{}).says(1, "review needs a git repository")
+	u.git("init", "-q")
+	u.builtIn("review", object{}).says(0).want("result.coverage.covered", 0)
+	u.Write("staged.js", "fine\nBUG\n")
+	u.git("add", ".")
+	u.Write("untracked.js", "BUG\n")
+	u.Write("package-lock.json", "BUG\n")
+	u.builtIn("review", object{}).says(0).want("result.findings.#.file", list("staged.js", "untracked.js"), "result.findings.#.line", list(2, 1))
+	u.builtIn("review", object{"base": "main"}).says(1, "no commit here yet")
 }
 
 func TestMigrateKeepsEditsOnlyIfTheTestsPass(t *testing.T) {

@@ -33,13 +33,26 @@ function numbered(diff) {
   return lines.join("\n");
 }
 
-// Against a branch, the change is what has happened here since the two parted.
+/** Against a branch, the change is what has happened here since the two parted. */
+async function parting() {
+  const { stdout, failed, exitCode } = await tools.git("merge-base", base, "HEAD");
+  if (!failed) return stdout.trim();
+  if (exitCode === 1) throw new Error(`${base} and HEAD have no commit in common; in a shallow clone, fetch more history`);
+  throw new Error(`the base ${base} is not a commit or branch of this repository`);
+}
+
+const head = await tools.git("rev-parse", "--verify", "--quiet", "HEAD").catch((error) => {
+  throw new Error(`review needs a git repository; the audit workflow reads files without one (${error.message})`);
+});
+// Before the first commit, every file is new.
+const allNew = head.failed;
+if (allNew && base !== "HEAD") throw new Error(`there is no commit here yet to compare with ${base}; leave out base`);
 const isRange = base.includes("..");
-const span = isRange ? base : (await git("merge-base", base, "HEAD")).trim();
+const span = isRange || allNew ? base : await parting();
 /** @param {string[]} words */
 const list = async (...words) => (await git(...words)).split("\0").filter(Boolean);
-const changed = await list("diff", "--name-only", "-z", "--no-renames", span);
-const untracked = isRange ? [] : await list("ls-files", "--others", "--exclude-standard", "-z");
+const changed = allNew ? [] : await list("diff", "--name-only", "-z", "--no-renames", span);
+const untracked = isRange || allNew ? [] : await list("ls-files", "--others", "--exclude-standard", "-z");
 
 /** @type {Coverage["notCovered"]} */
 const unread = [];
@@ -56,8 +69,9 @@ const diffs = await Promise.all(
     return [];
   }),
 );
-const files = [...diffs.flat(), ...untracked];
-if (files.length === 0) {
+// A pattern, unlike a list of names, leaves out lock files and minified code.
+const files = allNew ? "**/*" : [...diffs.flat(), ...untracked];
+if ((allNew ? await tools.glob("**/*") : files).length === 0) {
   const summary = `There are no lines to review against ${base}.`;
   return { summary, findings: [], unverified: [], rejected: [], coverage: { covered: 0, notCovered: unread } };
 }
