@@ -6,10 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
+	"odw-wasm/hostbridge/paths"
 	"odw-wasm/hostbridge/text"
 )
 
@@ -46,8 +49,8 @@ func (l Library) AgentTypes() AgentTypes {
 	}
 	for _, in := range l.folders("agents") {
 		_ = fs.WalkDir(os.DirFS(in.path), ".", func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && strings.EqualFold(filepath.Ext(path), ".md") {
-				name, found := readAgentType(filepath.Join(in.path, path))
+			if err == nil && !entry.IsDir() && isMarkdown(path) {
+				name, found := readAgentType(filepath.Join(in.path, path), in.confine)
 				add(cmp.Or(name, Stem(path)), found)
 				add(Stem(path), found)
 			}
@@ -61,23 +64,28 @@ func (l Library) AgentTypes() AgentTypes {
 	return types
 }
 
-func readAgentType(path string) (name string, found AgentType) {
+func isMarkdown(file string) bool { return strings.EqualFold(filepath.Ext(file), ".md") }
+
+// readAgentType reads a file that must lie in the folder confine, unless that is "".
+func readAgentType(path, confine string) (name string, found AgentType) {
+	// The body goes to a model, so a cloned project's link must not make it any file of the user's.
+	if target, err := filepath.EvalSymlinks(path); err == nil && confine != "" && (!isMarkdown(target) || !paths.Holds(confine, target)) {
+		return "", AgentType{Err: fmt.Errorf("%s leads through a link to something other than Markdown in this repository; link it from ~/.claude/agents instead", path)}
+	}
 	content, err := text.ReadFile(path, maxAgentFile)
 	if err != nil {
 		return "", AgentType{Err: err}
 	}
-	fields, body, closed := frontMatter(content)
+	head, body, closed := frontMatter(content)
 	if !closed {
 		return "", AgentType{Err: fmt.Errorf("%s: the front matter has no closing ---", path)}
 	}
-	// Each field is read alone, since real files often have a description that is not valid YAML.
+	fields := fieldsOf(head)
 	read := func(key string) (values []string) {
-		var field map[string]any
-		if err := yaml.Unmarshal([]byte(fields[key]), &field); err != nil {
-			found.Err = fmt.Errorf("%s: the %s field is not valid YAML: %w", path, key, err)
-		}
-		switch value := field[key].(type) {
+		switch value := fields[key].(type) {
 		case nil:
+		case error:
+			found.Err = fmt.Errorf("%s: the %s field is not valid YAML: %w", path, key, value)
 		case []any:
 			values = []string{}
 			for _, item := range value {
@@ -86,44 +94,68 @@ func readAgentType(path string) (name string, found AgentType) {
 		case map[string]any:
 			found.Err = fmt.Errorf("%s: the %s field must be text or a list", path, key)
 		default:
-			for item := range strings.SplitSeq(fmt.Sprint(value), ",") {
-				if item = strings.TrimSpace(item); item != "" {
-					values = append(values, item)
-				}
-			}
+			values = []string{fmt.Sprint(value)}
 		}
 		return values
 	}
-	one := func(key string) string { return strings.Join(read(key), ",") }
+	one := func(key string) string { return strings.TrimSpace(strings.Join(read(key), ",")) }
 	name, found.System, found.Effort = one("name"), strings.TrimSpace(body), one("effort")
-	found.Tools, found.Denied = read("tools"), read("disallowedTools")
+	if listed := read("tools"); listed != nil {
+		found.Tools = append([]string{}, toolRule().FindAllString(strings.Join(listed, ","), -1)...)
+	}
+	// No part of a tool can be denied here, so Bash(rm:*) denies all of Bash.
+	for _, rule := range toolRule().FindAllStringSubmatch(one("disallowedTools"), -1) {
+		found.Denied = append(found.Denied, rule[1])
+	}
 	if model := one("model"); model != "inherit" {
 		found.Model = model
 	}
 	return name, found
 }
 
-// frontMatter splits a file into its body and the lines of each field above it.
-func frontMatter(content string) (fields map[string]string, body string, closed bool) {
+// toolRule matches a tool's name, with any limit on its use, in a list that has commas or spaces.
+var toolRule = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([^\s,(]+)(\s*\([^)]*\)?)?`) })
+
+// frontMatter splits a file into its body and the lines above it.
+func frontMatter(content string) (head, body string, closed bool) {
 	content = strings.TrimSpace(text.WithLF(content))
 	first, rest, _ := strings.Cut(content, "\n")
 	if strings.TrimSpace(first) != "---" {
-		return nil, content, true
+		return "", content, true
 	}
-	fields = map[string]string{}
-	key := ""
-	for rest != "" {
-		var line string
-		line, rest, _ = strings.Cut(rest, "\n")
-		if strings.TrimRight(line, " \t") == "---" {
-			return fields, rest, true
+	at := 0
+	for line := range strings.Lines(rest) {
+		if strings.TrimRight(line, " \t\n") == "---" {
+			return rest[:at], rest[at+len(line):], true
 		}
+		at += len(line)
+	}
+	return "", "", false
+}
+
+// fieldsOf reads front matter. Real files often have a description that is not valid YAML, so then
+// each field is read alone, and one that is not valid has its error as its value.
+func fieldsOf(head string) map[string]any {
+	var fields map[string]any
+	if yaml.Unmarshal([]byte(head), &fields) == nil {
+		return fields
+	}
+	lines, key := map[string][]string{}, ""
+	for line := range strings.Lines(head) {
 		if name, value, ok := strings.Cut(line, ":"); ok && !strings.ContainsAny(line[:1], " \t-#") {
-			key = strings.TrimSpace(name)
-			fields[key] = key + ": " + value + "\n"
+			key = strings.Trim(name, " \t\"'")
+			lines[key] = []string{key + ": " + value}
 		} else {
-			fields[key] += line + "\n"
+			lines[key] = append(lines[key], line)
 		}
 	}
-	return nil, "", false
+	fields = map[string]any{}
+	for key, source := range lines {
+		var field map[string]any
+		err := yaml.Unmarshal([]byte(strings.Join(source, "")), &field)
+		if fields[key] = field[key]; err != nil {
+			fields[key] = err
+		}
+	}
+	return fields
 }

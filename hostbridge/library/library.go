@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"odw-wasm/hostbridge/home"
 )
@@ -22,19 +23,30 @@ type Library struct {
 	Home    home.Dir
 }
 
-type folder struct{ path, scope string }
+type folder struct {
+	path, scope string
+	// confine is the top of the repository for a project's folder, and "" for the user's own.
+	confine string
+}
 
 // folders lists where things of a kind may be, nearest first.
 func (l Library) folders(kind string) (folders []folder) {
-	for _, dir := range upToRepository(l.Project) {
-		folders = append(folders, folder{filepath.Join(dir, ".odw", kind), ScopeProject}, folder{filepath.Join(dir, ".claude", kind), ScopeProject})
-	}
-	folders = append(folders, folder{l.Home.Path(kind), ScopePersonal})
+	personal := []folder{{path: l.Home.Path(kind), scope: ScopePersonal}}
 	if user, err := os.UserHomeDir(); err == nil {
 		claude := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(user, ".claude"))
-		folders = append(folders, folder{filepath.Join(claude, kind), ScopePersonal})
+		personal = append(personal, folder{path: filepath.Join(claude, kind), scope: ScopePersonal})
 	}
-	return folders
+	dirs := upToRepository(l.Project)
+	for _, dir := range dirs {
+		for _, owner := range []string{".odw", ".claude"} {
+			in := folder{filepath.Join(dir, owner, kind), ScopeProject, dirs[len(dirs)-1]}
+			if slices.ContainsFunc(personal, func(own folder) bool { return own.path == in.path }) {
+				in.confine = "" // the home folder is the project, or its repository
+			}
+			folders = append(folders, in)
+		}
+	}
+	return append(folders, personal...)
 }
 
 // upToRepository lists a folder and its parents up to the top of its repository. Outside one, it is alone.
@@ -42,11 +54,20 @@ func upToRepository(start string) []string {
 	var dirs []string
 	for dir := start; ; dir = filepath.Dir(dir) {
 		dirs = append(dirs, dir)
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+		if isRepository(dir) {
 			return dirs
 		}
 		if dir == filepath.Dir(dir) {
 			return dirs[:1]
 		}
 	}
+}
+
+// isRepository passes over an empty .git, as git does. Sandboxes leave those behind, even in /tmp.
+func isRepository(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, ".git"))
+	if err == nil && info.IsDir() {
+		_, err = os.Lstat(filepath.Join(dir, ".git", "HEAD"))
+	}
+	return err == nil
 }

@@ -22,7 +22,7 @@ const BuiltInPrefix = "built-in:"
 
 // Workflow is a saved script.
 type Workflow struct {
-	// Meta.Name is the name to run it by: the one in its meta, or else its file's.
+	// Meta.Name is the name to run it by: the one in its meta, or its file's where that is missing or taken.
 	script.Meta
 	Scope string `json:"scope"`
 	File  string `json:"file"`
@@ -47,6 +47,10 @@ func IsScript(file string) bool {
 
 func (s saved) load() (*script.Script, error) {
 	if s.scope != ScopeBuiltIn {
+		// An error quotes the script, and a cloned project's link could lead to a key or a terminal.
+		if target, err := filepath.EvalSymlinks(s.file); err == nil && s.scope == ScopeProject && !IsScript(target) {
+			return nil, fmt.Errorf("%s is a link to something that is no script", s.file)
+		}
 		return script.Load(s.file)
 	}
 	source, err := builtIn.ReadFile("builtin/" + s.file)
@@ -76,21 +80,34 @@ func (l Library) shelves() (shelves [][]saved) {
 	return shelves
 }
 
-// Workflows lists the saved workflows. Of two with one name, the nearer hides the other.
+// Workflows lists the saved workflows, each under a name that [Library.Workflow] gives it for.
+// One whose names are both taken by nearer ones is left out.
 func (l Library) Workflows() []Workflow {
-	list, seen := []Workflow{}, map[string]bool{}
-	for _, file := range slices.Concat(l.shelves()...) {
-		workflow := Workflow{Scope: file.scope, File: file.file}
-		if loaded, err := file.load(); err != nil {
-			workflow.Error = err.Error()
-		} else {
-			workflow.Meta = loaded.Meta
+	list, owners := []Workflow{}, map[string]string{}
+	claim := func(name string, file saved) bool {
+		if owners[name] == "" {
+			owners[name] = file.file
 		}
-		if workflow.Name == "" {
-			workflow.Name = Stem(file.file)
+		return name != "" && owners[name] == file.file
+	}
+	for _, shelf := range l.shelves() {
+		for _, file := range shelf {
+			claim(Stem(file.file), file)
 		}
-		if !seen[workflow.Name] {
-			seen[workflow.Name], list = true, append(list, workflow)
+		for _, file := range shelf {
+			workflow := Workflow{Scope: file.scope, File: file.file}
+			if loaded, err := file.load(); err != nil {
+				workflow.Error = err.Error()
+			} else {
+				workflow.Meta = loaded.Meta
+			}
+			if !claim(workflow.Name, file) {
+				workflow.Name = Stem(file.file)
+			}
+			isListed := func(other Workflow) bool { return other.File == file.file } // ~/.claude may be the project's too
+			if claim(workflow.Name, file) && !slices.ContainsFunc(list, isListed) {
+				list = append(list, workflow)
+			}
 		}
 	}
 	return list
@@ -114,10 +131,13 @@ func (l Library) Workflow(name string) (*script.Script, error) {
 		}
 	}
 	var names []string
+	var broken string
 	for _, workflow := range l.Workflows() {
-		names = append(names, workflow.Name)
+		if names = append(names, workflow.Name); workflow.Error != "" {
+			broken += "\nIt may be this one, which cannot be read: " + workflow.Error
+		}
 	}
-	return nil, fmt.Errorf("there is no workflow named %q; the saved ones are: %s", name, strings.Join(names, ", "))
+	return nil, fmt.Errorf("there is no workflow named %q; the saved ones are: %s%s", name, strings.Join(names, ", "), broken)
 }
 
 // Open returns what a user named: a file, or else a saved workflow.
