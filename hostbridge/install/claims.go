@@ -188,11 +188,15 @@ func (j *job) putEntry(e entry) (before map[string]any) {
 		c.Sum = sum(want)
 		j.write(f, text)
 	}
-	// A host must never be handed a config that it cannot read.
-	if _, err := e.syntax.Parse(f.after.text); err != nil {
-		j.fail(fmt.Errorf("%s is laid out in a way that leaves no place for %s; add it by hand", f.path, strings.Join(key, ".")))
-	}
+	j.mustParse(f, e.syntax, key)
 	return before
+}
+
+// mustParse fails the job rather than hand a host a config that it cannot read.
+func (j *job) mustParse(f *file, syntax edit.Syntax, key []string) {
+	if _, err := syntax.Parse(f.after.text); err != nil {
+		j.fail(fmt.Errorf("changing %s would break %s as it is laid out; make that change by hand", strings.Join(key, "."), f.path))
+	}
 }
 
 // releaseUnwanted gives up the claims that the installation no longer needs, and undoes those that have no other owner.
@@ -243,6 +247,8 @@ func (j *job) undo(c *claim, f *file) {
 		f.after = content{}
 		j.tell(Remove, f.path, "")
 	case text != f.after.text:
-		j.write(f, text)
+		if j.write(f, text); c.Kind == tableEntry {
+			j.mustParse(f, c.Syntax, c.Key)
+		}
 	}
 }

@@ -168,6 +168,15 @@ func TestAMalformedFileStopsEverything(t *testing.T) {
 	}
 }
 
+func TestAnUninstallNeverLeavesAConfigBroken(t *testing.T) {
+	m := newMachine(t, "~/.cursor/mcp.json", `{"mcpServers": {"odw": {"command": "/old/odw-wasm"}}}`)
+	m.run("integrate cursor", 0)
+	m.replace("~/.odw-wasm/installed.json", `/old/odw-wasm\"`, "/old")
+	before := m.snapshot()
+	m.run("uninstall cursor", 2, "would break")
+	m.isBackTo(before)
+}
+
 func TestAReadOnlyFileStopsEverything(t *testing.T) {
 	m := newMachine(t, "~/.config/zed/settings.json", "{}")
 	m.check(os.Chmod(m.path("~/.config/zed/settings.json"), 0o444))

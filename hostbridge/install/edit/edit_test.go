@@ -1,8 +1,12 @@
 package edit_test
 
 import (
+	"encoding/json"
+	"fmt"
+	"reflect"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"odw-wasm/hostbridge/install/edit"
 )
@@ -77,6 +81,7 @@ func TestWhatIsMalformedIsNamedByLine(t *testing.T) {
 		{edit.JSONC, "{\na: 1}", "2: a name in quotes"},
 		{edit.JSONC, "{\n\"a\": 01}", "2: a value should be here"},
 		{edit.JSONC, "{}\n{}", "2: nothing may follow"},
+		{edit.JSONC, "// mine\r{\r}\r", "1: this comment's line ends in CR"},
 		{edit.JSON5, "{\n/* a: 1}", "2: this comment never ends"},
 		{edit.JSON5, "{a:" + strings.Repeat("[", 1<<20), "1: values are nested"},
 		{edit.TOML, "a = 1\nb = \n", "2: "},
@@ -118,4 +123,64 @@ func FuzzInsertThenRemove(f *testing.F) {
 			}
 		}
 	})
+}
+
+func FuzzReadsWhatEncodingJSONDoes(f *testing.F) {
+	f.Add(`{"a": [1.0, -2E+3, null, true], "a\u00e9": {"": "\"\\/\ud83d\ude00"}, "a": {}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		var want map[string]any
+		decoder := json.NewDecoder(strings.NewReader(text))
+		if decoder.UseNumber(); !utf8.ValidString(text) || len(text) > 2000 || !json.Valid([]byte(text)) || decoder.Decode(&want) != nil || want == nil {
+			return
+		}
+		for _, syntax := range []edit.Syntax{edit.JSONC, edit.JSON5} {
+			if got := parse(t, syntax, text).Get(); !reflect.DeepEqual(got, want) {
+				t.Fatalf("%s: got %v, want %v", syntax, got, want)
+			}
+		}
+	})
+}
+
+// The user or the host may have moved and respelled our entry.
+func FuzzChangesOnlyTheEntry(f *testing.F) {
+	for _, seed := range []string{
+		"{\"a\": 1, \"servers\": { // mine\n\"b\": [], \"odw\": {\"command\": \"x\"} /* , */ , \"c\": 2,\n}}", "{servers:{\r\n odw:{command:'x'}\r\n}}",
+		"a = 1\n[servers.odw]\ncommand = 'x' # c\n\n[b]\nc = 2\n[servers.odw.env]\nK = 1\n", "[servers]\nodw.command = 'x'\nb = 1\n",
+		"servers = { a = 1, odw = { command = 'x' }, b = 2 }\n", "servers = {\n a = 1, # one\n odw.command = 'x' # two\n , b = 2\n}\n",
+	} {
+		f.Add(seed, uint8(1), true)
+	}
+	f.Fuzz(func(t *testing.T, text string, parents uint8, opened bool) {
+		for _, syntax := range []edit.Syntax{edit.JSONC, edit.JSON5, edit.TOML} {
+			doc, err := syntax.Parse(text)
+			if err != nil {
+				continue
+			} else if _, ok := doc.Get("servers", "odw", "command").(string); !ok {
+				continue
+			}
+			replaced, _ := doc.Replace([]string{"servers", "odw", "command"}, `"new"`)
+			removed := doc.Remove(key, edit.Trace{Parents: int(parents % 3), Opened: opened})
+			if parse(t, syntax, replaced).Get("servers", "odw", "command") != "new" || syntax == edit.TOML && parse(t, syntax, removed).Get(key...) != nil {
+				t.Fatalf("%s: %q became %q and %q", syntax, text, replaced, removed)
+			}
+			if strings.Count(text, "servers") > 1 && syntax != edit.TOML {
+				continue // a member that a later one hid may come to light
+			}
+			for _, after := range []string{replaced, removed} {
+				if got, want := others(parse(t, syntax, after)), others(parse(t, syntax, text)); got != want {
+					t.Fatalf("%s: %q became %q, which means %s and not %s", syntax, text, after, got, want)
+				}
+			}
+		}
+	})
+}
+
+// others spells all that a config holds beside our entry.
+func others(doc edit.Document) string {
+	all, _ := doc.Get().(map[string]any)
+	servers, _ := all["servers"].(map[string]any)
+	if delete(servers, "odw"); len(servers) == 0 {
+		delete(all, "servers")
+	}
+	return fmt.Sprint(all)
 }

@@ -82,6 +82,9 @@ func (p *jsonParser) skip() error {
 		switch r, size := utf8.DecodeRuneInString(p.text[p.at:]); {
 		case p.sees(" \t\r\n"), p.json5 && (unicode.IsSpace(r) || r == '\uFEFF'):
 			p.at += size
+		case strings.HasPrefix(p.text[p.at:], "//") && strings.Contains(strings.TrimSpace(p.text[p.at:endOfLine(p.text, p.at)]), "\r"):
+			// Some hosts end the comment there, and some do not.
+			return p.fail("this comment's line ends in CR alone; save the file with LF or CRLF")
 		case p.comment():
 		case strings.HasPrefix(p.text[p.at:], "/*"):
 			return p.fail("this comment never ends")

@@ -157,6 +157,15 @@ func cutInline(text string, member span) string {
 	if rest, ok := strings.CutPrefix(strings.TrimLeft(after, " \t"), ","); ok {
 		return strings.TrimSuffix(before, " ") + rest
 	}
+	// In a table of several lines, the comma may stand on a later one.
+	for rest := after; ; {
+		if rest = strings.TrimLeft(rest, " \t\r\n"); strings.HasPrefix(rest, ",") {
+			return before + after[:len(after)-len(rest)] + rest[1:]
+		} else if !strings.HasPrefix(rest, "#") {
+			break
+		}
+		rest = rest[endOfLine(rest, 0):]
+	}
 	return strings.TrimSuffix(strings.TrimRight(before, " \t"), ",") + after
 }
 
