@@ -172,10 +172,12 @@ func (e *Engine) place(dir string, rehearse bool) agent.Place {
 		}
 		return e.approvals.allow(ctx, permission, action)
 	}
+	// The host's rules name the project's files, of which a worktree holds copies.
+	denied := func(name string) bool { return host.Denied != nil && host.Denied(filepath.Join(e.job.Run.Dir, name)) }
 	return agent.Place{
 		Dir: dir, Broad: e.broad, Allow: e.approvals.allow, Allowed: e.approvals.allowed, Sandbox: host.Sandbox, Started: started,
 		Box: tools.New(tools.Config{
-			Root: dir, Safety: safety, Denied: host.Denied, SecretVariables: e.job.SecretVariables, Private: []string{string(e.job.Library.Home)},
+			Root: dir, Safety: safety, Denied: denied, SecretVariables: e.job.SecretVariables, Private: []string{string(e.job.Library.Home)},
 			Allow: allow, Started: started, Rehearse: rehearse,
 		}),
 	}

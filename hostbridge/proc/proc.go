@@ -10,7 +10,8 @@ import (
 	"time"
 )
 
-// outputGrace bounds the wait for output that a process outside the group holds open.
+// outputGrace bounds the wait for output that a process outside the group holds open, and for a
+// command that its Cancel has only asked to end.
 const outputGrace = 2 * time.Second
 
 // Group is a running command and every process that it starts.

@@ -37,8 +37,8 @@ type Config struct {
 	SecretVariables []string
 	// Private holds folders that are never read or written. A Root inside one is still usable.
 	Private []string
-	// Denied, if set, says whether the file at an absolute path is withheld.
-	Denied func(path string) bool
+	// Denied, if set, says whether the file of a slash-separated name inside Root is withheld.
+	Denied func(name string) bool
 	// Allow decides on a permission that Safety does not grant. It may block to ask a person,
 	// and its error aborts the call. The action is a model's text, not yet safe for a terminal.
 	// If Allow is nil, the answer is no.

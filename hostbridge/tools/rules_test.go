@@ -106,15 +106,27 @@ func TestPrivateFolders(t *testing.T) {
 	f.with(func(c *tools.Config) { c.Root = f.path("home/trees/one") }).script("read_file", "a").gives("a")
 }
 
+func TestAPrivateFileThatIsKeptInTheProject(t *testing.T) {
+	f := project(t, tree{"odw/config.json": secret, "odw/workflows/a.js": "a", "../home/runs.db": ""}, everything...)
+	f.link("../home/config.json", f.path("odw/config.json"))
+	f.link("../home/workflows", f.path("odw/workflows"))
+	f = f.with(func(c *tools.Config) { c.Private = []string{f.path("../home")} })
+	f.untouchable("private folder", "odw/config.json")
+	f.script("glob", "**").gives([]string{"odw/workflows/a.js"})
+}
+
 func TestAWriteCannotBecomeACommand(t *testing.T) {
 	f := project(t, tree{".vscode/tasks.json": "{}"}, tools.Write)
 	f.link("editor", ".vscode")
 	for _, name := range []string{".claude/settings.local.json", ".Claude/hooks/a.sh", ".mcp.json", "sub/opencode.json", ".codex/config.toml",
-		".husky/pre-commit", "editor/tasks.json", "bare/HEAD"} {
+		".husky/pre-commit", "editor/tasks.json", "bare/HEAD", ".agents/mcp.json", ".agents/mcp_config.json", ".kimi-code/mcp.json",
+		".zcode/config.json", ".zcode/cli/config.json", ".claude.json", ".openclaw/openclaw.json", ".config/opencode/plugins/a.js"} {
 		f.script("write_file", name, "x").lacks(tools.Shell)
 		f.granting(tools.Write, tools.Shell).script("write_file", name, "x").says()
 	}
-	f.script("write_file", ".claude/workflows/a.js", "x").says()
+	for _, name := range []string{".claude/workflows/a.js", "src/config.json", "packages/opencode/a.js"} {
+		f.script("write_file", name, "x").says()
+	}
 }
 
 func TestAPipeBlocksNothing(t *testing.T) {

@@ -17,6 +17,7 @@ func TestACommandsOutcome(t *testing.T) {
 	result := f.script("run_bash", "cat a; cat; echo err >&2; sleep 300 & exit 3").says("out\nerr\n[exit code 3]")
 	result.gives(command.Outcome{Stdout: "out", Stderr: "err\n", ExitCode: 3, Failed: true}).expect(result.Wrote, "a write")
 	f.script("run_bash", "sleep 300", 1).says("time limit of 1 s", "[exit code 124]")
+	f.script("run_bash", "trap '' TERM; sleep 300; :", 1).says("[exit code 124]")
 	f.script("run_bash", "true", 120_000).fails("at most 3600")
 
 	long := f.script("run_bash", "echo first; head -c 20000000 /dev/zero | tr '\\0' x; echo last; echo why >&2").says("first", "bytes cut", "last\nwhy")

@@ -33,7 +33,7 @@ func TestAnEditChangesNothingElse(t *testing.T) {
 }
 
 func TestEditsThatCannotBeMade(t *testing.T) {
-	f := project(t, tree{"a": "x x aaa", "binary": "x\x00", "broken": "\xEF\xBB\xBFx\xE9", "latin": "\xE9", "folder/b": ""}, tools.Write)
+	f := project(t, tree{"a": "x x aaa", "binary": "x\x00", "broken": "\xEF\xBB\xBFx\xE9", "latin": "x\xE9", "folder/b": ""}, tools.Write)
 	check := f.unchanged()
 	f.script("edit_file", "a", "x", "y").fails("occurs 2 times")
 	f.script("edit_file", "a", "aa", "y").fails("occurs 2 times")
@@ -44,6 +44,7 @@ func TestEditsThatCannotBeMade(t *testing.T) {
 	f.script("edit_file", "binary", "x", "y").fails("not a text file")
 	f.script("edit_file", "broken", "x", "y").fails("not UTF-8")
 	f.script("write_file", "latin", "\uFFFD more").fails("not UTF-8")
+	f.script("edit_file", "latin", "x", "ü").fails("not UTF-8")
 	f.script("write_file", "folder", "x").fails("folder")
 	f.script("write_file", "new/", "x").fails("folder")
 	f.script("write_file", "a/b", "x").fails("a/b")

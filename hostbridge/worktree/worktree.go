@@ -133,8 +133,8 @@ func (t *Tree) checkOut(ctx context.Context) error {
 	return t.save()
 }
 
-// Finish removes the worktree and its branch, unless it holds a commit or a change to a file that
-// git does not ignore. If it is kept, Branch is the branch that it is now on.
+// Finish removes the worktree and its branch, unless it holds a commit, a change to a file that
+// git does not ignore, or anything in a submodule. If it is kept, Branch is the branch that it is now on.
 func (t *Tree) Finish(ctx context.Context) (kept bool, err error) {
 	if _, err := os.Stat(t.recordFile()); errors.Is(err, os.ErrNotExist) {
 		return false, nil
@@ -155,7 +155,7 @@ func (t *Tree) Finish(ctx context.Context) (kept bool, err error) {
 		head, isHead := strings.CutPrefix(line, "# branch.oid ")
 		kept = kept || isHead && head != t.record.Base || !strings.HasPrefix(line, "#")
 	}
-	if kept {
+	if kept || t.usesSubmodule(ctx, repo) {
 		return true, nil
 	} else if tip := t.tip(ctx); tip != "" && tip != t.record.Base {
 		t.Branch = t.record.Branch
@@ -172,6 +172,19 @@ func (t *Tree) Finish(ctx context.Context) (kept bool, err error) {
 		return false, err
 	}
 	return false, os.Remove(t.recordFile())
+}
+
+// usesSubmodule reports whether a submodule's folder, which starts empty, holds anything. git status does not tell.
+func (t *Tree) usesSubmodule(ctx context.Context, repo *git.Repo) bool {
+	settings, _ := repo.Output(ctx, "config", "-z", "--file", ".gitmodules", "--get-regexp", `^submodule\..*\.path$`) // fails if there are none
+	for setting := range strings.SplitSeq(settings, "\x00") {
+		if _, folder, ok := strings.Cut(setting, "\n"); ok {
+			if entries, _ := os.ReadDir(filepath.Join(t.top, folder)); len(entries) > 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (t *Tree) open(ctx context.Context) (*git.Repo, error) {

@@ -123,3 +123,17 @@ func TestAProjectWithNoCommit(t *testing.T) {
 		sh(t, project, "git init -q")
 	}
 }
+
+func TestWorkInASubmodulesFolderIsKept(t *testing.T) {
+	project, parent := repository(t)
+	sh(t, project, `git init -q ../../lib; git -C ../../lib -c user.name=t -c user.email=t@example.com commit -qm x --allow-empty
+		git -c protocol.file.allow=always submodule -q add "$PWD/../../lib" 'the lib'; git commit -qm lib`)
+	if kept, err := create(t, project, parent, "a").Finish(t.Context()); kept || err != nil {
+		t.Errorf("untouched: Finish() = %v, %v", kept, err)
+	}
+	tree := create(t, project, parent, "b")
+	sh(t, tree.Dir, "echo work > 'the lib/new'")
+	if kept, err := tree.Finish(t.Context()); !kept || err != nil {
+		t.Errorf("Finish() = %v, %v", kept, err)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"odw-wasm/hostbridge/proc"
@@ -68,6 +69,13 @@ func (r Runner) Run(ctx context.Context, timeout time.Duration, input string, pr
 	var stdout, stderr capture
 	cmd := exec.CommandContext(limited, program, arguments...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.Dir, r.Env, &stdout, &stderr
+	// Asked to end, git takes its lock files away. A program that stays is killed soon after.
+	cmd.Cancel = func() error {
+		if cmd.Process.Signal(syscall.SIGTERM) == nil {
+			return nil
+		}
+		return cmd.Process.Kill()
+	}
 	if input != "" {
 		cmd.Stdin = strings.NewReader(input)
 	}

@@ -10,7 +10,7 @@ import (
 
 // fold gives one spelling to the names that some file system takes for the same.
 func fold(name string) string {
-	if strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
+	if !isASCII(name) {
 		name = strings.NewReplacer("ß", "ss", "ẞ", "ss", "ſ", "s", "ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬅ", "st", "ﬆ", "st").Replace(name)
 		name = strings.Map(func(r rune) rune {
 			if unicode.Is(unicode.Cf, r) { // HFS+ skips invisible characters
@@ -20,6 +20,10 @@ func fold(name string) string {
 		}, name)
 	}
 	return strings.ToLower(name)
+}
+
+func isASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
 // parts yields a name's parts without the trailing dots and spaces that Windows drops.
@@ -87,8 +91,16 @@ func grantsCommands(name string) bool {
 	for part := range parts(name) {
 		parent, base = base, part
 		switch parent {
-		case ".codex", ".opencode", ".husky", ".githooks":
+		case ".codex", ".opencode", ".openclaw", ".husky", ".githooks":
 			return true
+		case ".config":
+			if part == "opencode" {
+				return true
+			}
+		case ".zcode":
+			if part == "cli" || part == "config.json" {
+				return true
+			}
 		case ".claude":
 			if part != "workflows" {
 				return true
@@ -100,11 +112,11 @@ func grantsCommands(name string) bool {
 		}
 	}
 	switch base {
-	case ".mcp.json", "opencode.json", "opencode.jsonc", ".gitconfig",
+	case ".mcp.json", "mcp.json", "mcp_config.json", ".claude.json", "opencode.json", "opencode.jsonc", ".gitconfig",
 		".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile",
 		"head": // with two folders beside it, HEAD makes a repository whose config git obeys
 		return true
-	case "settings.json", "tasks.json", "mcp.json", "hooks.json":
+	case "settings.json", "tasks.json", "hooks.json":
 		return parent == ".vscode" || parent == ".cursor" || parent == ".gemini" || parent == ".zed"
 	}
 	return false

@@ -19,13 +19,13 @@ import (
 
 // Project is a folder and the rules for its files. It is safe for concurrent use.
 type Project struct {
-	// Denied, if set before any use, withholds the files at more absolute paths, as it does secrets.
-	Denied func(path string) bool
+	// Denied, if set before any use, withholds the files of more names, as it does secrets.
+	Denied func(name string) bool
 
 	given   string   // the folder as the user spells it
 	root    string   // the same, with links resolved
 	private []string // folders that are never touched
-	hidden  []string // those of them inside root, relative and folded
+	hidden  []string // what they hold inside root, relative and folded
 	allowed []string // globs of files to read though they look like secrets
 	seen    sync.Map // folded name to the fs.FileInfo of the version that was last read
 }
@@ -46,14 +46,28 @@ func Open(dir string, private, allowSecrets []string) (*Project, error) {
 		if folder, err = filepath.Abs(folder); err != nil {
 			return nil, err
 		}
-		if real, err := followLinks(folder); err == nil {
-			folder = real
-		}
-		if name, ok := paths.Within(fold(root), fold(folder)); ok {
-			p.hidden = append(p.hidden, name)
+		p.hide(folder)
+		// A config may be a link into a repository of dotfiles.
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			if link := filepath.Join(folder, entry.Name()); entry.Type()&fs.ModeSymlink != 0 {
+				if info, err := os.Stat(link); err == nil && !info.IsDir() {
+					p.hide(link)
+				}
+			}
 		}
 	}
 	return p, nil
+}
+
+// hide puts what a path leads to off limits, if that is in the project.
+func (p *Project) hide(full string) {
+	if real, err := followLinks(full); err == nil {
+		full = real
+	}
+	if name, ok := paths.Within(fold(p.root), fold(full)); ok {
+		p.hidden = append(p.hidden, name)
+	}
 }
 
 // Root is the project's folder, with links resolved.
@@ -131,7 +145,7 @@ func (p *Project) Withheld(name string) error {
 	return fmt.Errorf("%s %w", name, errSecret)
 }
 
-func (p *Project) denied(name string) bool { return p.Denied != nil && p.Denied(p.absolute(name)) }
+func (p *Project) denied(name string) bool { return p.Denied != nil && p.Denied(name) }
 
 func (p *Project) secret(name string) bool {
 	return p.denied(name) || looksSecret(fold(name)) && !slices.ContainsFunc(p.allowed, func(glob string) bool {
@@ -145,16 +159,19 @@ func (p *Project) secret(name string) bool {
 
 // offLimits is the part of Withheld that no setting lifts.
 func (p *Project) offLimits(name string) error {
-	folded := fold(name)
-	for part := range parts(folded) {
+	for part := range parts(fold(name)) {
 		if part == ".git" || part == "git~1" {
 			return fmt.Errorf("%s %w", name, errGit)
 		}
 	}
-	if slices.ContainsFunc(p.hidden, func(folder string) bool { return under(folder, folded) }) {
+	if p.isHidden(name) {
 		return fmt.Errorf("%s %w", name, errPrivate)
 	}
 	return nil
+}
+
+func (p *Project) isHidden(name string) bool {
+	return slices.ContainsFunc(p.hidden, func(hidden string) bool { return under(hidden, fold(name)) })
 }
 
 func (p *Project) absolute(name string) string {

@@ -159,7 +159,7 @@ func (w *walker) entries(dir *os.File, folder string, entries []fs.DirEntry, rul
 			}
 			continue
 		}
-		if !w.filter.matches(name) || e.Name() == ".git" || strings.HasPrefix(e.Name(), draftPrefix) ||
+		if !w.filter.matches(name) || e.Name() == ".git" || strings.HasPrefix(e.Name(), draftPrefix) || w.isHidden(name) ||
 			!w.ignoredFiles && rules.ignored(w.place+name, false) {
 			continue
 		}

@@ -38,6 +38,9 @@ func (p *Project) Rewrite(ctx context.Context, given, content string) error {
 // Edit replaces the one occurrence of a text in a file, or all of them, and returns how many.
 func (p *Project) Edit(ctx context.Context, given, from, to string, all bool) (count int, err error) {
 	err = p.change(ctx, given, false, func(name string, old document) (edited string, err error) {
+		if !utf8.ValidString(old.text) && !isASCII(to) {
+			return "", fmt.Errorf("%s is not UTF-8, so new_string may hold only ASCII; anything else would be garbled there", name)
+		}
 		if edited, count, err = replace(old.text, from, to, all); err != nil {
 			return "", fmt.Errorf("%s: %w", name, err)
 		}

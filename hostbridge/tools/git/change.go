@@ -31,16 +31,16 @@ func (p *Plan) planChange(ctx context.Context) (err error) {
 			err = p.wholeTree("git commit -a")
 		}
 	case "stash":
-		err = p.planStash()
+		err = p.planStash(ctx)
 	case "restore", "rm", "mv":
 		p.wordsArePaths()
+		if err := p.checkSource(ctx); err != nil {
+			return err
+		}
 		if p.has("--cached") || p.has("-S --staged") && !p.has("-W --worktree") {
 			err = p.checkPaths(false)
 		} else {
-			err = p.planOverwrite()
-		}
-		if err == nil {
-			err = p.checkSource(ctx)
+			err = p.planOverwrite(ctx)
 		}
 	default:
 		err = p.planMove(ctx)
@@ -62,7 +62,7 @@ func (p *Plan) planMove(ctx context.Context) error {
 			}
 		}
 		if len(p.paths) > 0 {
-			return p.planOverwrite()
+			return p.planOverwrite(ctx)
 		}
 	}
 	if p.name != "cherry-pick" && p.name != "revert" && !p.has("--continue --abort") {
@@ -71,14 +71,18 @@ func (p *Plan) planMove(ctx context.Context) error {
 	if p.has("-b -c --create") && len(p.words) == 0 { // a new branch here moves no file
 		return p.noPaths()
 	}
-	return errors.Join(p.noPaths(), p.wholeTree("git "+p.name))
+	err := errors.Join(p.noPaths(), p.wholeTree("git "+p.name))
+	if err != nil || p.name == "checkout" || p.name == "switch" || p.has("--continue --abort --skip") {
+		return err
+	}
+	return p.spareIgnored(ctx)
 }
 
 // planOverwrite allows only single files that write_file could write: given a folder or a
 // pattern, these commands would be a hard reset.
-func (p *Plan) planOverwrite() error {
+func (p *Plan) planOverwrite(ctx context.Context) error {
 	p.WritesFiles = true
-	p.repo.runner.Env = append(p.repo.runner.Env, "GIT_LITERAL_PATHSPECS=1")
+	var asFolders []string
 	for i, given := range p.paths {
 		if _, err := p.project.Resolve(given); err != nil {
 			return err
@@ -90,22 +94,47 @@ func (p *Plan) planOverwrite() error {
 		if p.project.GrantsCommands(given) {
 			p.RunsPrograms = "other programs take commands from " + given
 		}
+		asFolders = append(asFolders, ":(literal)"+p.paths[i]+"/")
 	}
-	return nil
+	// A folder that is not on disk may still be in the index, or in the commit that files come from.
+	listing := []string{"ls-files", "-z"}
+	if source := p.source(); source != "" {
+		listing = append(listing, "--with-tree="+source)
+	}
+	inside, err := p.repo.list(ctx, slices.Concat(listing, []string{"--"}, asFolders)...)
+	if len(inside) > 0 && len(p.paths) > 0 {
+		return fmt.Errorf("git %s takes the names of files, and one of these is a folder in git: it holds %s", p.name, inside[0])
+	}
+	p.literal = true
+	return err
+}
+
+// source returns the commit that files are restored from, or "" for the index.
+func (p *Plan) source() string {
+	for _, o := range slices.Backward(p.given) {
+		if o.name == "--source" {
+			return strings.TrimPrefix(o.spelt, "--source=")
+		} else if o.name == "-s" {
+			return strings.TrimPrefix(o.spelt, "-s")
+		}
+	}
+	if len(p.words) > 0 {
+		return p.words[0]
+	} else if p.has("-S --staged") {
+		return "HEAD"
+	}
+	return ""
 }
 
 // checkSource refuses to restore from a tree, which could bring a withheld file in under another name.
 func (p *Plan) checkSource(ctx context.Context) error {
-	for _, o := range p.given {
-		source := strings.TrimPrefix(o.spelt[len(o.name):], "=")
-		if (o.name == "-s" || o.name == "--source") && !p.namesCommits(ctx, source) {
-			return fmt.Errorf("%s is not a commit", source)
-		}
+	if source := p.source(); p.has("-s --source") && !p.namesCommits(ctx, source) {
+		return fmt.Errorf("%s is not a commit", source)
 	}
 	return nil
 }
 
-func (p *Plan) planStash() error {
+func (p *Plan) planStash(ctx context.Context) error {
 	if len(p.words) == 0 {
 		p.words = []string{"push"}
 	}
@@ -115,7 +144,11 @@ func (p *Plan) planStash() error {
 	if p.words[0] == "push" {
 		p.words, p.paths = p.words[:1], slices.Concat(p.words[1:], p.paths)
 	}
-	return errors.Join(p.checkPaths(false), p.wholeTree("git stash"))
+	err := errors.Join(p.checkPaths(false), p.wholeTree("git stash"))
+	if err != nil || p.words[0] == "push" {
+		return err
+	}
+	return p.spareIgnored(ctx)
 }
 
 // planFetch allows a configured remote and its branches, but no address and no refspec that writes a branch here.

@@ -27,6 +27,7 @@ type Plan struct {
 	repo    *Repo
 	objects []string // the ids of files to show
 	forced  []string // options of ours, which go after those given
+	literal bool     // paths are names, not patterns
 }
 
 // Plan checks the command's revisions and paths.
@@ -66,6 +67,9 @@ func (p *Plan) Run(ctx context.Context) (outcome command.Outcome, err error) {
 		return outcome, err
 	}
 	arguments := p.arguments(p.given, p.forced...)
+	if p.literal {
+		arguments = append([]string{"--literal-pathspecs"}, arguments...)
+	}
 	if outcome, err = p.repo.run(ctx, p.repo.runner, p.RunsPrograms != "", "", arguments); err != nil {
 		return outcome, err
 	}

@@ -105,10 +105,15 @@ func (r *Repo) Output(ctx context.Context, arguments ...string) (string, error) 
 	return r.answer(ctx, "", arguments...)
 }
 
-func (r *Repo) answer(ctx context.Context, input string, arguments ...string) (string, error) {
+// ask runs a command of our own, which the journal need not know of.
+func (r *Repo) ask(ctx context.Context, input string, arguments ...string) (command.Outcome, error) {
 	runner := r.runner
 	runner.Started = nil
-	outcome, err := r.run(ctx, runner, false, input, arguments)
+	return r.run(ctx, runner, false, input, arguments)
+}
+
+func (r *Repo) answer(ctx context.Context, input string, arguments ...string) (string, error) {
+	outcome, err := r.ask(ctx, input, arguments...)
 	switch {
 	case err != nil:
 		return "", err

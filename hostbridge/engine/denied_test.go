@@ -1,0 +1,33 @@
+package engine_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"odw-wasm/hostbridge/hosttest"
+	"odw-wasm/hostbridge/runs"
+)
+
+func TestAFileThatTheHostDeniesIsWithheldInAWorktreeToo(t *testing.T) {
+	r := newRig(t, using("read_file", `{"path":"private/plan.txt"}`), "git")
+	r.Write("private/plan.txt", "the plan")
+	r.commitAll()
+	service := &runs.Service{Home: r.Home, Module: hosttest.Module()}
+	db, err := service.Store()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	var host runs.Host
+	host.Denied = func(path string) bool { return path == filepath.Join(r.Project, "private", "plan.txt") }
+	for _, options := range []string{`{}`, `{ isolation: "worktree" }`} {
+		started, err := service.Start(t.Context(), runs.Request{Script: meta + `return agent("a", ` + options + `)`, Dir: r.Project}, host)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result := string(started.Run(t.Context()).Result); !strings.Contains(result, "is withheld") {
+			t.Errorf("with %s, the agent got %s", options, result)
+		}
+	}
+}
