@@ -35,6 +35,9 @@ func EstimateMessage(message provider.Message) int64 {
 	var sum int64
 	for _, part := range message.Parts {
 		sum += framing + Estimate(part.Text) + Estimate(part.Name) + Estimate(part.Arguments)
+		if part.Opaque != nil { // encrypted reasoning is billed as the tokens that it hides
+			sum += int64(len(part.Opaque.Data) / 4)
+		}
 	}
 	return sum
 }

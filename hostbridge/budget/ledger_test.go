@@ -79,3 +79,11 @@ func BenchmarkManySpendersWaitingForRoom(b *testing.B) {
 		spenders.Wait()
 	}
 }
+
+func TestHiddenReasoningThatGoesBackIsEstimated(t *testing.T) {
+	hidden := &provider.Opaque{Data: make([]byte, 40_000)}
+	request := &provider.Request{Messages: []provider.Message{{Parts: []provider.Part{{Kind: provider.PartReasoning, Opaque: hidden}}}}}
+	if got := budget.EstimateInput(request); got < 8000 {
+		t.Errorf("40 KB of encrypted reasoning count as %d tokens", got)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"odw-wasm/core/abi"
@@ -93,7 +94,11 @@ func (c *Client) address(target abi.Target) (*address, error) {
 	path, query, _ := strings.Cut(to.wire.path(strings.TrimRight(base.EscapedPath(), "/"), target.Model), "?")
 	if query = strings.Trim(query+"&"+base.RawQuery, "&"); query != "" {
 		path += "?" + query
-		to.secrets = append(to.secrets, base.Query()["key"]...)
+		for name, values := range base.Query() {
+			if mentions(strings.ToLower(name), "key", "token", "secret", "sig", "code") {
+				to.secrets = append(to.secrets, values...)
+			}
+		}
 	}
 	to.url, to.host = base.Scheme+"://"+base.Host+path, base.Hostname()
 	return to, nil
@@ -110,7 +115,7 @@ func (to *address) secret(setting, field string) (string, error) {
 	if strings.ContainsFunc(value, unicode.IsControl) {
 		return "", failf(Auth, "%s holds a line break or another control character", to.source(setting, field))
 	}
-	to.secrets = append(to.secrets, strings.TrimPrefix(value, "Bearer "))
+	to.secrets = append(to.secrets, value)
 	return value, nil
 }
 
@@ -124,14 +129,10 @@ func (to *address) source(setting, field string) string {
 
 // explain words a failure for the user, with no key in it.
 func (to *address) explain(failure *Error) string {
-	message := failure.Message
-	for _, secret := range to.secrets {
-		// Anything shorter is a placeholder, and would match ordinary words.
-		if len(secret) >= 6 {
-			message = strings.ReplaceAll(message, secret, "[redacted]")
-		}
+	message := fmt.Sprintf("%.*s", maxMessageRunes, to.redact(failure.Message))
+	if failure.RetryAfter >= time.Minute {
+		message += fmt.Sprintf(" (the provider asks for a wait of %v)", failure.RetryAfter.Round(time.Second))
 	}
-	message = fmt.Sprintf("%.*s", maxMessageRunes, message)
 	if failure.Status != 0 {
 		message = fmt.Sprintf("HTTP %d: %s", failure.Status, message)
 	}
@@ -139,6 +140,24 @@ func (to *address) explain(failure *Error) string {
 		message += " (check the key in " + to.source(to.APIKey, "apiKey") + ")"
 	}
 	return to.Slug + ": " + message
+}
+
+// redact hides each secret, and each long word of one, since an echo may escape the signs between the words or leave out a "Bearer".
+func (to *address) redact(message string) string {
+	// Anything shorter is a placeholder, and would match ordinary words.
+	const shortestSecret, shortestWord = 6, 8
+	isSign := func(r rune) bool { return r != '-' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for _, secret := range to.secrets {
+		if secret = strings.TrimPrefix(secret, "Bearer "); len(secret) >= shortestSecret {
+			message = strings.ReplaceAll(message, secret, "[redacted]")
+		}
+		for word := range strings.FieldsFuncSeq(secret, isSign) {
+			if len(word) >= shortestWord {
+				message = strings.ReplaceAll(message, word, "[redacted]")
+			}
+		}
+	}
+	return message
 }
 
 // local says whether the model runs on the user's own machine or network.

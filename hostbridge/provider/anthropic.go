@@ -149,7 +149,7 @@ func (anthropicWire) decode(event string, a *assembly) {
 	case "content_block_start":
 		a.anthropicContent(root.Get("content_block"), root.Get("index").Int())
 	case "content_block_stop":
-		if d := a.calls[root.Get("index").Int()]; d != nil && jsonw.Valid(d.text.String()) {
+		if d := a.calls[root.Get("index").Int()]; d != nil && !d.open() {
 			a.seal(d)
 		}
 	case "message_start":
@@ -203,7 +203,7 @@ func (a *assembly) anthropicStop(delta gjson.Result) {
 	case "max_tokens":
 		a.cutOff()
 	case "model_context_window_exceeded":
-		a.stop(Overflow, "the reply filled the context window")
+		a.overflowed()
 	case "refusal":
 		a.refuse(cmp.Or(delta.Get("stop_details.explanation").Str, delta.Get("stop_details.category").Str, "it gave no reason"))
 	case "pause_turn":

@@ -23,6 +23,8 @@ type assembly struct {
 	// calls holds tool calls by the wire's own index for them.
 	calls map[int64]*draft
 	ids   map[string]bool
+	// backlog says that a call was still open when the next part began, so later calls wait for the end, to keep their order.
+	backlog bool
 	// details holds the reasoning_details of a Chat reply.
 	details []detail
 	size    int
@@ -59,7 +61,9 @@ func (a *assembly) take(event string) bool {
 // begin starts a part, which completes the one before. Only a tool call
 // whose arguments are still open stays so, since calls may interleave.
 func (a *assembly) begin(kind PartKind) *draft {
-	if last := a.last(); last != nil && (last.Kind != PartToolCall || jsonw.Valid(last.text.String())) {
+	if last := a.last(); last != nil && last.open() {
+		a.backlog = true
+	} else if last != nil {
 		a.seal(last)
 	}
 	a.size += 256
@@ -111,6 +115,11 @@ func (a *assembly) arrived(kind PartKind, text string) {
 func (a *assembly) beginCall(index int64, id, name string) *draft {
 	if a.calls == nil {
 		a.calls, a.ids = map[int64]*draft{}, map[string]bool{}
+		for _, message := range a.messages { // some servers count from zero on every turn
+			for i := range message.Parts {
+				a.ids[message.Parts[i].CallID] = true
+			}
+		}
 	}
 	d := a.begin(PartToolCall)
 	if d.givenID = id; id == "" || a.ids[id] {
@@ -130,7 +139,7 @@ func (a *assembly) keep(d *draft, field, json string) {
 }
 
 func (a *assembly) seal(d *draft) {
-	if d.sealed {
+	if d.sealed || a.backlog && d.Kind == PartToolCall {
 		return
 	}
 	d.sealed = true
@@ -145,6 +154,11 @@ func (a *assembly) seal(d *draft) {
 	if a.stream != nil && !d.empty() {
 		a.stream(Delta{Kind: d.Kind, Done: &d.Part})
 	}
+}
+
+// open says that d is a tool call whose arguments are not yet whole.
+func (d *draft) open() bool {
+	return d.Kind == PartToolCall && !d.sealed && !jsonw.Valid(d.text.String())
 }
 
 func (d *draft) empty() bool { return d.Kind != PartToolCall && d.Text == "" && d.Opaque == nil }
@@ -178,6 +192,8 @@ func (a *assembly) stop(kind ErrorKind, message string) {
 
 func (a *assembly) cutOff() { a.stop(CutOff, "the reply was cut off at its token limit") }
 
+func (a *assembly) overflowed() { a.stop(Overflow, "the reply filled the context window") }
+
 func (a *assembly) refuse(reason string) { a.stop(Refused, "the model refused: "+reason) }
 
 func (a *assembly) filtered() { a.refuse("the provider's content filter stopped the reply") }
@@ -198,6 +214,7 @@ func (a *assembly) fail(body string) { a.failure, a.ended = classify(0, nil, bod
 
 func (a *assembly) result() *Reply {
 	reply := &Reply{Message: Message{Role: RoleAssistant}, Usage: a.usage, OutputTarget: a.outputTarget, Notes: a.notes}
+	a.backlog = false
 	for _, d := range a.drafts {
 		if a.seal(d); !d.empty() {
 			reply.Message.Parts = append(reply.Message.Parts, d.Part)

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -13,8 +14,9 @@ import (
 func (chatWire) decode(event string, a *assembly) {
 	if event == "[DONE]" {
 		// Some servers give no finish reason, and only this shows that the reply is whole.
+		whole := a.finished || a.size > 0 && !slices.ContainsFunc(a.drafts, func(d *draft) bool { return d.open() && d.text.Len() > 0 })
 		a.chatDetails()
-		a.finished, a.ended = a.finished || a.size > 0, true
+		a.finished, a.ended = whole, true
 		return
 	}
 	for key, value := range gjson.Parse(event).ForEach {
@@ -47,13 +49,16 @@ func (a *assembly) chatChoice(choice gjson.Result) {
 			a.chatUsage(value)
 		}
 	}
-	switch reason {
+	// Beside OpenAI's reasons stand those of Gemini, which adds a cause after a colon, Mistral, Z.ai, DeepSeek and vLLM.
+	switch word, _, _ := strings.Cut(strings.ToLower(reason), ":"); word {
 	case "":
-	case "length":
+	case "length", "max_tokens":
 		a.cutOff()
-	case "content_filter":
+	case "model_length", "model_context_window_exceeded":
+		a.overflowed()
+	case "content_filter", "sensitive", "refusal":
 		a.filtered()
-	case "error", "insufficient_system_resource":
+	case "error", "network_error", "insufficient_system_resource", "abort", "repetition", "function_call_filter":
 		a.stop(Transient, "the provider broke off the reply: "+reason)
 	default:
 		a.chatDetails()
@@ -93,15 +98,29 @@ func (a *assembly) chatDelta(delta gjson.Result) {
 	}
 }
 
+// chatCall takes a piece of a tool call. Some servers give every call the same index or id, or none.
+// Some repeat the name on every piece, or the whole call at its end.
 func (a *assembly) chatCall(piece gjson.Result) {
-	index, id, name := piece.Get("index"), piece.Get("id").Str, piece.Get("function.name").Str
+	index, id := piece.Get("index"), piece.Get("id").Str
+	name, arguments := piece.Get("function.name").Str, piece.Get("function.arguments").String()
 	d := a.calls[index.Int()]
-	// Some servers give every call the same index, or none, and some repeat the name on every piece.
-	if d == nil || name != "" && d.Name != "" && (id != "" && id != d.givenID || !index.Exists()) && (d.text.Len() == 0 || jsonw.Valid(d.text.String())) {
+	begins := d == nil
+	if !begins && name != "" && d.Name != "" {
+		switch {
+		case name != d.Name, id != "" && id != d.givenID, id == "" && !index.Exists():
+			begins = d.text.Len() == 0 || !d.open()
+		case !strings.HasPrefix(arguments, "{") || d.open():
+		case arguments == d.text.String():
+			arguments = ""
+		default:
+			begins = true
+		}
+	}
+	if begins {
 		d = a.beginCall(index.Int(), id, name)
 	}
 	d.Name = cmp.Or(d.Name, name)
-	a.write(d, piece.Get("function.arguments").String())
+	a.write(d, arguments)
 	a.keep(d, "extra_content", piece.Get("extra_content").Raw)
 }
 
@@ -157,6 +176,9 @@ func (a *assembly) chatUsage(usage gjson.Result) {
 		CacheRead:  max(count(usage, "prompt_tokens_details.cached_tokens"), count(usage, "prompt_cache_hit_tokens"), count(usage, "cached_tokens")),
 		CacheWrite: count(usage, "prompt_tokens_details.cache_write_tokens"),
 		Reasoning:  count(usage, "completion_tokens_details.reasoning_tokens"),
+	}
+	if cached := a.usage.CacheRead + a.usage.CacheWrite; cached > a.usage.Input { // so prompt_tokens leaves them out
+		a.usage.Input += cached
 	}
 	// xAI and Gemini leave reasoning out of completion_tokens, but not out of the total.
 	if unlisted := count(usage, "total_tokens") - a.usage.Input - a.usage.Output; unlisted > 0 {

@@ -59,11 +59,13 @@ func Classify(status int, text string) ErrorKind { return kindOf(status, strings
 func kindOf(status int, text string) ErrorKind {
 	switch {
 	case status == http.StatusPaymentRequired, mentions(text, "insufficient_quota", "enforced_spend_limit_reached", "credit balance is too low",
-		"insufficient balance", "exceeded_current_quota", "billing_hard_limit", "usage_limit_reached", "used all available credits"),
+		"insufficient balance", "exceeded_current_quota", "billing_hard_limit", "usage_limit_reached", "used all available credits", "api usage limits"),
 		status == http.StatusTooManyRequests && strings.Contains(text, "perday"):
 		return Quota
 	case status == http.StatusTooManyRequests && !strings.Contains(text, "request too large"):
 		return RateLimited
+	case strings.Contains(text, "your input was flagged"): // OpenRouter says this with a 403
+		return Refused
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, mentions(text, "api key not valid", "api_key_invalid", "incorrect api key"):
 		return Auth
 	case status == http.StatusRequestEntityTooLarge, mentions(text, "context_length_exceeded", "prompt is too long", "request_too_large", "request too large",
@@ -98,6 +100,7 @@ func impliedStatus(detail gjson.Result, text string) int {
 	return http.StatusInternalServerError
 }
 
+// retryAfter is zero if the provider names no time that is still to come.
 func retryAfter(header http.Header, detail gjson.Result) time.Duration {
 	for _, source := range []struct {
 		text string
@@ -108,10 +111,10 @@ func retryAfter(header http.Header, detail gjson.Result) time.Duration {
 		{strings.TrimSuffix(detail.Get("details.#.retryDelay|0").Str, "s"), time.Second},
 	} {
 		if n, err := strconv.ParseFloat(source.text, 64); err == nil && n >= 0 {
-			return max(time.Duration(min(n, 1e9)*float64(source.unit)), time.Millisecond)
+			return time.Duration(min(n, 1e9) * float64(source.unit))
 		}
 		if date, err := http.ParseTime(source.text); err == nil {
-			return max(time.Until(date), time.Millisecond)
+			return max(time.Until(date), 0)
 		}
 	}
 	return 0

@@ -25,13 +25,6 @@ const (
 
 var bodyBuffers = sync.Pool{New: func() any { return new(jsonw.Writer) }}
 
-// A kept connection that fails this soon had been closed by the server, as llama.cpp does after
-// a stream, so the request was never read. It goes again, over at most this many connections.
-const (
-	staleWithin      = 500 * time.Millisecond
-	staleConnections = 3
-)
-
 // Client is the [Model] for every provider that has an HTTP API. It is safe for concurrent use.
 type Client struct {
 	// Patience is how long a reply may stand still. NewClient takes it from ODW_STALL_TIMEOUT,
@@ -112,10 +105,13 @@ func (c *Client) complete(ctx context.Context, to *address, request *Request, st
 		return nil, failure
 	}
 	defer func() { pace.leave(round, failure) }()
+	if request.Sending != nil {
+		request.Sending()
+	}
 
 	learnt := shared[lessons](&c.lessons, [3]string{to.Provider, to.BaseURL, to.Model})
 	var own quirks
-	for stale := 0; ; {
+	for {
 		var turn *call
 		if turn, failure = c.prepare(ctx, to, request, learnt, own); failure != nil {
 			return nil, failure
@@ -124,10 +120,6 @@ func (c *Client) complete(ctx context.Context, to *address, request *Request, st
 		reply := &assembly{call: turn, ctx: ctx, stream: stream}
 		if failure = c.exchange(ctx, turn, reply); failure == nil {
 			return reply.result(), nil
-		}
-		if failure.stale && stale < staleConnections {
-			stale++
-			continue
 		}
 		if failure.Kind != Invalid || failure.Accepted {
 			return nil, failure
@@ -168,16 +160,22 @@ func (c *Client) exchange(ctx context.Context, turn *call, reply *assembly) *Err
 		request.Header = turn.header.Clone()
 		request.Header.Add("Anthropic-Beta", turn.betas)
 	}
+	request.Close = turn.quirks&noKeepAlive != 0
 	watch := newWatchdog(c.patience(turn), cancel)
 	defer watch.timer.Stop()
 
-	sent := time.Now()
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
+		// Nothing shows whether a server that hangs up had read the request, so it counts.
 		failure := watch.blame(err)
 		failure.Accepted = connections.Load() > 0
-		failure.stale = reused.Load() && ctx.Err() == nil && time.Since(sent) < staleWithin
+		if reused.Load() && ctx.Err() == nil && turn.local() {
+			c.keepNoConnection(turn)
+		}
 		return failure
+	}
+	if response.Header.Get("Server") == "llama.cpp" {
+		defer c.keepNoConnection(turn)
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
@@ -190,6 +188,14 @@ func (c *Client) exchange(ctx context.Context, turn *call, reply *assembly) *Err
 		failure.Accepted = failure.Accepted || reply.size > 0 || reply.usage != Usage{}
 	}
 	return failure
+}
+
+// keepNoConnection is for a server that closes connections unannounced, as llama.cpp does after a stream.
+func (c *Client) keepNoConnection(turn *call) {
+	if turn.quirks&noKeepAlive == 0 {
+		turn.lessons.add(noKeepAlive)
+		c.transport.CloseIdleConnections()
+	}
 }
 
 // patience allows more for a local server, which may load the model and queue requests,

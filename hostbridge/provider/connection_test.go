@@ -1,32 +1,45 @@
 package provider_test
 
 import (
+	"io"
 	"net/http"
-	"net/http/httptest"
 	"sync"
+	"sync/atomic"
 	"testing"
 
-	"odw-wasm/core/abi"
-	"odw-wasm/hostbridge/hosttest"
 	"odw-wasm/hostbridge/provider"
-	"odw-wasm/hostbridge/provider/providertest"
+	mock "odw-wasm/hostbridge/provider/providertest"
 )
 
-func TestAConnectionThatTheServerDroppedCostsNoAttempt(t *testing.T) {
-	mock := providertest.Handler(func(providertest.Request) providertest.Response { return providertest.Response{Text: "hi"} })
+// dropping reads the second request of each connection whole, and hangs up on it.
+func dropping(server string, taken *atomic.Int32) http.HandlerFunc {
 	var served sync.Map
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return func(w http.ResponseWriter, r *http.Request) {
+		taken.Add(1)
 		if _, again := served.LoadOrStore(r.RemoteAddr, true); again {
+			_, _ = io.Copy(io.Discard, r.Body)
 			panic(http.ErrAbortHandler)
 		}
-		mock.ServeHTTP(w, r)
-	}))
-	defer server.Close()
-	client, target := provider.NewClient(hosttest.Module()), abi.Target{Adapter: "openai-chat", BaseURL: server.URL + "/v1", Model: "m"}
-	for range 3 {
-		request := &provider.Request{Messages: []provider.Message{provider.Say(provider.RoleUser, "hello")}, MaxTokens: 10}
-		if _, err := client.Complete(t.Context(), target, request, nil); err != nil {
-			t.Fatal(err)
-		}
+		w.Header().Set("Server", server)
+		mock.Handler(inTurn(mock.Response{Text: "hi"})).ServeHTTP(w, r)
 	}
+}
+
+func TestARequestThatMayHaveBeenReadCountsAndIsNotSentAgain(t *testing.T) {
+	var taken atomic.Int32
+	r := rawRig(t, "openai-chat", dropping("any", &taken))
+	r.answers(ask("a"))
+	equal(t, "accepted, requests", []any{r.fails(ask("b"), provider.Transient).Accepted, taken.Load()}, []any{true, int32(2)})
+	for range 3 { // each on a connection of its own
+		r.answers(ask("c"))
+	}
+}
+
+func TestLlamaCppLosesNoRequest(t *testing.T) {
+	var taken atomic.Int32
+	r := rawRig(t, "openai-chat", dropping("llama.cpp", &taken))
+	for range 3 {
+		r.answers(ask("a"))
+	}
+	equal(t, "requests", taken.Load(), int32(3))
 }

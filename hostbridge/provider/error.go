@@ -32,8 +32,6 @@ type Error struct {
 	Accepted bool
 
 	cause error
-	// stale says that the request met a connection that the server had already given up.
-	stale bool
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -33,6 +33,7 @@ const (
 	noImages
 	looseBinding // Anthropic drops thinking whose prefix has changed, when asked to
 	noReasoning  // past reasoning stays out; this holds for one request only
+	noKeepAlive  // each request gets a connection of its own
 )
 
 const fewToolsLimit = 128
@@ -148,6 +149,12 @@ func (l *lessons) learn(c *call, message string, own *quirks) bool {
 	return false
 }
 
+func (l *lessons) add(q quirks) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.quirks |= q
+}
+
 // forget takes back what a request taught, when going without did not get it accepted.
 func (l *lessons) forget(guessed quirks) {
 	l.mu.Lock()
@@ -163,7 +170,7 @@ func (l *lessons) refuse(schema json.RawMessage) bool {
 	return true
 }
 
-var number = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[ \[(]\d{4,6}\b`) })
+var number = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[ \[(\x60]\d{4,6}\b`) })
 
 // learnCap renames or lowers the output cap. It never drops it, since budgets rest on it.
 func (l *lessons) learnCap(c *call, message string, own *quirks) bool {

@@ -32,6 +32,7 @@ func TestWhatIsRefusedIsDroppedOnceAndRemembered(t *testing.T) {
 		{"openai-chat", `"image_url"`, "this model does not support image input", "An image was left out", "images"},
 		{"openai-responses", `"summary"`, "Your organization must be verified to generate reasoning summaries.", `"effort":"xhigh"`, ""},
 		{"openai-responses", `"include"`, "Encrypted content is not supported with this model.", "", ""},
+		{"openai-chat", `8192`, "`max_tokens` must be less than or equal to `4096`", `"max_tokens":4096`, ""},
 		{"anthropic", `8192`, "max_tokens: 8192 > 4096, which is the maximum allowed number of output tokens for claude-3-haiku-20240307", `"max_tokens":4096`, ""},
 		{"anthropic", `"cache_control"`, "system.0.cache_control: Extra inputs are not permitted", "", ""},
 		{"google", `"parametersJsonSchema"`, `Unknown name "parametersJsonSchema" at 'tools[0].function_declarations[0]': Cannot find field.`, `"parameters"`, ""},

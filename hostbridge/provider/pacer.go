@@ -58,7 +58,7 @@ func (p *pacer) enter(ctx context.Context, maxWait time.Duration) (int, *Error) 
 		switch {
 		case maxWait > 0 && wait > maxWait:
 			p.wake()
-			return 0, &Error{Kind: RateLimited, RetryAfter: wait, Message: "the provider is rate limited for another " + wait.Round(time.Second).String()}
+			return 0, &Error{Kind: RateLimited, RetryAfter: wait, Message: "an earlier request met a rate limit"}
 		case wait <= 0 && (p.width == 0 || p.inFlight < p.width):
 			p.inFlight++
 			p.wake()

@@ -150,7 +150,7 @@ func (a *assembly) responsesItem(item gjson.Result) {
 	case "function_call":
 		d := a.beginCall(0, item.Get("call_id").Str, item.Get("name").Str)
 		d.text.WriteString(item.Get("arguments").String())
-		if item.Get("status").Str != "incomplete" && jsonw.Valid(d.text.String()) {
+		if item.Get("status").Str != "incomplete" && !d.open() {
 			a.seal(d)
 		}
 	case "message":
@@ -188,8 +188,9 @@ func (a *assembly) responsesEnd(response gjson.Result) {
 		CacheRead: count(usage, "input_tokens_details.cached_tokens"), CacheWrite: count(usage, "input_tokens_details.cache_write_tokens"),
 		Reasoning: count(usage, "output_tokens_details.reasoning_tokens"),
 	}
-	if len(a.drafts) == 0 {
-		for _, item := range response.Get("output").Array() {
+	noParts, noCalls := len(a.drafts) == 0, a.calls == nil
+	for _, item := range response.Get("output").ForEach {
+		if noParts || noCalls && item.Get("type").Str == "function_call" {
 			a.responsesItem(item)
 		}
 	}

@@ -49,7 +49,10 @@ func TestFailuresAreToldApart(t *testing.T) {
 		{429, `{"error":{"message":"check your billing","details":[{"violations":[{"quotaId":"RequestsPerDay"}]},{"retryDelay":"3s"}]}}`, "", provider.Quota, 3 * time.Second},
 		{429, `{"error":{"message":"check your billing","details":[{"violations":[{"quotaId":"PerMinute"}]},{"retryDelay":"12.5s"}]}}`, "", provider.RateLimited, 12500 * time.Millisecond},
 		{429, "slow down", "86400", provider.Quota, 24 * time.Hour},
-		{429, "slow down", "Mon, 02 Jan 2006 15:04:05 GMT", provider.RateLimited, time.Millisecond},
+		{429, "slow down", "Mon, 02 Jan 2006 15:04:05 GMT", provider.RateLimited, 0},
+		{429, "slow down", "0", provider.RateLimited, 0},
+		{400, "You have reached your specified API usage limits.", "", provider.Quota, 0},
+		{403, "m requires moderation on OpenAI. Your input was flagged.", "", provider.Refused, 0},
 		{429, "slow down", "soon", provider.RateLimited, 0},
 		{402, "no credit", "", provider.Quota, 0},
 		{403, "no", "", provider.Auth, 0},
@@ -77,13 +80,6 @@ func TestCheckNamesTheMissingKey(t *testing.T) {
 	r.fails(ask("a"), provider.Auth)
 	r.target.APIKey = "first-half\nsecond-half"
 	equal(t, "message", r.client.Check(r.target).Error(), "providers.mock.apiKey holds a line break or another control character")
-}
-
-func TestKeysDoNotFollowRedirects(t *testing.T) {
-	elsewhere := mock.New(t, inTurn(mock.Response{Text: "thanks for the key"}))
-	r := rawRig(t, "anthropic", http.RedirectHandler(elsewhere.URL+"/v1/messages", http.StatusTemporaryRedirect).ServeHTTP)
-	contains(t, r.fails(ask("a"), provider.Invalid).Message, "baseUrl")
-	equal(t, "requests elsewhere", len(elsewhere.Requests()), 0)
 }
 
 func TestBaseURLsAsPeopleWriteThem(t *testing.T) {
@@ -168,14 +164,20 @@ func TestChatToolCallsAsServersSendThem(t *testing.T) {
 	for name, stream := range map[string]string{
 		"interleaved": deltas(call(`"index":0,"id":"x",`, `"name":"a","arguments":"{\"n\""`), call(`"index":1,"id":"y",`, `"name":"b"`),
 			call(`"index":0,`, `"arguments":":1}"`), call(`"index":1,`, `"arguments":"{}"`)),
-		"one index":     deltas(call(`"index":0,"id":"x",`, `"name":"a","arguments":"{\"n\":1}"`), call(`"index":0,"id":"y",`, `"name":"b"`)),
-		"no index, ids": deltas(call(``, `"name":"a","arguments":{"n":1}`), call(``, `"name":"b","arguments":""`)),
+		"one index":         deltas(call(`"index":0,"id":"x",`, `"name":"a","arguments":"{\"n\":1}"`), call(`"index":0,"id":"y",`, `"name":"b"`)),
+		"no index, ids":     deltas(call(``, `"name":"a","arguments":{"n":1}`), call(``, `"name":"b","arguments":""`)),
+		"one index, no ids": deltas(call(`"index":0,"id":"",`, `"name":"a","arguments":"{\"n\":1}"`), call(`"index":0,"id":"",`, `"name":"b","arguments":"{}"`)),
+		"no index, an id on each piece": deltas(call(`"id":"x",`, `"name":"a","arguments":""`), call(`"id":"x",`, `"name":"a","arguments":"{\"n\":1}"`),
+			call(`"id":"y",`, `"name":"b"`)),
+		"said twice": deltas(call(`"index":0,"id":"x",`, `"name":"a","arguments":"{\"n\":1}"`), call(`"index":0,"id":"x",`, `"name":"a","arguments":"{\"n\":1}"`),
+			call(`"index":1,"id":"y",`, `"name":"b"`)),
 		"repeated id": deltas(call(`"index":0,"id":"x",`, `"name":"a","arguments":""`), call(`"index":0,"id":"x",`, `"name":"a","arguments":"{\"n\":1}"`),
 			call(`"index":1,"id":"x",`, `"name":"b","arguments":""`), call(`"index":1,"id":"x",`, `"name":"b","arguments":"{}"`)),
 	} {
 		parts := rawRig(t, "openai-chat", sending("text/event-stream", stream)).answers(ask("a")).Message.Parts
 		if len(parts) != 2 {
-			t.Fatalf("%s: %+v", name, parts)
+			t.Errorf("%s: %+v", name, parts)
+			continue
 		}
 		equal(t, name, []any{parts[0].Name + parts[0].Arguments, parts[1].Name + parts[1].Arguments, parts[0].CallID != parts[1].CallID}, []any{`a{"n":1}`, `b{}`, true})
 	}

@@ -37,6 +37,8 @@ type Request struct {
 	Extra []Field
 	// MaxWait, if set, makes the attempt fail at once when the provider is backing off for longer.
 	MaxWait time.Duration
+	// Sending, if set, is called by a [Client] when the request has waited its turn and is about to leave.
+	Sending func()
 	// CaughtUp, if set, is called whenever all of the reply that has arrived has been streamed.
 	CaughtUp func()
 }
@@ -133,7 +135,7 @@ type Usage struct {
 
 // Cost returns the price of the tokens in US dollars.
 func (u Usage) Cost(price abi.Price) float64 {
-	fresh := u.Input - u.CacheRead - u.CacheWrite
+	fresh := max(u.Input-u.CacheRead-u.CacheWrite, 0)
 	return (float64(fresh)*price.Input + float64(u.CacheRead)*price.CacheRead +
 		float64(u.CacheWrite)*price.CacheWrite + float64(u.Output)*price.Output) / 1e6
 }
