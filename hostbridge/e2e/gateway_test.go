@@ -80,6 +80,17 @@ func bookkeeper(request mock.Request) mock.Response {
 	return call(lookup, `{"query":"Acme",`+size+`:2}`)
 }
 
+func TestCodexIsNotGivenAnAnswerThatMissesItsSchema(t *testing.T) {
+	model := mock.New(t, func(mock.Request) mock.Response { return mock.Response{Text: "Oslo, I think."} })
+	h := codexOnGateway(t, model.Config("openai-chat"), 1)
+	h.Write("schema.json", `{"type":"object","properties":{"city":{"type":"string"}},"required":["city"],"additionalProperties":false}`)
+	output, err := h.Program("-p", "odw", "-c", "model_providers.odw.stream_max_retries=1", "exec", "--json", "--skip-git-repo-check", "--ephemeral",
+		"--output-schema", "schema.json", "Where?").CombinedOutput()
+	if said := string(output); err == nil || !strings.Contains(said, "does not fit text.format") || strings.Contains(said, "I think") || len(model.Requests()) != 2 {
+		t.Errorf("%v after %d requests:\n%s", err, len(model.Requests()), output)
+	}
+}
+
 func TestCodexWorksThroughTheGateway(t *testing.T) {
 	for _, adapter := range []string{"openai-chat", "anthropic", "google"} {
 		for mode, turns := range map[string]int{"deferred": 4, "direct": 3} {

@@ -20,6 +20,9 @@ const (
 	codeCutOff   = "max_output_tokens"
 )
 
+// codeBadReply is for a reply that is paid for, but is not what the request demands.
+const codeBadReply = "invalid_reply"
+
 // failure is an error as the client is told it.
 type failure struct {
 	status        int

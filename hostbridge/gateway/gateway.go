@@ -120,25 +120,11 @@ func (g *gateway) attempt(ctx context.Context, route abi.Route, target abi.Targe
 	}
 	g.warn(reply.Notes...)
 	out.usage = reply.Usage
-	g.restoreOutput(ctx, in, reply, out.held)
+	if err := g.check(ctx, in, reply, out.held); err != nil {
+		return err
+	}
 	out.sendHeld()
 	return nil
-}
-
-// restoreOutput gives a final answer the shape of the caller's schema, where the model saw another.
-func (g *gateway) restoreOutput(ctx context.Context, in *request, reply *provider.Reply, held []provider.Part) {
-	if len(held) == 0 || slices.ContainsFunc(reply.Message.Parts, func(p provider.Part) bool { return p.Kind == provider.PartToolCall }) {
-		return
-	}
-	for i, part := range slices.Backward(held) {
-		if part.Kind == provider.PartText && part.Text != "" {
-			decoded, err := g.Module.DecodeReply(ctx, abi.DecodeRequest{Schema: in.Output, Target: reply.OutputTarget, Text: part.Text})
-			if err == nil && decoded.Valid {
-				held[i].Text = string(decoded.Value)
-			}
-			return
-		}
-	}
 }
 
 func (g *gateway) warn(notes ...string) {

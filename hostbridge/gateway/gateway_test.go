@@ -87,16 +87,22 @@ func TestFailures(t *testing.T) {
 }
 
 func TestBadRequestsAreNamedAndNotSent(t *testing.T) {
-	r := newRig(t, "openai-chat", nil)
+	r := newRig(t, "openai-chat", always(mock.Response{}))
 	for body, want := range map[string]string{
-		`{"model":"mock/m"`:                   "400 JSON object",
-		`{"input":"hi"}`:                      "400 model is required",
-		`{"model":"mock/m","input":[]}`:       "400 input must hold",
-		`{"model":"mock/m","input":5}`:        "400 input must be",
-		`{"model":"mock/m","input":[5]}`:      "400 role",
-		`{"model":"nowhere/x","input":"hi"}`:  "404 nowhere",
-		`{"model":"cli/a","input":"hi"}`:      "400 cannot serve",
-		`{"model":"cursor/c","input":"hi"}`:   "400 ursor",
+		`{"model":"mock/m"`:                  "400 JSON object",
+		`{"input":"hi"}`:                     "400 model is required",
+		`{"model":"mock/m","input":[]}`:      "400 input must hold",
+		`{"model":"mock/m","input":5}`:       "400 input must be",
+		`{"model":"mock/m","input":[5]}`:     "400 role",
+		`{"model":"nowhere/x","input":"hi"}`: "404 nowhere",
+		`{"model":"cli/a","input":"hi"}`:     "400 cannot serve",
+		`{"model":"cursor/c","input":"hi"}`:  "400 ursor",
+		`{"model":"mock/m","input":"hi","tools":[{"type":"web_search"}],"tool_choice":"required"}`:                                    "400 tool_choice",
+		`{"model":"mock/m","input":"hi","tools":[` + patch + `],"tool_choice":{"type":"web_search"}}`:                                 "400 web_search",
+		`{"model":"mock/m","input":"hi","tools":[` + patch + `],"tool_choice":{"type":"function","name":"f"}}`:                        "400 tool_choice",
+		`{"model":"mock/m","input":"hi","tools":[` + patch + `],"tool_choice":{"type":"allowed_tools","mode":"required","tools":[]}}`: "400 tool_choice",
+		`{"model":"mock/m","input":"hi","tool_choice":"any"}`:                                                                         "400 tool_choice",
+		`{"model":"mock/m","input":"hi","text":{"format":{"type":"grammar"}}}`:                                                        "400 text.format",
 		`{"temperature":1e999}`:               "400 temperature",
 		`{"previous_response_id":"resp_1"}`:   "400 no state",
 		`{"a":` + strings.Repeat("[", 20<<20): "400 JSON object",
@@ -148,6 +154,32 @@ func TestAnAnswerToASchemaIsRestored(t *testing.T) {
 	r := newRig(t, "openai-chat", always(mock.Response{Reasoning: "hm", Text: `{"city":"Oslo","zip":null}`}))
 	a := r.ask(`"text":{"format":{"type":"json_schema","schema":{"type":"object","properties":{"city":{"type":"string"},"zip":{"type":"string"}},"required":["city"]}}}`)
 	equal(t, "answer", a.get("output.1.content.0.text"), `{"city":"Oslo"}`)
+}
+
+func TestAReplyThatIsNotWhatWasAskedForFails(t *testing.T) {
+	const schema = `"text":{"format":{"type":"json_schema","schema":{"type":"object","required":["city"]}}}`
+	tools, patching := `"tools":[`+garden+`,`+patch+`],"tool_choice":`, mock.Response{ToolCalls: []mock.ToolCall{{Name: "apply_patch"}}}
+	for name, c := range map[string]struct {
+		members  string
+		upstream mock.Response
+		says     string
+	}{
+		"another shape": {schema, mock.Response{Text: `{"town":"Oslo"}`}, "city"},
+		"prose":         {`"text":{"format":{"type":"json_object"}}`, mock.Response{Text: "Oslo"}, "text.format"},
+		"no text":       {schema, mock.Response{}, "text.format"},
+		"no call":       {tools + `"required"`, mock.Response{}, "tool_choice"},
+		"another call":  {tools + `{"type":"function","namespace":"mcp__garden","name":"water"}`, patching, "tool_choice"},
+		"a banned call": {tools + `"none"`, patching, "tool_choice"},
+		"not allowed":   {tools + `{"type":"allowed_tools","mode":"auto","tools":[{"namespace":"mcp__garden","name":"water"}]}`, patching, "tool_choice"},
+	} {
+		c.upstream.Usage = provider.Usage{Input: 9, Output: 4}
+		r := newRig(t, "openai-chat", always(c.upstream))
+		a, whole := r.ask(c.members), r.do(http.MethodPost, "/v1/responses", `{"model":"combo/both","input":"hi",`+c.members+`}`)
+		equal(t, name, []any{a.get("[status,error.code,usage.total_tokens]"), len(a.items), strings.Contains(a.get("error.message"), c.says)}, []any{`["failed","invalid_reply",13]`, 0, true})
+		equal(t, name+", not streamed", []any{whole.StatusCode, whole.get("error.code"), len(r.Requests())}, []any{502, "invalid_reply", 2})
+	}
+	a := newRig(t, "openai-chat", always(mock.Response{Text: "First this.", ToolCalls: patching.ToolCalls})).ask(tools + `"auto",` + schema)
+	equal(t, "a turn that calls a tool is not yet the answer", a.get("status"), "completed")
 }
 
 func TestUsageIsEstimatedWhereThereIsNone(t *testing.T) {

@@ -77,8 +77,8 @@ func (o *output) say(kind provider.PartKind, text string) {
 
 // finishPart ends a part's item. Opaque data rides on a reasoning item: the part's own, or one beside it.
 func (o *output) finishPart(part *provider.Part) {
-	if part.Kind == provider.PartToolCall && o.serial && o.called {
-		return // the model asks again once it has the first result
+	if part.Kind == provider.PartToolCall && (o.serial && o.called || !o.in.permits(part.Name)) {
+		return // the model can ask again in its next turn
 	}
 	var sealed string
 	if part.Opaque != nil {

@@ -3,6 +3,7 @@ package gateway
 import (
 	"crypto/rand"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -122,8 +123,8 @@ func (o *output) end(err error) {
 	status, ending := "completed", `,"error":null,"incomplete_details":null`
 	if err != nil {
 		f := describe(err)
-		// Codex acts on these codes only when they end a stream.
-		inStream := o.in.stream && (o.begun() || f.code == codeOverflow || f.code == codeRefused || f.code == codeQuota)
+		// Codex acts on the first three only when they end a stream. For the last, a 502 would multiply its retries.
+		inStream := o.in.stream && (o.begun() || slices.Contains([]string{codeOverflow, codeRefused, codeQuota, codeBadReply}, f.code))
 		switch {
 		case f.code == codeCutOff:
 			status, ending = "incomplete", `,"error":null,"incomplete_details":{"reason":"max_output_tokens"}`

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -29,7 +30,9 @@ type request struct {
 	serial bool
 	images bool
 	tools  toolTable
-	notes  []string
+	// callable holds the only tools that tool_choice lets the model call. Nil means all.
+	callable map[string]bool
+	notes    []string
 }
 
 func readRequest(w http.ResponseWriter, r *http.Request) (*request, error) {
@@ -116,8 +119,7 @@ func translate(fields []provider.Field, items []item) (*request, error) {
 	if err := in.readHistory(items); err != nil {
 		return nil, err
 	}
-	in.choose(choice)
-	return in, in.readFormat(format)
+	return in, cmp.Or(in.choose(choice), in.readFormat(format))
 }
 
 // expected says what a field should have been, if it is not that.
@@ -144,20 +146,6 @@ func expected(field string, value gjson.Result) string {
 	return want
 }
 
-func (in *request) choose(choice gjson.Result) {
-	switch mode := choice.Get("mode").Str; {
-	case choice.Str == "none":
-		in.NoToolCalls = true
-	case choice.Str == "required", mode == "required":
-		in.MustCall = provider.AnyTool
-	case choice.Get("name").Str != "":
-		in.MustCall = in.tools.flatName(choice.Get("namespace").Str, choice.Get("name").Str)
-	}
-	if allowed := choice.Get("tools"); allowed.IsArray() {
-		in.narrow(allowed)
-	}
-}
-
 func (in *request) readFormat(format gjson.Result) error {
 	switch format.Get("type").Str {
 	case "json_schema":
@@ -166,6 +154,9 @@ func (in *request) readFormat(format gjson.Result) error {
 		}
 	case "json_object":
 		in.Output = []byte(`{"type":"object"}`)
+	case "text", "":
+	default:
+		return invalid("text.format.type must be text, json_object or json_schema")
 	}
 	return nil
 }

@@ -1,9 +1,7 @@
 package gateway
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -86,15 +84,6 @@ func describeCustom(description string, format gjson.Result) string {
 		description += fmt.Sprintf(" The input must match this %s grammar:\n%s", format.Get("syntax").Str, grammar)
 	}
 	return description
-}
-
-// narrow keeps only the tools that a tool choice allows.
-func (in *request) narrow(allowed gjson.Result) {
-	keep := map[string]bool{}
-	for _, tool := range allowed.ForEach {
-		keep[in.tools.flatName(tool.Get("namespace").Str, cmp.Or(tool.Get("name").Str, tool.Get("type").Str))] = true
-	}
-	in.Tools = slices.DeleteFunc(in.Tools, func(tool provider.Tool) bool { return !keep[tool.Name] })
 }
 
 // add gives a tool a flat name of its own, and says whether the tool is new.

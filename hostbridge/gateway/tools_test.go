@@ -99,7 +99,8 @@ func TestToolChoice(t *testing.T) {
 	tools := `"tools":[` + garden + `,` + patch + `],`
 	equal(t, "serial", r.ask(tools+`"parallel_tool_calls":false`).calls("name"), `["water"]`)
 	equal(t, "serial provider", r.do("POST", "/v1/responses", `{`+tools+`"model":"spare/s","stream":true,"input":"hi"}`).calls("name"), `["water"]`)
-	equal(t, "input under another name", r.ask(tools+`"tool_choice":{"type":"function","namespace":"mcp__garden","name":"water"}`).calls("input"), `["p"]`)
+	equal(t, "input under another name", r.ask(tools+`"tool_choice":"auto"`).calls("input"), `["p"]`)
+	equal(t, "only the chosen tool", r.ask(tools+`"tool_choice":{"type":"function","namespace":"mcp__garden","name":"water"}`).calls("name"), `["water"]`)
 	equal(t, "forced", gjson.GetBytes(r.last().Body, "tool_choice.function.name").Str, "mcp__garden__water")
 	r.ask(tools + `"tool_choice":"none"`)
 	equal(t, "none", r.last().NoToolCalls, true)
