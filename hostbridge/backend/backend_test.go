@@ -142,6 +142,7 @@ func TestActionsShowInTheOutcome(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	t.Setenv("SOME_API_KEY", "sk-very-secret")
+	t.Setenv("API_KEY_2", "sk-second-secret")
 	codexFails := func(info string) fake {
 		return codex(codexUsage, `{"method":"turn/completed","params":{"turn":{"status":"failed","error":{"message":"no","codexErrorInfo":`+info+`}}}}`)
 	}
@@ -151,18 +152,21 @@ func TestFailures(t *testing.T) {
 		says  string
 		input int64
 	}{
-		"codex quota":      {codexFails(`"usageLimitExceeded"`), provider.Quota, "codex: no", 100},
-		"codex overflow":   {codexFails(`"contextWindowExceeded"`), provider.Overflow, "no", 100},
-		"codex 429":        {codexFails(`{"responseTooManyFailedAttempts":{"httpStatusCode":429}}`), provider.RateLimited, "no", 100},
-		"codex bad config": {codex(`{"id":"thread/start","error":{"message":"bad config"}}`), provider.Invalid, "bad config", 0},
-		"codex exits":      {fake{Adapter: "codex", Output: lines(codexAnswer)}, provider.Transient, "without an answer", 0},
-		"codex is mute":    {fake{Adapter: "codex", Output: lines(codexEnd)}, provider.Transient, "without an answer", 0},
-		"opencode 401":     {openCode(`{"type":"error","error":{"name":"APIError","data":{"message":"bad sk-very-secret","statusCode":401}}}`), provider.Auth, "bad $SOME_API_KEY", 0},
-		"opencode is cut":  {fake{Adapter: "opencode", Output: lines(openCodeText, strings.Replace(openCodeEnd, "stop", "length", 1))}, provider.CutOff, "limit", 100},
-		"opencode exits":   {fake{Adapter: "opencode", Output: lines(openCodeText)}, provider.Transient, "without an answer", 0},
-		"opencode's rule":  {openCode(`{"type":"tool_use","part":{"tool":"bash","state":{"error":"The user rejected permission"}}}`), provider.Refused, "own rules", 100},
-		"command fails":    {fake{Adapter: "command", Output: "half", Stderr: strings.Repeat("x ", 2000) + "\x1b[91mbroke", Code: 3}, provider.Transient, "x broke", 1},
-		"command is mute":  {fake{Adapter: "command", Output: "\n"}, provider.Transient, "without an answer", 1},
+		"codex quota":          {codexFails(`"usageLimitExceeded"`), provider.Quota, "codex: no", 100},
+		"codex overflow":       {codexFails(`"contextWindowExceeded"`), provider.Overflow, "no", 100},
+		"codex 429":            {codexFails(`{"responseTooManyFailedAttempts":{"httpStatusCode":429}}`), provider.RateLimited, "no", 100},
+		"codex bad config":     {codex(`{"id":"thread/start","error":{"message":"bad config"}}`), provider.Invalid, "bad config", 0},
+		"codex exits":          {fake{Adapter: "codex", Output: lines(codexAnswer)}, provider.Transient, "without an answer", 0},
+		"codex is mute":        {fake{Adapter: "codex", Output: lines(codexEnd)}, provider.Transient, "without an answer", 0},
+		"opencode 401":         {openCode(`{"type":"error","error":{"name":"APIError","data":{"message":"bad sk-very-secret","statusCode":401}}}`), provider.Auth, "bad $SOME_API_KEY", 0},
+		"opencode's key":       {openCode(`{"type":"error","error":{"name":"APIError","data":{"message":"bad sk-second-secret","statusCode":401}}}`), provider.Auth, "bad $API_KEY_2", 0},
+		"opencode's credit":    {openCode(`{"type":"error","error":{"name":"APIError","data":{"message":"Your credit balance is too low","statusCode":400}}}`), provider.Quota, "credit", 0},
+		"opencode is filtered": {fake{Adapter: "opencode", Output: lines(openCodeText, strings.Replace(openCodeEnd, "stop", "content-filter", 1))}, provider.Refused, "refused", 100},
+		"opencode is cut":      {fake{Adapter: "opencode", Output: lines(openCodeText, strings.Replace(openCodeEnd, "stop", "length", 1))}, provider.CutOff, "limit", 100},
+		"opencode exits":       {fake{Adapter: "opencode", Output: lines(openCodeText)}, provider.Transient, "without an answer", 0},
+		"opencode's rule":      {openCode(`{"type":"tool_use","part":{"tool":"bash","state":{"error":"The user rejected permission"}}}`), provider.Refused, "own rules", 100},
+		"command fails":        {fake{Adapter: "command", Output: "half", Stderr: strings.Repeat("x ", 2000) + "\x1b[91mbroke", Code: 3}, provider.Transient, "x broke", 1},
+		"command is mute":      {fake{Adapter: "command", Output: "\n"}, provider.Transient, "without an answer", 1},
 	} {
 		outcome, _, err := c.fake.run(t, "", backend.Job{Allowed: []string{"shell"}})
 		failure, ok := errors.AsType[*provider.Error](err)

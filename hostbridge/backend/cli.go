@@ -105,7 +105,7 @@ func (a *attempt) wholePrompt() string {
 		prompt = a.job.System + "\n\n" + prompt
 	}
 	if a.schema != nil {
-		prompt += "\n\nYour final reply must be one JSON value, with no other text, that fits this JSON Schema:\n" + string(a.schema)
+		prompt += "\n\n" + provider.SchemaPrompt + string(a.schema)
 	}
 	return prompt
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -181,12 +182,12 @@ func codexFailure(turn gjson.Result) error {
 	case code == "modelNotFound":
 		failure.Kind = provider.NotFound
 	case code == "badRequest", strings.Contains(failure.Message, "invalid_request_error"):
-		failure.Kind = provider.Invalid
+		failure.Kind = classify(http.StatusBadRequest, failure.Message)
 	case strings.Contains(code, "Policy"), code == "tooManyDenials", code == "inferenceHookDenied",
 		strings.HasSuffix(failure.Message, "reason: content_filter"):
 		failure.Kind = provider.Refused
 	default:
-		failure.Kind = kindOfStatus(failure.Status)
+		failure.Kind = classify(failure.Status, failure.Message)
 	}
 	return failure
 }

@@ -45,7 +45,7 @@ func codexSettings(job Job, odwHome home.Dir, mcpServers gjson.Result) object {
 func codexProfile(job Job, odwHome home.Dir) object {
 	shell := job.allows(mayShell) && job.offers("run_bash")
 	files := object{":root": "read", odwHome.Path("runs.db"): "deny"}
-	for _, secret := range []string{odwHome.Config(), odwHome.Path("daemon.token")} {
+	for _, secret := range []string{odwHome.Config(), odwHome.Path("daemon.token"), odwHome.Path("runs.db-wal")} {
 		// To deny a file that is missing, the sandbox may create it.
 		if _, err := os.Stat(secret); err == nil {
 			files[secret] = "deny"

@@ -73,21 +73,20 @@ func (t *openCodeTurn) run(ctx context.Context) error {
 		a.outcome.Wrote = a.outcome.Wrote || t.inStep && (a.job.allows(mayWrite) || a.job.allows(mayShell))
 		return err
 	}
-	if t.finish != "stop" {
-		a.outcome.Text = ""
-	}
 	return cmp.Or(openCodeStop(t.finish), a.conclude())
 }
 
 // openCodeStop returns the failure, if any, that the reason for a model's stop stands for.
 func openCodeStop(finish string) error {
 	switch finish {
+	case "stop":
+		return nil
 	case "length":
 		return &provider.Error{Kind: provider.CutOff, Message: "the reply reached the model's output limit"}
 	case "content-filter":
 		return &provider.Error{Kind: provider.Refused, Message: "the model refused"}
 	}
-	return nil
+	return errNoAnswer()
 }
 
 // plain keeps the characters that are safe in an argument even on Windows, where npm installs a batch file.
@@ -202,10 +201,8 @@ func openCodeFailure(cause gjson.Result) error {
 	case strings.HasPrefix(failure.Message, "Unexpected server error"):
 		failure.Kind = provider.Invalid
 		failure.Message += " This is what it says of an unknown model: see `opencode models`."
-	case strings.Contains(cause.Get("data.responseBody").Str, "insufficient_quota"):
-		failure.Kind = provider.Quota
 	default:
-		failure.Kind = kindOfStatus(failure.Status)
+		failure.Kind = classify(failure.Status, failure.Message+" "+cause.Get("data.responseBody").Str)
 	}
 	return failure
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/tidwall/gjson"
 	"github.com/tidwall/match"
 	"pgregory.net/rapid"
 
@@ -18,6 +19,15 @@ func rank(rules []backend.OpenCodeRule, permission, subject string) int {
 		}
 	}
 	return 1
+}
+
+func TestAChildsWordsAreAnAnswerOnlyIfItsModelStopped(t *testing.T) {
+	for finish, want := range map[string]bool{"stop": true, "unknown": false, "error": false, "length": false, "": false} {
+		err := new(backend.OpenCodeChild).Conclude(&backend.Outcome{Text: "half"}, gjson.Parse(`{"finish":"`+finish+`"}`))
+		if (err == nil) != want {
+			t.Errorf("%q: got %v", finish, err)
+		}
+	}
 }
 
 func TestAChildHasItsParentsRightsOrFewer(t *testing.T) {
