@@ -13,6 +13,7 @@ import (
 	"odw-wasm/hostbridge/provider"
 	"odw-wasm/hostbridge/store"
 	"odw-wasm/hostbridge/text"
+	"odw-wasm/hostbridge/tools"
 )
 
 const (
@@ -31,6 +32,9 @@ type agent struct {
 	route     abi.Route
 	turns     []Turn
 	outcome   Outcome
+	box       *tools.Box
+	// changing is the index of the call with side effects that is under way, or nil.
+	changing *int
 	// resultLimit is the most bytes of one tool result that the model is sent, once its context has overflowed.
 	resultLimit int
 	fellBack    bool
@@ -41,6 +45,9 @@ type agent struct {
 // Run does a task. Its error is a [*Failure] if only this agent is lost; any other stops the run.
 func (c *Crew) Run(ctx context.Context, task Task) (Outcome, error) {
 	a := &agent{Crew: c, Task: task, ctx: ctx, gate: c.Gate, turns: task.Earlier.turns}
+	config := task.Place.Tools
+	config.Allow = a.permit
+	a.box = tools.New(config)
 	if task.Timeout > 0 {
 		late := &Failure{CodeTimeout, fmt.Sprintf("the agent did not finish within its timeout of %v", task.Timeout)}
 		var stop, stopGate context.CancelFunc

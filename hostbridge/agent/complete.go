@@ -14,15 +14,18 @@ import (
 	"odw-wasm/hostbridge/store"
 )
 
-// complete makes one request to a model, inside the budget.
-func (a *agent) complete(target abi.Target, mustAnswer bool) (*provider.Reply, error) {
-	model, err := a.Models.model(a.gate, target)
-	if err != nil {
-		return nil, err
-	}
+var errStalled = errors.New("the reply stalled")
+
+// complete makes one request to a model, inside the budget. Unless patient, it fails rather than wait long for a provider that is backing off.
+func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider.Reply, error) {
 	request := &provider.Request{
 		System: a.system(), Messages: a.messages(), Tools: a.Tools, NoToolCalls: mustAnswer && len(a.Tools) > 0,
 		Output: a.Schema, Temperature: a.Temperature, Effort: router.Effort(a.route, target, a.Effort), CacheKey: a.CacheKey,
+	}
+	if !patient {
+		request.MaxWait = time.Second
+	} else if err := a.Models.client.Ready(a.gate, target); err != nil {
+		return nil, err
 	}
 	input := budget.EstimateInput(request)
 	hold, err := a.reserve(target, budget.Need{Input: input, Output: a.outputCap(target, input)})
@@ -30,7 +33,7 @@ func (a *agent) complete(target abi.Target, mustAnswer bool) (*provider.Reply, e
 		return nil, err
 	}
 	request.MaxTokens = int(hold.Output)
-	reply, streamed, err := a.watch(model, target, request)
+	reply, streamed, err := a.watch(target, request)
 
 	guess := provider.Usage{Input: input, Output: min(streamed, hold.Output)}
 	if err == nil {
@@ -54,6 +57,9 @@ func (a *agent) complete(target abi.Target, mustAnswer bool) (*provider.Reply, e
 	if !failure.Accepted && failure.Usage == (provider.Usage{}) {
 		guess = provider.Usage{}
 	}
+	if failure.Kind == provider.CutOff { // however little of it showed
+		guess.Output = hold.Output
+	}
 	// A stream that broke may have reported only its first token.
 	reported := failure.Usage
 	if failure.Kind != provider.CutOff && failure.Kind != provider.Refused && reported.Output < guess.Output {
@@ -62,6 +68,9 @@ func (a *agent) complete(target abi.Target, mustAnswer bool) (*provider.Reply, e
 	a.settle(hold, reportedOr(guess, reported, target.Price))
 	if failure.Kind == provider.CutOff && hold.Clamped {
 		return nil, &Pause{hold.Exhausted().Error()}
+	}
+	if failure.Kind == provider.Cancelled && a.gate.Err() != nil {
+		return nil, context.Cause(a.gate)
 	}
 	return nil, failure
 }
@@ -103,23 +112,43 @@ func (a *agent) reserve(target abi.Target, need budget.Need) (*budget.Hold, erro
 	return hold, nil
 }
 
-// watch completes a request, estimating the tokens that arrive and enforcing the agent's own stall limit.
-func (a *agent) watch(model provider.Model, target abi.Target, request *provider.Request) (reply *provider.Reply, streamed int64, err error) {
-	ctx, heard := a.ctx, func() {}
-	if a.Stall > 0 {
-		var stop context.CancelFunc
-		ctx, stop = context.WithCancel(ctx)
-		defer stop()
-		timer := time.AfterFunc(a.Stall, stop)
-		defer timer.Stop()
-		heard = func() { timer.Reset(a.Stall) }
+// watch completes a request, estimating the tokens that arrive. Until the request leaves, the gate
+// withdraws it. From then on, the agent's own stall limit holds.
+func (a *agent) watch(target abi.Target, request *provider.Request) (reply *provider.Reply, streamed int64, err error) {
+	ctx, stop := context.WithCancelCause(a.ctx)
+	defer stop(nil)
+	var silence *time.Timer
+	listen := func() {
+		if a.Stall > 0 {
+			silence = time.AfterFunc(a.Stall, func() { stop(errStalled) })
+		}
 	}
-	reply, err = model.Complete(ctx, target, request, func(delta provider.Delta) {
-		streamed += budget.Estimate(delta.Text)
-		heard()
+	if target.Adapter == LentAdapter { // it has no queue
+		listen()
+	} else {
+		withdraw := func() { stop(context.Cause(a.gate)) }
+		pass := context.AfterFunc(a.gate, withdraw)
+		defer pass()
+		request.Sending = func() {
+			if listen(); !pass() {
+				withdraw() // which has begun, but may not be in time
+			}
+		}
+	}
+	reply, err = a.Models.model(target).Complete(ctx, target, request, func(delta provider.Delta) {
+		if streamed += budget.Estimate(delta.Text); silence != nil {
+			silence.Reset(a.Stall)
+		}
 	})
-	if err != nil && ctx.Err() != nil && a.ctx.Err() == nil {
-		err = &provider.Error{Kind: provider.Stalled, Accepted: true, Message: fmt.Sprintf("%s sent nothing for %v", target.Slug, a.Stall)}
+	if silence != nil {
+		silence.Stop()
+	}
+	if err != nil && errors.Is(context.Cause(ctx), errStalled) {
+		stalled := &provider.Error{Kind: provider.Stalled, Accepted: true, Message: fmt.Sprintf("%s sent nothing for %v", target.Slug, a.Stall)}
+		if failure, ok := errors.AsType[*provider.Error](err); ok {
+			stalled.Usage = failure.Usage
+		}
+		err = stalled
 	}
 	return reply, streamed, err
 }

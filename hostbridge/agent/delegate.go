@@ -27,7 +27,9 @@ func (a *agent) delegate(runner backend.Runner, target abi.Target) (*provider.Re
 		a.Warn(target.Provider + " runs its own loop, so maxTokens, temperature, maxTurns and stallMs have no effect there; timeout does")
 	}
 	job.Effort = router.Effort(a.route, target, a.Effort)
-	job.Allowed = slices.DeleteFunc(job.Allowed, func(permission string) bool { return !a.Place.Sandbox.Permits(permission, target.Adapter == "codex") })
+	job.Allowed = slices.DeleteFunc(job.Allowed, func(permission string) bool {
+		return !a.Place.Sandbox.Permits(permission, target.Adapter == "codex") || target.Adapter != LentAdapter && slices.Contains(a.Place.Withheld, permission)
+	})
 	job.Offline = a.Place.Sandbox != nil && a.Place.Sandbox.Offline
 	input := budget.Estimate(job.System) + budget.Estimate(job.Prompt) + budget.Estimate(job.Schema)
 	need := budget.Need{Input: input, Output: int64(a.MaxTokens), Whole: true}
@@ -88,7 +90,7 @@ func (a *agent) delegate(runner backend.Runner, target abi.Target) (*provider.Re
 func (a *agent) mayDelegate(target abi.Target) error {
 	refusal, ok, err := a.Place.Admit(a.ctx)
 	if ok && target.Adapter == "command" {
-		ok, err = a.Place.Allow(a.ctx, tools.Shell, "run the program behind "+target.Slug)
+		ok, err = a.Place.Tools.Allow(a.ctx, tools.Shell, "run the program behind "+target.Slug)
 		refusal = tools.Result{Refused: tools.Shell, Text: target.Slug + " runs a program, which needs --allow shell"}
 	}
 	if ok || err != nil {

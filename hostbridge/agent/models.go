@@ -117,10 +117,10 @@ func (m *Models) runner(target abi.Target) backend.Runner {
 	return nil
 }
 
-// model returns what completes a target's turns, once its provider is ready for a request.
-func (m *Models) model(ctx context.Context, target abi.Target) (provider.Model, error) {
+// model returns what completes a target's turns.
+func (m *Models) model(target abi.Target) provider.Model {
 	if target.Adapter == LentAdapter {
-		return m.lent.Model, nil
+		return m.lent.Model
 	}
-	return m.client, m.client.Ready(ctx, target)
+	return m.client
 }

@@ -16,11 +16,13 @@ type Place struct {
 	Isolated bool
 	// Broad says that Dir holds the user's whole home.
 	Broad bool
-	Box   *tools.Box
+	Tools tools.Config
 	// Allow asks for a permission, and Allowed lists those granted for the whole run.
 	Allow   func(ctx context.Context, permission tools.Permission, action string) (bool, error)
 	Allowed func() []string
 	Sandbox *Sandbox
+	// Withheld are permissions that the host denies to all but its own agents. Tools.Allow heeds them.
+	Withheld []string
 	// Started is told of each child process.
 	Started func(pid int)
 }

@@ -32,7 +32,8 @@ func (a *agent) ask(mustAnswer bool) (*provider.Reply, error) {
 			if runner := a.Models.runner(target); runner != nil {
 				reply, err = a.delegate(runner, target)
 			} else {
-				reply, err = a.complete(target, mustAnswer)
+				// A combo waits for a provider only once all of its targets have failed.
+				reply, err = a.complete(target, mustAnswer, limits > 0 || len(a.route.Targets) == 1)
 			}
 			if failure, ok := errors.AsType[*provider.Error](err); ok {
 				failed[failure] = target
@@ -51,6 +52,9 @@ func (a *agent) ask(mustAnswer bool) (*provider.Reply, error) {
 		case mayRetry && kind == provider.RateLimited && limits < rateLimitTries:
 			if limits++; target.Adapter == LentAdapter {
 				wait = cmp.Or(failure.RetryAfter, backoff(limits))
+			}
+			if failure.RetryAfter >= time.Minute {
+				a.Warn(fmt.Sprintf("%s is rate limited, and its agents begin a wait of %v", target.Slug, failure.RetryAfter.Round(time.Minute)))
 			}
 		case mayRetry && (kind == provider.Transient || kind == provider.Stalled) && failures+1 < a.Attempts:
 			failures++

@@ -64,24 +64,48 @@ func (a *agent) read(indexes []int) error {
 	return nil
 }
 
-// change runs a call with side effects. The journal knows of it first, so that a crash never leads to a second run.
+// change runs a call with side effects.
 func (a *agent) change(i int) error {
 	if a.gate.Err() != nil {
 		return context.Cause(a.gate)
 	}
-	if err := a.note(i, store.Event{Type: store.EventToolCall}).Wait(); err != nil {
-		return err
-	}
+	a.changing = &i
 	result, err := a.callTool(a.call(i))
+	a.changing = nil
 	switch {
 	case err == nil:
 		a.report(i, result)
 	case result.Wrote: // it was cut short, and its outcome stays unknown
 		a.outcome.Wrote = true
 	default:
-		a.note(i, store.Event{Type: store.EventToolResult, Detail: store.Detail{Code: codeNotRun}})
+		a.withdraw(i)
 	}
 	return err
+}
+
+// announce has the journal know of a change before it begins, so that a crash never leads to a second run.
+func (a *agent) announce(i int) error {
+	return a.note(i, store.Event{Type: store.EventToolCall}).Wait()
+}
+
+// withdraw records that an announced change has not begun.
+func (a *agent) withdraw(i int) {
+	if a.turns[len(a.turns)-1].results[i].started {
+		a.note(i, store.Event{Type: store.EventToolResult, Detail: store.Detail{Code: codeNotRun}})
+	}
+}
+
+// permit asks for a tool's permission. Tools ask before they act, so a change is withdrawn while its question is open.
+func (a *agent) permit(ctx context.Context, permission tools.Permission, action string) (bool, error) {
+	allow := a.Place.Tools.Allow
+	if a.changing == nil || slices.Contains(a.Place.Allowed(), string(permission)) {
+		return allow(ctx, permission, action)
+	}
+	a.withdraw(*a.changing)
+	if granted, err := allow(ctx, permission, action); !granted || err != nil {
+		return false, err
+	}
+	return true, a.announce(*a.changing)
 }
 
 func (a *agent) call(i int) provider.Part { return a.turns[len(a.turns)-1].calls[i] }
@@ -94,7 +118,12 @@ func (a *agent) callTool(call provider.Part) (tools.Result, error) {
 	if result, ok, err := a.Place.Admit(a.ctx); !ok {
 		return result, err
 	}
-	return a.Place.Box.Call(a.ctx, name, call.Arguments)
+	if a.changing != nil {
+		if err := a.announce(*a.changing); err != nil {
+			return tools.Result{}, err
+		}
+	}
+	return a.box.Call(a.ctx, name, call.Arguments)
 }
 
 func (a *agent) report(i int, result tools.Result) {

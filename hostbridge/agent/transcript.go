@@ -13,7 +13,7 @@ import (
 // Codes on the events inside an agent.
 const (
 	codeFailed = "failed"
-	codeNotRun = "not_run" // the run ended while the tool waited for its permission
+	codeNotRun = "not_run" // the tool has not begun after all, and may be waiting for its permission
 	codeMiss   = "miss"    // the reply lacked nothing but the schema
 )
 

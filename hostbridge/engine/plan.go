@@ -170,7 +170,7 @@ func (p *planning) Tool(name string, arguments []json.RawMessage) (tools.Result,
 	if refusal, admitted, err := place.Admit(p.gate); !admitted {
 		return refusal, err
 	}
-	return place.Box.CallPositional(p.gate, name, arguments)
+	return tools.New(place.Tools).CallPositional(p.gate, name, arguments)
 }
 
 func (p *planning) Agent(options string) (agent.Spec, *abi.Price, error) {

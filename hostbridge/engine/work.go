@@ -128,7 +128,7 @@ func (e *Engine) runTool(c *call) {
 	place := e.placeAt(e.job.Run.Dir)
 	result, admitted, err := place.Admit(e.ctx)
 	if admitted {
-		result, err = place.Box.CallPositional(e.ctx, c.Text, arguments)
+		result, err = tools.New(place.Tools).CallPositional(e.ctx, c.Text, arguments)
 	}
 	var value []byte
 	if err == nil {
@@ -175,11 +175,11 @@ func (e *Engine) place(dir string, rehearse bool) agent.Place {
 	// The host's rules name the project's files, of which a worktree holds copies.
 	denied := func(name string) bool { return host.Denied != nil && host.Denied(filepath.Join(e.job.Run.Dir, name)) }
 	return agent.Place{
-		Dir: dir, Broad: e.broad, Allow: e.approvals.allow, Allowed: e.approvals.allowed, Sandbox: host.Sandbox, Started: started,
-		Box: tools.New(tools.Config{
+		Dir: dir, Broad: e.broad, Allow: e.approvals.allow, Allowed: e.approvals.allowed, Sandbox: host.Sandbox, Withheld: host.Withheld, Started: started,
+		Tools: tools.Config{
 			Root: dir, Safety: safety, Denied: denied, SecretVariables: e.job.SecretVariables, Private: []string{string(e.job.Library.Home)},
 			Allow: allow, Started: started, Rehearse: rehearse,
-		}),
+		},
 	}
 }
 
