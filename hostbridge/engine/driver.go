@@ -268,6 +268,7 @@ func (d *driver) wait() error {
 	case idle && d.overLimit:
 		d.pauseAtLimit()
 	case idle && len(d.timers) == 0:
+		d.vm.ReportUnhandled()
 		return &script.Error{File: d.job.Script.File, Message: "the script waits for a promise that can never settle"}
 	case len(d.timers) == 0:
 	case !d.job.Run.Options.DryRun:

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"runtime"
 	"strings"
 	"time"
 
@@ -31,13 +32,17 @@ type VM struct {
 	js      *quickjs.VM
 	host    Host
 	maxBusy time.Duration
-	// start and deliver are the guest's entry points.
-	start, deliver quickjs.Value
-	release        func() bool
+	// These are what guest/main.js exports.
+	start, deliver, rejected, handled, reportUnhandled quickjs.Value
+
+	tracker tracker
+	release func() bool
 
 	loaded []loaded
 	// deadline is when the script must next be idle.
 	deadline time.Time
+	// returned is the script's result, while the promise callbacks that were due at its return still run.
+	returned string
 	done     bool
 	result   string
 	err      error
@@ -79,22 +84,30 @@ func (v *VM) boot() (err error) {
 	if _, err := v.js.Eval(`import * as main from "./main.js"; globalThis.main = main`, quickjs.EvalModule); err != nil {
 		return err
 	}
-	if v.start, err = v.js.EvalValue("main.start", quickjs.EvalGlobal); err != nil {
-		return err
+	for name, function := range v.exports() {
+		if *function, err = v.js.EvalValue("main."+name, quickjs.EvalGlobal); err != nil {
+			return err
+		}
 	}
-	if v.deliver, err = v.js.EvalValue("main.deliver", quickjs.EvalGlobal); err != nil {
-		return err
-	}
+	v.tracker = trackRejections(v.js, v.rejected, v.handled)
 	_, err = v.js.Eval("delete globalThis.main", quickjs.EvalGlobal)
 	return err
+}
+
+func (v *VM) exports() map[string]*quickjs.Value {
+	return map[string]*quickjs.Value{
+		"start": &v.start, "deliver": &v.deliver, "rejected": &v.rejected, "handled": &v.handled, "reportUnhandled": &v.reportUnhandled,
+	}
 }
 
 // Close frees the sandbox.
 func (v *VM) Close() {
 	v.release()
-	v.start.Free()
-	v.deliver.Free()
+	for _, function := range v.exports() {
+		function.Free()
+	}
 	_ = v.js.Close()
+	runtime.KeepAlive(v.tracker)
 }
 
 // Start runs a script until it is idle or has ended.
@@ -108,6 +121,10 @@ func (v *VM) Deliver(id int, result Result, world World) {
 	v.enter(v.deliver, id, result.Text, result.IsJSON, result.Code, float64(world.Now), float64(world.Tokens), world.CostUSD)
 }
 
+// ReportUnhandled notes, as lost work, each promise that has failed with nothing waiting for it.
+// A script's return does this by itself.
+func (v *VM) ReportUnhandled() { v.run(v.reportUnhandled) }
+
 // Done says whether the script has ended.
 func (v *VM) Done() bool { return v.done }
 
@@ -115,6 +132,14 @@ func (v *VM) Done() bool { return v.done }
 func (v *VM) Result() (string, error) { return v.result, v.err }
 
 func (v *VM) enter(function quickjs.Value, args ...any) {
+	if v.run(function, args...); v.returned != "" && !v.done {
+		v.ReportUnhandled()
+		v.end(v.returned, nil)
+	}
+}
+
+// run calls the guest, and then all the promise callbacks that are due.
+func (v *VM) run(function quickjs.Value, args ...any) {
 	// An interrupted async function rejects its promise. A moment more lets that reach
 	// the top with its line, but nothing that the script does then can save it.
 	const grace = 50 * time.Millisecond
@@ -185,7 +210,7 @@ func (v *VM) serve(args []any) (any, error) {
 		}
 		return v.place(child), nil
 	case "return":
-		v.end(text(1), nil)
+		v.returned = text(1)
 	case "throw":
 		v.end("", v.locate(explainLimit(text(1)), text(2)))
 	}

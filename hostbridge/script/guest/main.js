@@ -7,6 +7,7 @@ import { createScope, evaluate, tools } from "./scope.js";
 import { fail, toJSON, toText } from "./values.js";
 
 export { deliver } from "./host.js";
+export { handled, rejected, reportUnhandled } from "./rejections.js";
 
 const logAs =
   (kind) =>
