@@ -36,6 +36,27 @@ func (s *Script) functionBody(code *tokens) (string, error) {
 	return string(body), nil
 }
 
+// maxVariables keeps compiling quick: QuickJS finds each name by going through a function's variables.
+const maxVariables = 5000
+
+// countVariables refuses a script with too many declarations, or too many different names.
+func (s *Script) countVariables(code *tokens) error {
+	declarations, names := 0, map[string]bool{}
+	for i, t := range code.tokens {
+		switch {
+		case code.isProperty(i) || code.at(i+1).kind == js.ColonToken:
+		case t.kind == js.IdentifierToken:
+			names[t.text] = true
+		case t.kind == js.ConstToken, t.kind == js.LetToken, t.kind == js.VarToken, t.kind == js.ClassToken, t.kind == js.CatchToken:
+			declarations++
+		}
+		if max(declarations, len(names)) > maxVariables {
+			return s.errorAt(t, "the script has more than the limit of %d variables; keep values in an array, and loop over it", maxVariables)
+		}
+	}
+	return nil
+}
+
 // namedModels finds the model of each agent call, so that a wrong name or a
 // missing key is found before anything is spent.
 func namedModels(code *tokens) (models []string) {

@@ -72,6 +72,9 @@ func Parse(file, source string) (*Script, error) {
 	if s.body, err = s.functionBody(code); err != nil {
 		return nil, err
 	}
+	if err := s.countVariables(code); err != nil {
+		return nil, err
+	}
 	vm, err := quickjs.NewVM()
 	if err != nil {
 		return nil, err

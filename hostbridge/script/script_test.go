@@ -2,6 +2,7 @@ package script_test
 
 import (
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -46,6 +47,19 @@ func TestABadScriptIsRefusedWithItsPlace(t *testing.T) {
 	} {
 		if _, err := script.Parse("x.js", source); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %q", source, err, want)
+		}
+	}
+}
+
+func TestVariablesAreLimitedAndDataIsNot(t *testing.T) {
+	for line, refused := range map[string]bool{"const a# = 1": true, "{ let a = # }": true, "function a#() {}": true, "log({ a#: x.b# })": false} {
+		var source strings.Builder
+		for n := range 5001 {
+			source.WriteString(strings.ReplaceAll(line, "#", strconv.Itoa(n)) + "\n")
+		}
+		_, err := script.Parse("x.js", source.String())
+		if (err != nil) != refused || refused && !strings.HasPrefix(err.Error(), "x.js:5001: the script has more than the limit of 5000 variables") {
+			t.Errorf("%s: got %v", line, err)
 		}
 	}
 }

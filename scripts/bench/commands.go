@@ -40,7 +40,7 @@ func commands(b *bench) error {
 			request, _ := json.Marshal(map[string]string{"prompt": prose(size)})
 			return []step{{"hook", b.fed(home, string(event), "hook")}, {"call trigger_detect", b.fed(home, string(request), "call", "trigger_detect")}}, nil
 		}),
-		b.grow(sizes{900, 9000, "lines"}, func(size int) ([]step, error) {
+		b.grow(sizes{490, 4900, "lines"}, func(size int) ([]step, error) {
 			name := fmt.Sprintf("script-%d.js", size)
 			script := meta + repeat(size, "const a# = await agent(`Review part # of ${args}`, { label: 'part #', schema: { ok: 'boolean' } });", "\n")
 			return []step{{"check", b.odw(home, "check", name)}}, writeProject(home, map[string]string{name: script})
