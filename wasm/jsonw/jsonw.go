@@ -2,7 +2,9 @@
 package jsonw
 
 import (
+	"encoding/binary"
 	"math/bits"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 )
@@ -38,46 +40,39 @@ func (w *Writer) Float(n float64) *Writer {
 
 // String appends text in quotes. A byte that is not UTF-8 becomes U+FFFD.
 func (w *Writer) String(text string) *Writer {
-	const hex = "0123456789abcdef"
-	out, start := append(w.Bytes, '"'), 0
+	const hex, room = "0123456789abcdef", 16
+	out := append(slices.Grow(w.Bytes, len(text)+room), '"')
 	for i := 0; i < len(text); {
-		if i+8 <= len(text) {
+		if cap(out)-len(out) < room {
+			out = slices.Grow(out, len(text)-i+room)
+		}
+		// Eight bytes are copied at a time, and those from one that needs a look are then written over.
+		if size := len(out); i+8 <= len(text) {
 			x := word(text[i : i+8])
-			marks := special(x) | x&highs
-			if marks == 0 {
-				i += 8
-				continue
-			}
-			i += firstMark(marks)
-		}
-		c := text[i]
-		if c >= ' ' && c != '"' && c != '\\' {
-			if _, size := utf8.DecodeRuneInString(text[i:]); size > 1 || c < utf8.RuneSelf {
-				i += size
+			binary.LittleEndian.PutUint64(out[size:size+8], x)
+			plain := firstMark(special(x) | x&highs)
+			if i, out = i+plain, out[:size+plain]; plain == 8 {
 				continue
 			}
 		}
-		out = append(out, text[start:i]...)
-		switch {
-		case c == '"' || c == '\\':
-			out = append(out, '\\', c)
-		case c == '\n':
-			out = append(out, `\n`...)
-		case c == '\r':
-			out = append(out, `\r`...)
-		case c == '\t':
-			out = append(out, `\t`...)
+		switch c := text[i]; {
+		case c >= utf8.RuneSelf:
+			r, size := utf8.DecodeRuneInString(text[i:])
+			out, i = utf8.AppendRune(out, r), i+size-1
+		case escaped[c] != 0:
+			out = append(out, '\\', escaped[c])
 		case c < ' ':
 			out = append(out, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
 		default:
-			out = utf8.AppendRune(out, utf8.RuneError)
+			out = append(out, c)
 		}
 		i++
-		start = i
 	}
-	w.Bytes = append(append(out, text[start:]...), '"')
+	w.Bytes = append(out, '"')
 	return w
 }
+
+var escaped = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\n': 'n', '\r': 'r', '\t': 't'}
 
 // Strings are searched eight bytes at a time, as one number.
 const ones, highs = 0x0101010101010101, 0x8080808080808080

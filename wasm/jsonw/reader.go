@@ -1,9 +1,12 @@
 package jsonw
 
 import (
-	"encoding/json"
+	"encoding/binary"
 	"iter"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 )
@@ -136,7 +139,7 @@ func (r *Reader) skipString() {
 			i++
 		case c == '\\' && i+1 < len(text) && unescaped[text[i+1]] != 0:
 			i += 2
-		case c == '\\' && i+5 < len(text) && text[i+1] == 'u' && strings.Trim(text[i+2:i+6], "0123456789abcdefABCDEF") == "":
+		case escapedRune(text[i:]) >= 0:
 			r.surrogate = r.surrogate || text[i+2] == 'd' || text[i+2] == 'D'
 			i += 6
 		default:
@@ -154,26 +157,56 @@ func Unquote(quoted string) string {
 		return ""
 	}
 	rest := quoted[1 : len(quoted)-1]
-	next := strings.IndexByte(rest, '\\')
-	if next < 0 {
+	if strings.IndexByte(rest, '\\') < 0 {
 		return rest
 	}
-	var text strings.Builder
-	for text.Grow(len(rest)); next >= 0; next = strings.IndexByte(rest, '\\') {
-		if rest[next+1] == 'u' {
-			return text.String() + unquoteSlowly(rest)
+	// Eight bytes are copied at a time, and those from a backslash on are then written over.
+	text, size := make([]byte, len(rest)+8), 0
+	for i := 0; i < len(rest); {
+		if i+8 <= len(rest) {
+			x := word(rest[i : i+8])
+			binary.LittleEndian.PutUint64(text[size:], x)
+			plain := firstMark(special(x))
+			if i, size = i+plain, size+plain; plain == 8 {
+				continue
+			}
 		}
-		text.WriteString(rest[:next])
-		text.WriteByte(unescaped[rest[next+1]])
-		rest = rest[next+2:]
+		switch {
+		case rest[i] != '\\':
+			text[size] = rest[i]
+			i, size = i+1, size+1
+		case rest[i+1] != 'u':
+			text[size] = unescaped[rest[i+1]]
+			i, size = i+2, size+1
+		default:
+			r := escapedRune(rest[i:])
+			if i += 6; utf16.IsSurrogate(r) {
+				if r = utf16.DecodeRune(r, escapedRune(rest[i:])); r != utf8.RuneError {
+					i += 6
+				}
+			}
+			size += utf8.EncodeRune(text[size:], r)
+		}
 	}
-	text.WriteString(rest)
-	return text.String()
+	return unsafe.String(&text[0], size)
 }
 
-func unquoteSlowly(content string) (text string) {
-	_ = json.Unmarshal([]byte(`"`+content+`"`), &text) // it is valid
-	return text
+// escapedRune returns the value of the \uXXXX that opens text, or -1.
+func escapedRune(text string) (r rune) {
+	if len(text) < 6 || text[0] != '\\' || text[1] != 'u' {
+		return -1
+	}
+	for i := 2; i < 6; i++ {
+		switch c := text[i]; {
+		case c-'0' <= 9:
+			r = r<<4 | rune(c-'0')
+		case c|0x20-'a' < 6:
+			r = r<<4 | rune(c|0x20-'a'+10)
+		default:
+			return -1
+		}
+	}
+	return r
 }
 
 // open enters an object or an array, and says whether it holds anything.
