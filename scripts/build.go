@@ -14,8 +14,8 @@ func build() error {
 
 // notInlined are the module's packages in which inlining buys less speed than its code costs at every load.
 var notInlined = []string{
-	"odw-wasm/core/...", "github.com/google/...", "github.com/tidwall/...",
-	"encoding/json", "fmt", "log/...", "math/big", "net/...", "os", "reflect", "regexp/...", "time",
+	"odw-wasm/core/catalog", "odw-wasm/core/config", "odw-wasm/core/schema/...", "github.com/google/...",
+	"encoding/json", "fmt", "math/big", "reflect", "regexp/...",
 }
 
 func buildModule() error {

@@ -6,6 +6,17 @@ import (
 	"odw-wasm/core/abi"
 )
 
+// reach is how many bytes before a keyword can bear on its meaning.
+const reach = 2000
+
+// Past these counts, text that keeps using the keywords is about them, and asks for nothing.
+const (
+	// maxRead is the tokens that are read near keywords. After it, only keywords within reach of the end count.
+	maxRead = 3000
+	// maxTries is the keywords in one sentence that can ask for a run.
+	maxTries = 3
+)
+
 // context is what earlier sentences say about the one being read.
 type context struct {
 	last sentence
@@ -16,43 +27,91 @@ type context struct {
 }
 
 // couldBeTask says that the last sentence, if there was one, could be a task.
-func (c context) couldBeTask() bool {
+func (c *context) couldBeTask() bool {
 	s := c.last
 	return len(s) == 0 || !s.isQuestion() && !s[max(len(s)-2, 0):].has(namesAWord) && (len(s) > 2 || isWorkVerb(s.verb()))
 }
 
 // findInProse finds the first sentence that asks for a run, unless any sentence declines one.
 func findInProse(prompt string) (found request, ok bool) {
-	first := nextKeyword(prompt, 0)
-	if first < 0 {
+	keyword := nextKeyword(prompt, 0)
+	if keyword < 0 {
 		return request{}, false
 	}
 	var earlier context
-	for s := range sentences(prompt, first) {
-		own := s[0].start >= earlier.pastedUntil
+	var s sentence
+	for scan, first := newScanner(prompt), 0; ; {
+		if scan.tokens > maxRead {
+			first = len(prompt) - reach
+		}
+		if from := max(scan.at, first); from > keyword {
+			if keyword = nextKeyword(prompt, from); keyword < 0 {
+				return found, ok
+			}
+		}
+		if colon := scan.skim(keyword - reach); colon > earlier.pastedUntil {
+			earlier.pastedUntil = pastedEnd(prompt, colon)
+		}
+		if s = scan.sentence(s); len(s) == 0 {
+			continue
+		}
+		own, tries := s[0].start >= earlier.pastedUntil, 0
 		for i, t := range s {
 			switch {
 			case len(t.text) < len("n8n"):
 			case isEngine(t.text):
 				earlier.engineUntil = t.start + reach
-			case !own || !isKeyword(t.text):
+			case !own || t.start < first || !isKeyword(t.text):
 			case s.declines(i):
 				return request{}, false
-			case ok:
-			case t.text == "ultracode":
-				found, ok = s.ultracodeAt(i, earlier)
-			case t.text == "deep-research":
-				found, ok = s.deepResearchAt(i)
-			default:
-				found, ok = s.workflowAt(i, earlier)
+			case !ok && tries < maxTries:
+				found, ok = s.requestAt(i, &earlier)
+				tries++
 			}
 		}
-		earlier.last = append(earlier.last[:0], s...)
-		if own && s.is(len(s)-1, ":") && !s.introducesOrder() {
-			earlier.pastedUntil = pastedEnd(prompt, s[len(s)-1].end)
+		if last := s[len(s)-1]; own && last.text == ":" && !last.orders {
+			earlier.pastedUntil = pastedEnd(prompt, last.end)
+		}
+		earlier.last, s = s, earlier.last
+	}
+}
+
+// requestAt reads the keyword at i as a request.
+func (s sentence) requestAt(i int, earlier *context) (request, bool) {
+	switch s[i].text {
+	case "ultracode":
+		return s.ultracodeAt(i, earlier)
+	case "deep-research":
+		return s.deepResearchAt(i)
+	}
+	return s.workflowAt(i, earlier)
+}
+
+// nextKeyword returns where the next keyword starts, in any case, or -1.
+// Every keyword has an r, which is quicker to look for than three first letters.
+func nextKeyword(text string, from int) int {
+	for i := from + len("wo"); i < len(text); i++ {
+		if text[i]|lowerCase != 'r' {
+			continue
+		}
+		var keyword string
+		switch text[i-2] | lowerCase {
+		case 'w':
+			keyword = "workflow"
+		case 'l':
+			keyword = "ultracode"
+		case 'p':
+			keyword = "deep-research"
+		default:
+			continue
+		}
+		if start := i - strings.IndexByte(keyword, 'r'); start >= from {
+			if _, found := cutPrefixFold(text[start:], keyword); found {
+				return start
+			}
 		}
 	}
-	return found, ok
+	return -1
 }
 
 // pastedEnd returns the end of the paragraph that follows an offset. A fenced block marks its own end.
@@ -62,18 +121,19 @@ func pastedEnd(text string, at int) int {
 	if strings.HasPrefix(rest, "```") {
 		return at
 	}
-	for line := range strings.Lines(rest) {
-		if strings.TrimSpace(line) == "" {
+	for at < len(text) {
+		end := lineEnd(text, at)
+		if !isLetter(text[at]) && strings.TrimSpace(text[at:end]) == "" {
 			break
 		}
-		at += len(line)
+		at = end + 1
 	}
 	return at
 }
 
 // declines says whether the keyword at i is refused, as in "don't use ultracode".
 func (s sentence) declines(i int) bool {
-	for i--; s.is(i, "a", "as", "it", "this", "use", "using", "run", "start", "with", "to", "need", "for") || isOurKind(s.word(i)); i-- {
+	for i--; leadsToKeyword(s.word(i)); i-- {
 	}
 	return isNegation(s.word(i))
 }

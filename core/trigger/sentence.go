@@ -13,6 +13,9 @@ func (s sentence) word(i int) string {
 	return s[i].text
 }
 
+// is stays a call: inlined at each of its uses, it would add much to the module.
+//
+//go:noinline
 func (s sentence) is(i int, words ...string) bool { return slices.Contains(words, s.word(i)) }
 
 func (s sentence) has(class func(string) bool) bool {
@@ -86,7 +89,7 @@ func (s sentence) opensOrderAt(i int) bool {
 		return false
 	}
 	for clause := 0; clause <= i; clause++ {
-		opens := clause == 0 || s.is(clause-1, ",", "(") || s.is(clause-1, ":") && s[:clause].introducesOrder()
+		opens := clause == 0 || s.is(clause-1, ",", "(") || s[clause-1].orders
 		if !opens {
 			continue
 		}
@@ -98,13 +101,6 @@ func (s sentence) opensOrderAt(i int) bool {
 		clause = after
 	}
 	return false
-}
-
-// introducesOrder says whether a sentence that ends in a colon leads to an order, not to pasted text.
-func (s sentence) introducesOrder() bool {
-	last := len(s) - 2
-	return s.is(last, "task", "goal", "request", "job", "next", "now", "please") ||
-		s.is(last, "this") && s.is(last-1, "do") || s.is(last, "following") && s.is(last-2, "do")
 }
 
 // span is the request made by the tokens from first to last, with the marks that belong to it alone.

@@ -94,11 +94,33 @@ func TestDistantTextStillCounts(t *testing.T) {
 		"Use ultracode. " + far + "No, don't use ultracode.":   false,
 		"He wrote \"" + far + "Use ultracode.\"":               false,
 		"He wrote:\n" + far + "Use ultracode.":                 false,
+		"Task:\n" + far + "Use ultracode.":                     true,
+		"He wrote :\r\n\r\n" + far + "\r\nUse ultracode.":      false,
+		"He wrote:\n" + far + "\n\nUse ultracode.":             true,
+		"What is this?\n\n```\n" + far + "\n```\nultracode":    false,
+		"Fix `this` now\n\n```\n" + far + "\n```\nultracode":   true,
+		far + "He wrote 'so. " + far + "Use ultracode.'":       false,
+		"彼は「" + far + "Use ultracode.」":                        false,
 		"See\n```\n" + far + "\nUse ultracode.\n```":           false,
 		"See\n```\n" + far + "\n```\n" + far + "Use ultracode": true,
 	} {
 		if got := detect(t, prompt, "").Triggered; got != want {
 			t.Errorf("%q: got %v", strings.ReplaceAll(prompt, far, "…"), got)
+		}
+	}
+}
+
+func TestALongTextAboutWorkflowsAsksOnlyAtItsEnds(t *testing.T) {
+	about := strings.Repeat("The checkout workflow has one more step. ", 500)
+	for prompt, want := range map[string]bool{
+		"Use ultracode. " + about:                              true,
+		about + "Use ultracode.":                               true,
+		about + "Use ultracode. " + about:                      false,
+		"Use ultracode. " + about + "No, don't use ultracode.": false,
+		about + "He wrote \"" + about + "Use ultracode.\"":     false,
+	} {
+		if got := detect(t, prompt, "").Triggered; got != want {
+			t.Errorf("%q: got %v", strings.ReplaceAll(prompt, about, "…"), got)
 		}
 	}
 }

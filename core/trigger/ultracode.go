@@ -9,7 +9,7 @@ import (
 )
 
 // ultracodeAt reads "ultracode" as an instruction.
-func (s sentence) ultracodeAt(i int, earlier context) (request, bool) {
+func (s sentence) ultracodeAt(i int, earlier *context) (request, bool) {
 	last := i
 	if s.is(i+1, "mode") {
 		last++
@@ -62,7 +62,7 @@ func (s sentence) namesMeansAt(i int) bool {
 }
 
 // tagsAt says whether a closing "ultracode" is a sentence of its own or a tag on a task.
-func (s sentence) tagsAt(i int, earlier context) bool {
+func (s sentence) tagsAt(i int, earlier *context) bool {
 	if s.skipLeadIn(0) == i {
 		return earlier.couldBeTask() && !s.isQuestion() && !s[:i].has(namesAWord)
 	}

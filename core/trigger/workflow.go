@@ -7,7 +7,7 @@ import (
 )
 
 // workflowAt reads "a workflow" as a way to run the task.
-func (s sentence) workflowAt(i int, earlier context) (request, bool) {
+func (s sentence) workflowAt(i int, earlier *context) (request, bool) {
 	first, ours := i-1, false
 	for ; isOurKind(s.word(first)) || s.is(first, "new", "quick", "big"); first-- {
 		ours = ours || isOurKind(s.word(first))

@@ -38,6 +38,14 @@ func BenchmarkTrigger(b *testing.B) {
 		{"keywords", "", "so, use ultracode as a workflow, ", ""},
 		{"no spaces", "", "12,ab,", " workflow"},
 		{"unclosed", "", "It <a ‘b\n", "workflow"},
+		{"near misses", "", "so, run a workflow if a workflow, ", ""},
+		{"short orders", "", "Run a workflow later. ", ""},
+		{"code", "", "func (s *Server) Get(id string) error {\n\treturn s.db.Find(\"id = ?\", id) // one row\n}\n\n", "Use ultracode."},
+		{"YAML", "", "workflow_call:\n  inputs:\n    name: 'a workflow'\n\n", "Use ultracode."},
+		{"log", "", "2026-01-02T03:04:05Z \x1b[31mERROR\x1b[0m workflow=sync Can't open C:\\a.txt\r\n", "\nUse ultracode."},
+		{"Japanese", "", "インポーターは行を落とします。理由は「不明」です、workflow。\n", "ultracode"},
+		{"one letter a line", "Use ultracode.\n", "x\n", "workflow"},
+		{"marks", "", `"".(?`, "workflow"},
 	} {
 		for _, size := range []struct {
 			name  string
