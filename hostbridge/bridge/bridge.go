@@ -40,7 +40,6 @@ func Serve(ctx context.Context, service *runs.Service, in io.Reader, out io.Writ
 	offer(s, protocol.Changes, s.changes)
 	offer(s, protocol.Agent, s.agent)
 	offer(s, protocol.Script, s.script)
-	offer(s, protocol.Events, s.events)
 	offer(s, protocol.Check, check)
 	offer(s, protocol.Workflows, s.workflows)
 	offer(s, protocol.Guide, func(*exchange, protocol.Nothing) (string, error) { return planner.Guide, nil })

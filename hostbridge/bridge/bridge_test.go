@@ -55,8 +55,9 @@ func TestARunEndsThoughTheAdapterReadsNothing(t *testing.T) {
 	ask, in, wait := open(t, sandbox)
 	ask(greeting)
 	// Each round's notice is larger than a pipe holds.
-	script := `for (let round = 0; round < 5; round++) {
-		for (let i = 0; i < 200; i++) log("x".repeat(1000))
+	script := `for (let i = 0; i < 200; i++) phase(i + "x".repeat(200))
+	for (let round = 0; round < 5; round++) {
+		log("round " + round)
 		await new Promise(done => setTimeout(done, 250))
 	}`
 	fmt.Fprintf(in, `{"id":1,"method":"run","params":{"cwd":%q,"script":%q}}`+"\n", sandbox.Project, script)

@@ -2,14 +2,10 @@ package bridge
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"odw-wasm/hostbridge/bridge/protocol"
-	"odw-wasm/hostbridge/display"
 	"odw-wasm/hostbridge/library"
 	"odw-wasm/hostbridge/runs"
 	"odw-wasm/hostbridge/store"
@@ -19,9 +15,6 @@ import (
 const (
 	defaultListed  = 50
 	overviewListed = 10
-	eventsPage     = 1000
-	// settleTime is how long a run is given to obey before its state is reported.
-	settleTime = 2 * time.Second
 )
 
 func (s *server) pause(x *exchange, in protocol.RunID) (protocol.View, error) {
@@ -33,8 +26,7 @@ func (s *server) stop(x *exchange, in protocol.RunID) (protocol.View, error) {
 }
 
 func (s *server) answer(x *exchange, in protocol.AnswerRequest) (protocol.View, error) {
-	answered := func(run *store.Run) bool { return run.Question == nil || run.Question.ID != in.Question }
-	return s.settle(x, in.ID, s.runs.Answer(in.ID, in.Question, in.Answer), answered)
+	return s.settle(x, in.ID, s.runs.Answer(in.ID, in.Question, in.Answer), runs.Answered(in.Question))
 }
 
 // settle returns a run once it has obeyed a request, or as it stands if that takes long.
@@ -42,10 +34,8 @@ func (s *server) settle(x *exchange, id string, refusal error, obeyed func(*stor
 	if refusal != nil {
 		return protocol.View{}, refusal
 	}
-	ctx, stop := context.WithTimeout(x.ctx, settleTime)
-	defer stop()
-	run, err := s.runs.Await(ctx, id, obeyed)
-	if run == nil {
+	run, err := s.runs.Settle(x.ctx, id, obeyed)
+	if err != nil {
 		return protocol.View{}, err
 	}
 	return view(run), nil
@@ -61,11 +51,19 @@ func (s *server) list(_ *exchange, in protocol.ListRequest) ([]protocol.View, er
 }
 
 func (s *server) get(_ *exchange, in protocol.RunID) (protocol.View, error) {
-	run, db, err := s.runs.Get(in.ID)
+	run, err := s.withResult(in.ID)
 	if err != nil {
 		return protocol.View{}, err
 	}
-	return view(run), db.LoadResult(run)
+	return view(run), nil
+}
+
+func (s *server) withResult(id string) (*store.Run, error) {
+	run, db, err := s.runs.Get(id)
+	if err != nil {
+		return nil, err
+	}
+	return run, db.LoadResult(run)
 }
 
 func (s *server) follow(x *exchange, in protocol.FollowRequest) (protocol.Report, error) {
@@ -79,11 +77,11 @@ func (s *server) follow(x *exchange, in protocol.FollowRequest) (protocol.Report
 			return protocol.Report{}, err
 		}
 	}
-	current, err := s.get(x, in.RunID)
+	run, err := s.withResult(in.ID)
 	if err != nil {
 		return protocol.Report{}, err
 	}
-	return reportOn(current.Run, in.Offset)
+	return reportOn(run, in.Offset)
 }
 
 func (s *server) overview(x *exchange, in protocol.Project) (string, error) {
@@ -115,8 +113,8 @@ func (s *server) workflows(_ *exchange, in protocol.Project) ([]library.Workflow
 }
 
 func (s *server) agents(_ *exchange, in protocol.RunID) ([]*store.Call, error) {
-	_, calls, err := s.runs.Agents(in.ID)
-	return calls, err
+	changes, err := s.runs.Changes(in.ID, 0)
+	return changes.Agents, err
 }
 
 func (s *server) changes(_ *exchange, in protocol.EventsRequest) (runs.Changes, error) {
@@ -133,17 +131,4 @@ func (s *server) script(_ *exchange, in protocol.RunID) (string, error) {
 		return "", err
 	}
 	return db.Text(run, store.TextScript)
-}
-
-func (s *server) events(_ *exchange, in protocol.EventsRequest) ([]protocol.LogEntry, error) {
-	run, db, err := s.runs.Get(in.ID)
-	if err != nil {
-		return nil, err
-	}
-	events, err := db.Events(run, in.After, eventsPage)
-	entries := slices.Grow([]protocol.LogEntry{}, len(events))
-	for _, event := range events {
-		entries = append(entries, protocol.LogEntry{Event: event, Line: display.Event(event)})
-	}
-	return entries, err
 }

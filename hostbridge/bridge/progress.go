@@ -1,11 +1,11 @@
 package bridge
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"odw-wasm/hostbridge/bridge/protocol"
@@ -16,41 +16,31 @@ import (
 
 const (
 	progressInterval = 200 * time.Millisecond
-	// A notice holds no more than this; the journal has the rest.
-	maxLines     = 100
-	maxLineWidth = 1000
-	tickerWidth  = 80
+	tickerWidth      = 80
 )
 
 // reporter tells the adapter of a run's progress. The run never waits for it.
 type reporter struct {
 	*exchange
 	// These are of the last notice.
-	told    *store.Run
-	toldAt  time.Time
-	written <-chan struct{}
+	told     *store.Run
+	toldLine string
+	toldAt   time.Time
+	written  <-chan struct{}
 
-	mu      sync.Mutex
-	lines   []string
-	dropped int
-	latest  string
+	// latest is the last line of the log that is worth a glance.
+	latest atomic.Value
 }
 
 func (r *reporter) note(events []store.Event) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, event := range events {
-		if event.Type == store.EventLog || event.Type == store.EventAgentFailed || event.Type == store.EventAlert {
-			r.latest = text.Line(display.Event(event), tickerWidth)
-		}
-		switch {
-		case event.Type == store.EventPlan:
-			r.lines = append(r.lines, strings.Split(display.Event(event), "\n")...)
-		case !display.Notable(event):
-		case len(r.lines) >= maxLines:
-			r.dropped++
-		default:
-			r.lines = append(r.lines, text.Line(display.Event(event), maxLineWidth))
+	for _, event := range slices.Backward(events) {
+		switch event.Type {
+		case store.EventLog:
+			r.latest.Store(text.Line(display.Event(event), tickerWidth))
+			return
+		case store.EventAgentFailed, store.EventAlert:
+			r.latest.Store(text.Line(display.Window.Say(display.Event(event)), tickerWidth))
+			return
 		}
 	}
 }
@@ -93,16 +83,10 @@ func (r *reporter) offer(run *store.Run) {
 
 // tell sends what is new, if anything is.
 func (r *reporter) tell(run *store.Run) {
-	r.mu.Lock()
-	lines, latest := append([]string{}, r.lines...), r.latest
-	if r.dropped > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more lines, which the log has", r.dropped))
-	}
-	r.lines, r.dropped = nil, 0
-	r.mu.Unlock()
-	if len(lines) > 0 || !reflect.DeepEqual(run, r.told) {
-		r.told, r.toldAt = run, time.Now()
-		r.written = r.conn.send(nil, string(protocol.OnProgress), r.id, protocol.Progress{View: view(run), Lines: lines, Ticker: ticker(run, latest)})
+	latest, _ := r.latest.Load().(string)
+	if latest != r.toldLine || !reflect.DeepEqual(run, r.told) {
+		r.told, r.toldLine, r.toldAt = run, latest, time.Now()
+		r.written = r.conn.send(nil, string(protocol.OnProgress), r.id, protocol.Progress{View: view(run), Ticker: ticker(run, latest)})
 	}
 }
 

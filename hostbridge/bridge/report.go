@@ -15,7 +15,7 @@ import (
 
 func view(run *store.Run) protocol.View {
 	v := protocol.View{
-		Run: run, Active: run.Status.Active(), Headline: display.Headline(run), Status: display.Status(run),
+		Run: display.Window.Run(run), Reached: display.Reached(run), Active: run.Status.Active(), Headline: display.Headline(run), Status: display.Status(run),
 		Agents: display.Agents(run.Agents), Usage: display.Usage(run.Usage), Phases: []string{},
 	}
 	if run.Question != nil {
@@ -34,18 +34,14 @@ func view(run *store.Run) protocol.View {
 func reportOn(run *store.Run, offset int) (protocol.Report, error) {
 	result := display.Result(run.Result)
 	if plan := (planner.Plan{}); run.Options.PlanOnly && json.Unmarshal(run.Result, &plan) == nil {
-		result = fmt.Sprintf("%s\nNothing has run yet. The plan's id is %s.\n\n```js\n%s\n```", strings.Join(plan.Describe(), "\n"), plan.ID, strings.TrimSpace(plan.Script))
+		result = fmt.Sprintf("%s\nNothing has run yet. The plan's id is %s.\n\n```js\n%s\n```", strings.Join(display.EditorTool.Lines(plan.Describe()), "\n"), plan.ID, strings.TrimSpace(plan.Script))
 	}
 	page, next, err := display.Page(result, offset)
 	if err != nil {
 		return protocol.Report{}, err
 	}
 	report := protocol.Report{View: view(run), Failed: !run.Status.Active() && run.Status != store.Completed && run.Status != store.Partial}
-	lines := []string{report.Headline}
-	for _, remark := range display.Remarks(run) {
-		// A host has dialogs where the command line has flags.
-		lines = append(lines, strings.Replace(remark, "they need --allow", "the user and the host's rules must both allow", 1))
-	}
+	lines := append([]string{report.Headline}, display.Remarks(display.EditorTool.Run(run))...)
 	switch {
 	case run.Question != nil:
 		lines = append(lines, "It is waiting for the user. "+display.Question(*run.Question))
@@ -57,7 +53,7 @@ func reportOn(run *store.Run, offset int) (protocol.Report, error) {
 	if lines, report.Next = append(lines, page...), next; next > 0 {
 		lines = append(lines, "", fmt.Sprintf("The result goes on at offset %d of run %s.", next, run.ID))
 	}
-	report.Markdown, report.Problem = markdown(run, page), thrown(run)
-	run.Result, report.Text = nil, strings.Join(lines, "\n")
+	report.Markdown, report.Problem = markdown(report.Run, page), thrown(report.Run)
+	report.Run.Result, report.Text = nil, strings.Join(lines, "\n")
 	return report, nil
 }

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"odw-wasm/hostbridge/bridge/protocol"
 	"odw-wasm/hostbridge/catalog"
 	"odw-wasm/hostbridge/display"
@@ -18,9 +16,6 @@ import (
 	"odw-wasm/hostbridge/store"
 	"odw-wasm/hostbridge/text"
 )
-
-// largeRun is the most agents that a model may start unasked.
-const largeRun = 25
 
 func (s *server) plan(x *exchange, asked protocol.RunRequest) (protocol.Report, error) {
 	asked.Options.PlanOnly = true
@@ -34,10 +29,12 @@ func (s *server) run(x *exchange, asked protocol.RunRequest) (report protocol.Re
 	}
 	var host runs.Host
 	if asked.ByModel {
-		host.ConfirmAbove = largeRun
-		if err := s.vetModel(x, asked); err != nil {
+		if err := s.vetModel(x, request); err != nil {
 			return report, err
 		}
+	}
+	if name := asked.Workflow; !filepath.IsAbs(name) && isPath(name) {
+		request.Workflow = filepath.Join(asked.Dir, name)
 	}
 	if host.Lent, err = s.lent(x, asked.Lend); err != nil {
 		return report, err
@@ -48,8 +45,10 @@ func (s *server) run(x *exchange, asked protocol.RunRequest) (report protocol.Re
 	progress := &reporter{exchange: x}
 	host.Events, host.Ask = progress.note, x.approve
 	started, err := s.runs.Start(x.ctx, request, host)
-	if err != nil {
-		return report, err
+	if err != nil && asked.ByModel {
+		return report, errors.New(display.EditorTool.Say(err.Error()))
+	} else if err != nil {
+		return report, errors.New(display.Window.Say(err.Error()))
 	}
 	defer context.AfterFunc(x.ctx, func() {
 		cause, status := context.Cause(x.ctx), store.Interrupted
@@ -76,67 +75,60 @@ func (s *server) request(asked protocol.RunRequest) (request runs.Request, err e
 			return request, err
 		}
 	}
-	if name := asked.Workflow; !filepath.IsAbs(name) && isPath(name) {
-		request.Workflow = filepath.Join(asked.Dir, name)
-	}
-	err = runs.CapAgents(&request.Options)
+	err = request.Bound(asked.ByModel)
 	return request, err
 }
 
 // vetModel keeps for a person what only a person may decide.
-func (s *server) vetModel(x *exchange, asked protocol.RunRequest) error {
-	if asked.Yes || len(asked.Options.Allow) > 0 {
+func (s *server) vetModel(x *exchange, request runs.Request) error {
+	if request.Yes || len(request.Options.Allow) > 0 {
 		return errors.New("only a person can confirm a run or grant it a permission")
 	}
-	if err := s.confine(asked); err != nil {
+	was, err := s.confine(request)
+	if err != nil || was == nil && request.Options.Limits == (store.Limits{}) {
 		return err
-	}
-	wanted := asked.Options.Limits
-	if wanted == (store.Limits{}) {
-		return nil
 	}
 	models, err := catalog.Open(x.ctx, s.runs.Module, s.runs.Home)
 	if err != nil {
 		return err
 	}
-	var raised []string
-	if wanted.MaxAgents > runs.DefaultMaxAgents {
-		raised = append(raised, fmt.Sprintf("%d agents", wanted.MaxAgents))
+	request.Options.Concurrency = 0 // it is the editor's setting, since no tool takes one
+	var whats []string
+	for _, wish := range runs.Wishes(request, was, false, models.Config) {
+		whats = append(whats, wish.What)
 	}
-	if wanted.MaxTokens > models.Config.Budget.DefaultMaxTokens {
-		raised = append(raised, humanize.Comma(wanted.MaxTokens)+" tokens")
-	}
-	if wanted.MaxCostUSD > models.Config.Budget.DefaultMaxCostUSD {
-		raised = append(raised, fmt.Sprintf("$%.2f", wanted.MaxCostUSD))
-	}
-	if raised == nil {
+	if whats == nil {
 		return nil
 	}
-	limits := strings.Join(raised, " and ")
-	answer, _ := x.approve(x.ctx, store.Question{Action: "Let this run use up to " + limits + ", which is more than your default?"})
-	if answer != store.Once && answer != store.Always {
-		return fmt.Errorf("the user did not agree to raise the limit to %s", limits)
+	wished := strings.Join(whats, ", and to ")
+	if answer, _ := x.approve(x.ctx, store.Question{Action: "Allow the workflow to " + wished + "?"}); answer != store.Once && answer != store.Always {
+		return errors.New("nothing was started: the user did not agree to let it " + wished)
 	}
 	return nil
 }
 
-// confine keeps a request to its project's own scripts and runs.
-func (s *server) confine(asked protocol.RunRequest) error {
-	project, err := runs.ProjectDir(asked.Dir)
-	if err != nil || asked.Dir == "" {
-		return err
-	}
-	if isPath(asked.Workflow) {
-		if _, err := (library.Library{Project: project, Home: s.runs.Home}).AtPath(asked.Workflow, ""); err != nil {
-			return err
+// confine keeps a request to its project's own scripts and runs. It returns the run to resume, if there is one.
+func (s *server) confine(request runs.Request) (was *store.Run, err error) {
+	if id := cmp.Or(request.Resume, request.Plan); id != "" {
+		if was, _, err = s.runs.Get(id); err != nil {
+			return nil, err
 		}
+		request.Dir = cmp.Or(request.Dir, was.Dir)
 	}
-	if id := cmp.Or(asked.Resume, asked.Plan); id != "" {
-		if run, _, err := s.runs.Get(id); err == nil && run.Dir != project {
-			return fmt.Errorf("%s belongs to the project in %s, so it can only go on there", id, run.Dir)
-		}
+	project, err := runs.ProjectDir(request.Dir)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	if was != nil && was.Dir != project {
+		return nil, fmt.Errorf("%s belongs to the project in %s, so it can only go on there", was.ID, was.Dir)
+	}
+	if isPath(request.Workflow) {
+		_, err = library.Library{Project: project, Home: s.runs.Home}.AtPath(request.Workflow, "")
+	}
+	if request.Resume == "" {
+		return nil, err
+	}
+	return was, err
 }
 
 func isPath(workflow string) bool {

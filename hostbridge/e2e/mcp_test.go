@@ -54,10 +54,10 @@ func (u mcpUser) drive(program string, job object) gjson.Result {
 	return gjson.Parse(u.node(filepath.Join(hosttest.Root(), "hostbridge", "e2e", "testdata", program), marshal(job)))
 }
 
-func (u mcpUser) wantApproved(seen gjson.Result, sampled int64) {
+func (u mcpUser) wantApproved(seen gjson.Result, sampled, forms int64) {
 	u.t.Helper()
 	made, _ := os.ReadFile(filepath.Join(u.Project, "made.txt"))
-	if string(made) != "made" || seen.Get("forms.#").Int() != 1 || !strings.Contains(seen.Get("forms.0").Str, "made.txt") || seen.Get("sampled").Int() != sampled {
+	if string(made) != "made" || seen.Get("forms.#").Int() != forms || !strings.Contains(seen.Get("forms.0").Str, "made.txt") || seen.Get("sampled").Int() != sampled {
 		u.t.Errorf("the file holds %q, and the client saw %s", made, seen)
 	}
 }
@@ -79,12 +79,12 @@ func TestTheOfficialMCPClient(t *testing.T) {
 			u := newMCPUser(t, true)
 			seen := u.drive("mcp-client.mjs", object{"mode": mode, "script": askAndWrite})
 			wantAll(t, seen.Raw, revision, "status: completed", "hello!", `"tools":8`)
-			u.wantApproved(seen, 0)
+			u.wantApproved(seen, 0, 1)
 
 			u = newMCPUser(t, false)
 			seen = u.drive("mcp-client.mjs", object{"mode": mode, "script": sampledRun})
 			wantAll(t, seen.Raw, "status: completed", "marmalade item 39")
-			u.wantApproved(seen, 54)
+			u.wantApproved(seen, 54, 2) // the second form confirms a large run
 		})
 	}
 }
@@ -109,7 +109,7 @@ func TestTheMCPInspector(t *testing.T) {
 			u = newMCPUser(t, false, "sh", "id", "uname", "grep", "cat", "tr")
 			seen := u.drive("mcp-inspector.mjs", object{"era": era, "browser": browser, "script": readAndWrite + `return word + "!";`})
 			wantAll(t, seen.Raw, "status: completed", "marmalade!")
-			u.wantApproved(seen, 2)
+			u.wantApproved(seen, 2, 1)
 		})
 	}
 }

@@ -380,7 +380,7 @@ func TestOpenCodePluginHeadless(t *testing.T) {
 	}
 	write := marshal(calling("write", object{"filePath": "edited.txt", "content": "x"}))
 	shell := marshal(calling("bash", object{"command": "> shelled.txt", "description": "x"}))
-	holds(t, o.headless(t, running("await agent("+write+"); await agent("+shell+")")), "partial … must both allow shell")
+	holds(t, o.headless(t, running("await agent("+write+"); await agent("+shell+")")), "partial … must both give the shell permission")
 	if !o.exists("edited.txt") || o.exists("shelled.txt") {
 		t.Error("only a rule that names a question may answer it")
 	}

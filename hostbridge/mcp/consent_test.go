@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -9,6 +10,8 @@ import (
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	mock "odw-wasm/hostbridge/provider/providertest"
 )
 
 func TestTheUserAnswersARunsQuestion(t *testing.T) {
@@ -18,7 +21,7 @@ func TestTheUserAnswersARunsQuestion(t *testing.T) {
 				r.userSays(answer)
 				got := r.finish(r.call("odw_run", object{"script": makeFile}))
 				if !granted {
-					got.has("--allow write")
+					got.has("the user must give the write permission")
 				}
 				if r.made() != granted || len(r.shown()) != 1 || !strings.Contains(r.shown()[0], "made.txt") {
 					t.Errorf("the file was made: %v, after the forms %q\n%s", r.made(), r.shown(), got.text)
@@ -130,12 +133,64 @@ func TestAResumeKeepsToWhatTheUserGave(t *testing.T) {
 
 	r.Run("run", r.Write("three.js", three), "--max-agents", "1", "--allow", "write")
 	theirs := r.awaitStatus("paused")
+	// To have resumed a run does not make its limits the model's.
+	r.finish(r.call("odw_control", object{"workflowId": theirs, "action": "resume"})).refuses("raise maxAgents")
 	r.call("odw_control", object{"workflowId": theirs, "action": "resume", "maxAgents": 3}).refuses("odw-wasm resume " + theirs + " --max-agents 3")
 	r.call("odw_control", object{"workflowId": theirs, "action": "resume", "script": makeFile}).refuses("changed script")
 
 	r.Env = append(r.Env, "ODW_MAX_AGENTS=2")
 	r.connect()
-	r.finish(r.call("odw_run", object{"script": three, "maxAgents": 3})).refuses("limit of 2 agents")
+	r.finish(r.call("odw_run", object{"script": three, "maxAgents": 3})).refuses("limit of 2 agents", "ODW_MAX_AGENTS")
+	// The cap never raises a limit.
+	r.finish(r.call("odw_control", object{"workflowId": theirs, "action": "resume"})).refuses("limit of 1 agents")
+}
+
+func fanOut(count int) string {
+	return meta + fmt.Sprintf(`return parallel(Array.from({ length: %d }, (_, i) => () => agent("item " + i)));`, count)
+}
+
+func plansAFanOut(request mock.Request) mock.Response {
+	if strings.Contains(request.System, "Writing a workflow") {
+		return mock.Response{Text: "```js\n" + fanOut(26) + "\n```"}
+	}
+	return echo(request)
+}
+
+func TestALargeRunNeedsTheUsersYes(t *testing.T) {
+	for _, revision := range []string{oldRevision, newRevision} {
+		for source, value := range map[string]string{"prompt": "do it", "script": fanOut(26)} {
+			t.Run(revision+"/"+source, func(t *testing.T) {
+				r, model := newRig(t, plansAFanOut)
+				r.revision = revision
+				r.userSays("no")
+				resume := object{"action": "resume", "workflowId": r.finish(r.call("odw_run", object{source: value})).refuses().id()}
+				r.finish(r.call("odw_control", resume)).refuses("needs the user's yes")
+				if forms := r.shown(); len(forms) != 2 || !strings.Contains(forms[0], "26 agents") || len(model.Requests()) > 1 {
+					t.Fatalf("the model got %d requests, after the forms %q", len(model.Requests()), forms)
+				}
+				r.userSays("yes")
+				r.connect()
+				r.finish(r.call("odw_control", resume)).has("26/26 agents")
+				if r.finish(r.call("odw_run", object{"script": fanOut(25)})).has("25/25 agents"); len(r.shown()) != 3 {
+					t.Errorf("the forms were %q", r.shown())
+				}
+			})
+		}
+	}
+}
+
+func TestALargeRunWaitsWhereTheClientCannotAsk(t *testing.T) {
+	r, model := newRig(t, plansAFanOut)
+	id := r.finish(r.call("odw_run", object{"prompt": "do it"})).has("status: waiting", "26 agents", "odw-wasm approve ").id()
+	if len(model.Requests()) != 1 {
+		t.Errorf("the model got %d requests, want only the planner's", len(model.Requests()))
+	}
+	r.Run("approve", id)
+	r.finish(r.call("odw_result", object{"workflowId": id})).has("status: completed")
+
+	r.Env = append(r.Env, "ODW_CONFIRM_ABOVE=26")
+	r.connect()
+	r.finish(r.call("odw_run", object{"prompt": "do it"})).has("status: completed")
 }
 
 //nolint:staticcheck // Clients still offer roots.

@@ -140,10 +140,8 @@ func (c *call) relay(run *store.Run) bool {
 	if !c.client.elicits {
 		return false
 	}
-	// A question's number starts again with each resume, but nothing of it changes while it is open.
 	question := *run.Question
-	key := fmt.Sprintf("%s %v", run.ID, question)
-	closed := func(run *store.Run) bool { return run.Question == nil || *run.Question != question }
+	key, closed := fmt.Sprintf("%s %d", run.ID, question.ID), runs.Answered(question.ID)
 	f := c.show(key, func(ctx context.Context) store.Answer {
 		ctx, withdraw := context.WithCancel(ctx)
 		defer withdraw()

@@ -25,7 +25,7 @@ func (c *call) report(run *store.Run, asking bool, offset int) (*sdk.CallToolRes
 		if err != nil {
 			return nil, err
 		}
-		lines = slices.Concat([]string{"planId: " + plan.ID}, plan.Describe(), []string{"", "Nothing has run yet. To run it, call odw_run with this planId."})
+		lines = slices.Concat([]string{"planId: " + plan.ID}, display.MCP.Lines(plan.Describe()), []string{"", "Nothing has run yet. To run it, call odw_run with this planId."})
 	case returned:
 		db, err := c.runs.Store()
 		if err == nil {
@@ -60,7 +60,7 @@ func state(run *store.Run) []string {
 			}
 		}
 	}
-	return append(lines, display.Remarks(run)...)
+	return append(lines, display.Remarks(display.MCP.Run(run))...)
 }
 
 // advice tells the model what it, or its user, can do next.
@@ -81,21 +81,28 @@ func (c *call) advice(run *store.Run, asking bool) []string {
 			lines = append(lines, "Call odw_result, which asks them and waits for their answer.")
 			break
 		}
+		without := "To go on without it"
+		if run.Question.Permission == "" {
+			without = "If they say no"
+		}
 		lines = append(lines, fmt.Sprintf("No answer can be had through this client, and the run stays still until it has one. "+
 			"Tell the user that they can run `odw-wasm approve %s` in a terminal, or add --deny. Never run that yourself. "+
-			`To go on without it, call odw_control with the action "deny".`, run.ID))
+			`%s, call odw_control with the action "deny".`, run.ID, without))
 	case store.Partial:
 		lines = []string{"The result is incomplete: tell the user so. " + resume + "."}
 	case store.Failed:
 		lines = []string{"There is no result. " + resume + "; give it a corrected script if the fault is the script's."}
 	case store.Paused:
-		lines = []string{"There is no result yet. If the user wishes, " + resume + ". A run that reached a limit needs a higher maxAgents, maxTokens or maxCostUSD."}
+		lines = []string{"There is no result yet. If the user wishes, " + resume + "."}
+		if limit := display.Reached(run); limit != nil {
+			lines = append(lines, "The resume needs a higher "+limit.Key+".")
+		}
 	default:
 		lines = []string{"There is no result. If the user wishes, " + resume + "."}
 	}
 	if len(run.Refused) > 0 {
 		refused := strings.Join(run.Refused, ",")
-		lines = append(lines, fmt.Sprintf("To ask the user for what was refused, resume with permissions (%s). They can also run `odw-wasm resume %s --allow %[1]s`.", refused, run.ID))
+		lines = append(lines, fmt.Sprintf("To ask the user for what was refused, resume with permissions (%s). They can also run `odw-wasm resume %s --allow %[1]s` in a terminal.", refused, run.ID))
 		if c.client.codex != nil && c.client.codex.sandbox != nil {
 			lines = append(lines, "From Codex, a run gets no more than Codex's own sandbox allows, whatever else is granted.")
 		}

@@ -49,7 +49,7 @@ func (t terms) options() (options store.Options, err error) {
 		positive("maxCostUSD", t.MaxCostUSD, &options.MaxCostUSD), positive("concurrency", t.Concurrency, &options.Concurrency),
 	)
 	for _, permission := range t.Permissions {
-		if permissions()[permission] == "" {
+		if runs.Lets(permission) == "" {
 			return options, fmt.Errorf("there is no permission %q; they are write, shell, git and web", permission)
 		}
 	}
@@ -76,8 +76,7 @@ func (t task) request() runs.Request {
 	if json.Unmarshal(t.Args, &inner) == nil && (args == "null" || strings.IndexAny(inner, "{[") == 0 && json.Valid([]byte(inner))) {
 		args = inner
 	}
-	// The model could as well have written the script, so a plan needs no confirming.
-	request := runs.Request{Prompt: t.Prompt, Args: args, Dir: t.Cwd, Yes: true}
+	request := runs.Request{Prompt: t.Prompt, Args: args, Dir: t.Cwd}
 	if t.Prompt != "" {
 		request.Mode = t.Mode
 	}
@@ -226,7 +225,7 @@ func (c *call) control(in struct {
 			return nil, fmt.Errorf("run %s is %s, and not waiting for the user", run.ID, run.Status)
 		}
 		err = c.runs.Answer(run.ID, question.ID, store.No)
-		obeyed = func(run *store.Run) bool { return run.Question == nil || *run.Question != *question }
+		obeyed = runs.Answered(question.ID)
 	default:
 		err = fmt.Errorf("action is pause, resume, stop or deny, not %.40q; only the user can approve", in.Action)
 	}

@@ -66,13 +66,13 @@ func TestSampledAgentsUseTheClientsOwnToolCalls(t *testing.T) {
 func TestASampledRunMayBeDeeperAndWiderThanOneCall(t *testing.T) {
 	eachRevision(t, nil, func(t *testing.T, r *rig) {
 		asked := r.lend(repeat)
-		r.userSays("once")
+		r.user(func(context.Context) string { return []string{"once", "yes"}[len(r.shown())-1] }) // to the write, and to the size
 		const script = meta + `
 			for (let i = 0; i < 25; i++) await agent("step " + i);
 			await tools.write_file("made.txt", "made");
 			return (await parallel(Array.from({ length: 100 }, (_, i) => () => agent("item " + i)))).at(-1);`
 		got := r.call("odw_run", object{"script": script})
-		for got.field("status") == "running" || got.field("status") == "waiting" {
+		for got.field("status") == "running" || got.field("status") == "waiting" && strings.Contains(got.text, "which asks them") {
 			got = r.call("odw_result", object{"workflowId": got.id()})
 		}
 		if got.has("status: completed", "item 99"); asked.Load() != 125 {

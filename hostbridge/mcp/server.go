@@ -48,7 +48,8 @@ type server struct {
 	// held counts the runs in this process.
 	held sync.WaitGroup
 
-	started  table[*sampler] // the runs that this client started, each with the model that it lent, if any
+	started  table[*sampler] // the runs that this client started or resumed, each with the model that it lent, if any
+	begun    table[bool]     // those of them that were new, whose limits are therefore its model's own
 	halfDone table[*call]    // by request state
 	forms    table[*form]    // by what they ask
 }

@@ -2,12 +2,14 @@ package mcp
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/catalog"
+	"odw-wasm/hostbridge/display"
 	"odw-wasm/hostbridge/engine"
 	"odw-wasm/hostbridge/library"
 	"odw-wasm/hostbridge/runs"
@@ -18,6 +20,9 @@ import (
 // start begins or resumes a run, with the user's consent to whatever goes past their settings.
 // request.Dir is as the model gave it, and request.Options.Allow is what it would like. was is the run to resume, or nil.
 func (c *call) start(request runs.Request, was *store.Run) (*store.Run, error) {
+	if err := request.Bound(true); err != nil {
+		return nil, err
+	}
 	dir, known, err := c.locate(request.Dir)
 	if err != nil {
 		return nil, err
@@ -54,20 +59,22 @@ func (c *call) start(request runs.Request, was *store.Run) (*store.Run, error) {
 	if err := c.consent(request, title(request, was), wishes); err != nil {
 		return nil, err
 	}
-	if err := runs.CapAgents(&request.Options); err != nil {
-		return nil, err
-	}
 	// What the config allows is not written into the run, so that it can still be taken back.
 	request.Options.Allow = slices.DeleteFunc(request.Options.Allow, func(permission string) bool { return slices.Contains(settings.Safety.Allow, permission) })
 
+	var run *store.Run
 	if lends {
-		return c.hold(request)
-	}
-	run, err := c.runs.Detach(request, true, env...)
-	if err == nil {
+		run, err = c.hold(request)
+	} else if run, err = c.runs.Detach(request, true, env...); err == nil {
 		c.started.put(run.ID, nil)
 	}
-	return run, err
+	if err != nil {
+		return nil, errors.New(display.MCP.Say(err.Error()))
+	}
+	if was == nil {
+		c.begun.put(run.ID, true)
+	}
+	return run, nil
 }
 
 // hold runs a request in this process, on the client's model.
@@ -85,58 +92,22 @@ func (c *call) hold(request runs.Request) (*store.Run, error) {
 
 // wishes lists the permissions and ceilings of a request that go past the user's own.
 func (c *call) wishes(request runs.Request, was *store.Run, settings abi.Config) (wishes []wish) {
-	asked, had := request.Options, store.Options{}
-	ceilings := store.Options{Concurrency: settings.Daemon.MaxConcurrency, Limits: store.Limits{
-		MaxAgents: runs.DefaultMaxAgents, MaxTokens: settings.Budget.DefaultMaxTokens, MaxCostUSD: settings.Budget.DefaultMaxCostUSD,
-	}}
-	otherwise := func(flag string, value any, key string) string {
+	ours, _ := c.begun.get(request.Resume)
+	for _, w := range runs.Wishes(request, was, ours, settings) {
+		var otherwise string
 		switch {
 		case was != nil:
-			return fmt.Sprintf("run `odw-wasm resume %s --%s %v`", was.ID, flag, value)
-		case key == "":
-			return fmt.Sprintf("let the run pause at its limit, then run `odw-wasm resume ID --%s %v`", flag, value)
+			otherwise = fmt.Sprintf("run `odw-wasm resume %s --%s %s` in a terminal", was.ID, w.Flag, w.Value)
+		case w.Setting == "":
+			otherwise = fmt.Sprintf("let the run pause at its limit, then run `odw-wasm resume ID --%s %s` in a terminal", w.Flag, w.Value)
+		case w.Flag == "allow":
+			otherwise = fmt.Sprintf("add %q to %s in %s, which holds for every run", w.Value, w.Setting, c.runs.Home.Config())
+		default:
+			otherwise = fmt.Sprintf("run `odw-wasm config set %s %s` in a terminal, which holds for every run", w.Setting, w.Value)
 		}
-		return fmt.Sprintf("run `odw-wasm config set %s %v`, which holds for every run", key, value)
-	}
-	if was != nil {
-		had = was.Options
-		// The limits of a run that began elsewhere may be the user's own, and lower than the config's.
-		if _, ours := c.started.get(was.ID); !ours {
-			ceilings.Limits, ceilings.Concurrency = was.Limits, cmp.Or(had.Concurrency, ceilings.Concurrency)
-		}
-	}
-	raise := func(asked, had, ceiling float64, what, flag, key string) {
-		if ceiling > 0 && asked > max(had, ceiling) {
-			wishes = append(wishes, wish{fmt.Sprintf(what+" (the limit is %s)", number(asked), number(max(had, ceiling))), otherwise(flag, number(asked), key)})
-		}
-	}
-	raise(float64(asked.MaxAgents), float64(had.MaxAgents), float64(ceilings.MaxAgents), "start up to %s agents", "max-agents", "")
-	raise(float64(asked.MaxTokens), float64(had.MaxTokens), float64(ceilings.MaxTokens), "use up to %s tokens", "max-tokens", "budget.defaultMaxTokens")
-	raise(asked.MaxCostUSD, had.MaxCostUSD, ceilings.MaxCostUSD, "spend up to %s US dollars", "max-cost", "budget.defaultMaxCostUSD")
-	raise(float64(asked.Concurrency), float64(had.Concurrency), float64(ceilings.Concurrency), "run %s agents at once", "concurrency", "daemon.maxConcurrency")
-
-	for _, permission := range asked.Allow {
-		if slices.Contains(settings.Safety.Allow, permission) || slices.Contains(had.Allow, permission) {
-			continue
-		}
-		way := fmt.Sprintf("add %q to safety.allow in %s, which holds for every run", permission, c.runs.Home.Config())
-		if was != nil {
-			way = otherwise("allow", permission, "")
-		}
-		wishes = append(wishes, wish{permissions()[permission], way})
-	}
-	if request.Script != "" && len(had.Allow) > 0 {
-		wishes = append(wishes, wish{"go on with a changed script, and keep the permissions " + strings.Join(had.Allow, ", "), otherwise("script", "FILE", "")})
+		wishes = append(wishes, wish{w.What, otherwise})
 	}
 	return wishes
-}
-
-// permissions words what each permission lets agents do.
-func permissions() map[string]string {
-	return map[string]string{
-		"write": "create and edit files (write)", "shell": "run any command (shell)",
-		"git": "change the git repository (git)", "web": "search and fetch from the web (web)",
-	}
 }
 
 // title names a request for the user.

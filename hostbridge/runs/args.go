@@ -3,15 +3,12 @@ package runs
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
 
 	"odw-wasm/core/abi"
-	"odw-wasm/hostbridge/store"
 	"odw-wasm/hostbridge/text"
 )
 
@@ -56,20 +53,4 @@ func parseArgs(typed string, mustBeJSON bool) (string, error) {
 func meantAsJSON(s string) bool {
 	rest, isList := strings.CutPrefix(s, "[")
 	return strings.HasPrefix(s, "{") || isList && strings.IndexAny(strings.TrimSpace(rest), `"'{[`) == 0
-}
-
-// CapAgents holds a run that a host's model asks for to ODW_MAX_AGENTS, if that is set.
-func CapAgents(options *store.Options) error {
-	value := strings.TrimSpace(os.Getenv("ODW_MAX_AGENTS"))
-	if value == "" {
-		return nil
-	}
-	most, err := strconv.Atoi(value)
-	if err != nil || most < 1 {
-		return fmt.Errorf("ODW_MAX_AGENTS must be a whole number above 0, not %q", value)
-	}
-	if options.MaxAgents == 0 || options.MaxAgents > most {
-		options.MaxAgents = most
-	}
-	return nil
 }

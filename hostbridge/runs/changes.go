@@ -19,6 +19,8 @@ type Changes struct {
 	// Agents are those that have changed or not yet ended, by number.
 	Agents []*store.Call `json:"agents"`
 	Log    []LogLine     `json:"log"`
+	// Reached is the limit that paused the run.
+	Reached *display.Ceiling `json:"reached,omitempty"`
 	// Seq is the last event that is accounted for, to ask after next time.
 	Seq int64 `json:"seq"`
 }
@@ -36,8 +38,26 @@ type followed struct {
 	history store.History
 }
 
-// Changes reads only the events that this service has not read before.
+// Changes words a run's changes for the dashboard.
 func (s *Service) Changes(id string, after int64) (Changes, error) {
+	changes, err := s.changes(id, after)
+	if err != nil {
+		return changes, err
+	}
+	changes.Run, changes.Reached = display.Window.Run(changes.Run), display.Reached(changes.Run)
+	for _, agent := range changes.Agents {
+		agent.Error = display.Window.Say(agent.Error)
+	}
+	for i, line := range changes.Log {
+		if line.Type != store.EventLog && line.Type != store.EventQuestion {
+			changes.Log[i].Text = display.Window.Say(line.Text)
+		}
+	}
+	return changes, nil
+}
+
+// changes reads only the events that this service has not read before.
+func (s *Service) changes(id string, after int64) (Changes, error) {
 	run, db, err := s.Get(id)
 	if err != nil {
 		return Changes{}, err

@@ -15,6 +15,9 @@ const (
 	slowestPoll = 50 * time.Millisecond
 )
 
+// settleTime is how long a run is given to obey before its state is reported.
+const settleTime = 2 * time.Second
+
 // ErrState is wrapped by the error for a request that does not suit a run's status.
 var ErrState = errors.New("that cannot be done now")
 
@@ -79,6 +82,22 @@ func (s *Service) Await(ctx context.Context, id string, done func(*store.Run) bo
 			return run, context.Cause(ctx)
 		}
 	}
+}
+
+// Settle returns a run once it has ended or obeyed says so, or as it stands if that takes long.
+func (s *Service) Settle(ctx context.Context, id string, obeyed func(*store.Run) bool) (*store.Run, error) {
+	ctx, stop := context.WithTimeout(ctx, settleTime)
+	defer stop()
+	run, err := s.Await(ctx, id, obeyed)
+	if run == nil {
+		return nil, err
+	}
+	return run, nil
+}
+
+// Answered says of a run that it no longer waits on a question.
+func Answered(question int) func(*store.Run) bool {
+	return func(run *store.Run) bool { return run.Question == nil || run.Question.ID != question }
 }
 
 // Replay passes on a run's events that follow number after, in batches, with no gap or repeat.

@@ -32,7 +32,7 @@ func (s *Service) List(project string, offset, limit int) (listed []*store.Run, 
 
 // Agents returns a run and the agents that it has started, over all its resumes.
 func (s *Service) Agents(id string) (*store.Run, []*store.Call, error) {
-	changes, err := s.Changes(id, 0)
+	changes, err := s.changes(id, 0)
 	return changes.Run, changes.Agents, err
 }
 

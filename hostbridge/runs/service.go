@@ -63,6 +63,9 @@ type Request struct {
 	Options store.Options `json:"options"`
 	// Yes answers confirmations.
 	Yes bool `json:"yes,omitempty"`
+	// AgentCap and ConfirmAbove are set by [Request.Bound], and hold until the run next ends.
+	AgentCap     int `json:"agentCap,omitempty"`
+	ConfirmAbove int `json:"confirmAbove,omitempty"`
 	// Sandbox bounds the run's permissions until it next ends.
 	Sandbox *agent.Sandbox `json:"sandbox,omitempty"`
 }

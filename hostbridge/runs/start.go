@@ -52,7 +52,7 @@ func (s *Service) Start(ctx context.Context, request Request, host Host) (_ *eng
 	config := sync.OnceValues(func() (*catalog.Catalog, error) { return catalog.Open(ctx, s.Module, s.Home) })
 	go func() { _, _ = config() }()
 
-	host.Yes, host.Sandbox = host.Yes || request.Yes, request.Sandbox
+	host.Yes, host.Sandbox, host.ConfirmAbove = host.Yes || request.Yes, request.Sandbox, cmp.Or(request.ConfirmAbove, host.ConfirmAbove)
 	job := engine.Job{Module: s.Module, Host: host.Host}
 	if job.Store, err = s.Store(); err != nil {
 		return nil, err
@@ -85,6 +85,12 @@ func (s *Service) Start(ctx context.Context, request Request, host Host) (_ *eng
 	}
 	if err := configure(ctx, &job, models, host.Lent); err != nil {
 		return nil, err
+	}
+	if most := request.AgentCap; most > 0 && most < job.Run.Limits.MaxAgents {
+		job.Run.Limits.MaxAgents = most
+		if job.Run.Options.MaxAgents > 0 {
+			job.Notes = append(job.Notes, fmt.Sprintf("ODW_MAX_AGENTS holds the run to %d agents, whatever it asks for", most))
+		}
 	}
 	if job.Journal == nil {
 		texts := map[string]string{store.TextScript: job.Script.Source, store.TextArgs: job.Args}
@@ -122,7 +128,7 @@ func checkOptions(options store.Options) error {
 func recall(job *engine.Job, request Request) (err error) {
 	run := job.Run
 	if request.Options.DryRun && !run.Options.DryRun {
-		return fmt.Errorf("run %s is real, so it cannot go on as a rehearsal; rehearse its script with `run --dry-run`", run.ID)
+		return fmt.Errorf("run %s is real, so it cannot go on as a rehearsal; rehearse its script as a new run", run.ID)
 	}
 	if job.History, err = job.Store.History(run, true); err != nil {
 		return err

@@ -1,18 +1,13 @@
 package server
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"time"
 
 	"odw-wasm/hostbridge/runs"
 	"odw-wasm/hostbridge/store"
 )
-
-// settleTime is how long a run is given to obey before its state is reported.
-const settleTime = 2 * time.Second
 
 func (a *api) control(r *http.Request) (any, error) {
 	var (
@@ -74,8 +69,7 @@ func (a *api) approve(r *http.Request, person bool) (any, error) {
 			"only a person can approve: run `odw-wasm approve ID`, or open the dashboard with `odw-wasm serve --open`",
 		}
 	}
-	answered := func(run *store.Run) bool { return run.Question == nil || run.Question.ID != question }
-	return a.settle(r, a.runs.Answer(r.PathValue("id"), question, answer), answered)
+	return a.settle(r, a.runs.Answer(r.PathValue("id"), question, answer), runs.Answered(question))
 }
 
 // settle reports a run once it has obeyed a request, or as it stands if that takes long.
@@ -83,10 +77,8 @@ func (a *api) settle(r *http.Request, refused error, obeyed func(*store.Run) boo
 	if refused != nil {
 		return nil, refused
 	}
-	ctx, stop := context.WithTimeout(r.Context(), settleTime)
-	defer stop()
-	run, err := a.runs.Await(ctx, r.PathValue("id"), obeyed)
-	if run == nil {
+	run, err := a.runs.Settle(r.Context(), r.PathValue("id"), obeyed)
+	if err != nil {
 		return nil, err
 	}
 	return standingOf(run), nil

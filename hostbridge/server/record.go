@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"odw-wasm/hostbridge/display"
 	"odw-wasm/hostbridge/store"
 )
 
@@ -17,7 +18,7 @@ type standing struct {
 
 func standingOf(run *store.Run) standing {
 	s := standing{WorkflowID: run.ID, Status: run.Status}
-	if reason := cmp.Or(run.Error, strings.Join(run.Problems, "; ")); reason != "" {
+	if reason := display.API.Say(cmp.Or(run.Error, strings.Join(run.Problems, "; "))); reason != "" {
 		s.Error = &reason
 	}
 	return s

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"odw-wasm/hostbridge/display"
 	"odw-wasm/hostbridge/runs"
 	"odw-wasm/hostbridge/store"
 )
@@ -71,5 +72,5 @@ func (a *api) detach(r *http.Request, request runs.Request, ask bool) (*store.Ru
 	if models := a.ready(r); !models.OK && strings.Contains(err.Error(), models.Reason) {
 		return nil, &refusal{http.StatusBadRequest, "provider_not_ready", err.Error()}
 	}
-	return nil, badRequest("%v", err)
+	return nil, badRequest("%s", display.API.Say(err.Error()))
 }

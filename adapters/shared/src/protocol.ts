@@ -34,8 +34,6 @@ export interface Calls {
   agent: { in: AgentRequest; out: AgentStory };
   /** Script returns a run's stored script. */
   script: { in: RunID; out: string };
-  /** Events returns a page of a run's journal: up to 1,000 events. */
-  events: { in: EventsRequest; out: LogEntry[] };
   /** Check checks a script without running it. */
   check: { in: CheckRequest; out: Checked };
   /** Workflows lists the saved and built-in workflows. */
@@ -117,12 +115,22 @@ export interface AgentSummary {
   endedAt?: number;
 }
 
+/** Ceiling is a limit that pauses a run. */
+export interface Ceiling {
+  /** Key is its field in a run's limits. */
+  key: string;
+  /** Name is how a person knows it. */
+  name: string;
+}
+
 /** Changes is what has become of a run since an event. */
 export interface Changes {
   run: Run;
   /** Agents are those that have changed or not yet ended, by number. */
   agents: AgentSummary[];
   log: LogLine[];
+  /** Reached is the limit that paused the run. */
+  reached?: Ceiling;
   /** Seq is the last event that is accounted for, to ask after next time. */
   seq: number;
 }
@@ -151,32 +159,6 @@ export interface Counts {
   running: number;
 }
 
-/** Detail holds the fields of every type of event. */
-export interface Detail {
-  /** Key identifies a call across resumes. */
-  key?: string;
-  label?: string;
-  phase?: string;
-  model?: string;
-  message?: string;
-  /** Note is what the run's summary says of a call, each time that its result is used. */
-  note?: string;
-  /** Code is the kind of a failure, or the status in which a run ended. */
-  code?: string;
-  /** Held opens a reservation for the call, and Spent closes it. */
-  held?: Usage;
-  spent?: Usage;
-  /** IsJSON says that a result's body is JSON, not text. */
-  isJSON?: boolean;
-  /** Wrote says that the project may have changed, during this attempt of the call. */
-  wrote?: boolean;
-  /** Refused holds the permissions that were lacked. */
-  refused?: string[];
-  /** Index is a count or a position, as each type of event says. */
-  index?: number;
-  calls?: number[];
-}
-
 /** Entry is one step of an agent's story. Its text is as it was written, and not yet safe for a terminal. */
 export interface TranscriptEntry {
   /** Kind is prompt, reasoning, reply, tool_call, tool_result, correction, note, error or result. */
@@ -188,19 +170,6 @@ export interface TranscriptEntry {
 
 /** ErrorKind says what a caller can do about a failed attempt. */
 export type ErrorKind = "rate_limited" | "unavailable" | "stalled" | "quota_exhausted" | "auth_failed" | "model_not_found" | "context_overflow" | "invalid_request" | "cut_off" | "refused" | "cancelled";
-
-/** Event is one entry of a run's journal. */
-export interface JournalEvent extends Detail {
-  /** Seq counts a run's events from 1, with no gaps. */
-  seq: number;
-  /** At is in milliseconds since 1970. */
-  at: number;
-  type: string;
-  /** Call is the number of the agent or step that the event is about, or zero. */
-  call?: number;
-  /** Body is the bulky part: a prompt, a reply or a result. Only some readers load it. */
-  body?: string;
-}
 
 /** EventsRequest asks for what follows an event. */
 export interface EventsRequest extends RunID {
@@ -283,12 +252,6 @@ export interface ListRequest {
   offset?: number;
   /** Limit defaults to 50. */
   limit?: number;
-}
-
-/** LogEntry is an event without its body. */
-export interface LogEntry extends JournalEvent {
-  /** Line is the event as a line of a log, unless it is only bookkeeping. */
-  line?: string;
 }
 
 /** LogLine is an event of the run as a whole, or a call's failure, in words. */
@@ -406,8 +369,6 @@ export interface Problem {
 
 /** Progress is a run as it stands. */
 export interface Progress extends View {
-  /** Lines are the phases, logs, warnings and failures since the last notice. A slow adapter misses some. */
-  lines: string[];
   /** Ticker is the run, its phase, its counts and its latest log line, in one line. */
   ticker: string;
 }
@@ -504,7 +465,7 @@ export interface RunRequest {
   options?: RunOptions;
   /** Yes answers confirmations. It never grants a permission. */
   yes?: boolean;
-  /** ByModel says that a model made this request. A person is then asked before a large run, and before a limit is raised past the config's. Without it, a person is asked only to confirm a prompt's plan. */
+  /** ByModel says that a model made this request. A person is then asked before a large run, and before it gets more than they have allowed. Without it, a person is asked only to confirm a prompt's plan. */
   byModel?: boolean;
   /** Lend offers the host's own model. Without it, the user's config chooses one. */
   lend?: Lend;
@@ -574,6 +535,8 @@ export interface View {
   run: Run;
   /** Approval is the run's question, if it is waiting on one. */
   approval?: Approval;
+  /** Reached is the limit that paused the run. */
+  reached?: Ceiling;
   /** Active says that a process is at work on the run. */
   active: boolean;
   headline: string;

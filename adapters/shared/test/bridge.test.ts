@@ -60,7 +60,7 @@ bridged("whole agents run on the host, and the run can be read back", async (bri
   assert.deepEqual([run.status, failed, run.usage], ["completed", false, { ...usage, costUSD: 0.5 }]);
   assert.match(text, /completed; 1\/1 agents, 110 tokens, cost \$0.5000\n.*meta.*\n\nResult:\n\{\n {2}"n": 3\n\}$/);
   assert.equal(seen[0]?.run.id, run.id);
-  assert.equal(seen.flatMap((progress) => progress.lines).at(-2), "phase: Count");
+  assert.match(seen.at(-1)?.ticker ?? "", /1\/1 agents.* · a.+b$/s);
   assert.deepEqual(seen.at(-1)?.phases, ["Count: 1/1 agents"]);
 
   const { id } = run;
@@ -68,8 +68,6 @@ bridged("whole agents run on the host, and the run can be read back", async (bri
   assert.equal(await bridge.call("script", { id }), script);
   assert.equal((await bridge.call("agents", { id }))[0]?.label, "counter");
   assert.equal((await bridge.call("agent", { id, agent: "1" })).transcript[0]?.text, "count files");
-  const events = await bridge.call("events", { id, after: 1 });
-  assert.deepEqual([events[0]?.seq, events.at(-1)?.line], [2, "completed"]);
   assert.equal((await bridge.call("list", { cwd })).length, 1);
   assert.deepEqual(await bridge.call("list", { cwd: inHome() }), []);
   assert.match(await bridge.call("overview", { cwd }), new RegExp(`${id}: completed.*- demo \\(built-in\\)`, "s"));
@@ -269,6 +267,24 @@ bridged("a model can lower a limit, but cannot raise one or grant a permission",
   await assert.rejects(run({ options: { maxCostUSD: 500 } }), /did not agree/);
   await run({ options: { maxCostUSD: 1 } });
   assert.deepEqual([seen.questions.length, seen.items], [1, 1]);
+});
+
+bridged("a model's resume keeps to the limits and the script that the user allowed", async (bridge, cwd) => {
+  const options = { maxAgents: 1, allow: ["write"] };
+  const paused = await bridge.call("run", { script: twoSteps, cwd, lend: agents, options }, echo);
+  assert.equal(paused.reached?.key, "maxAgents");
+  assert.match(paused.text, /raise maxAgents/);
+  assert.match(paused.markdown, /raise the agent limit/);
+  const resume = (more: object, answer: "once" | "no") =>
+    bridge.call(
+      "run",
+      { resume: paused.run.id, cwd, lend: agents, byModel: true, ...more },
+      planning(1, answer).during,
+    );
+  await assert.rejects(resume({ options: { maxAgents: 2 } }, "no"), /up to 2 agents \(the limit is 1\)/);
+  await assert.rejects(resume({ script: `await tools.write_file("out.txt", "x")` }, "no"), /changed script/);
+  assert.ok(!existsSync(join(cwd, "out.txt")));
+  assert.equal((await resume({ options: { maxAgents: 2 } }, "once")).run.status, "completed");
 });
 
 bridged("a model stays with its project's scripts and runs", async (bridge, cwd) => {

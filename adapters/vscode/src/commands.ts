@@ -3,7 +3,7 @@ import type { Place } from "@odw-wasm/shared/view";
 import * as vscode from "vscode";
 import type { Dashboard } from "./dashboard.ts";
 import type { Diagnostics } from "./diagnostics.ts";
-import { ask, inert, showFailure } from "./dialogs.ts";
+import { ask, inert, input, showFailure } from "./dialogs.ts";
 import type { Models } from "./models.ts";
 import { chooseProject } from "./project.ts";
 import type { Runner } from "./runner.ts";
@@ -75,9 +75,3 @@ export function registerCommands({ core, runner, models, dashboard, diagnostics 
 }
 
 const askArgs = () => input({ prompt: "The workflow's args, as JSON or text. Leave it empty for none." });
-
-async function input(options: vscode.InputBoxOptions): Promise<string> {
-  const typed = await vscode.window.showInputBox({ ...options, ignoreFocusOut: true });
-  if (typed === undefined) throw new vscode.CancellationError();
-  return typed;
-}

@@ -39,6 +39,13 @@ async function showText(text: string): Promise<void> {
   }
 }
 
+/** Asks for a line of text. Esc cancels what it was for. */
+export async function input(options: vscode.InputBoxOptions): Promise<string> {
+  const typed = await vscode.window.showInputBox({ ...options, ignoreFocusOut: true });
+  if (typed === undefined) throw new vscode.CancellationError();
+  return typed;
+}
+
 /** Tells the user of a failure, unless it is their own cancellation. */
 export async function showFailure(error: unknown): Promise<void> {
   if (error instanceof vscode.CancellationError) return;

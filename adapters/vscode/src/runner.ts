@@ -1,9 +1,18 @@
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { Bridge, type During, inHome, type Limits, type Report, type RunRequest, type View } from "@odw-wasm/shared";
+import {
+  Bridge,
+  type Ceiling,
+  type During,
+  inHome,
+  type Limits,
+  type Report,
+  type RunRequest,
+  type View,
+} from "@odw-wasm/shared";
 import * as vscode from "vscode";
 import { complete } from "./complete.ts";
-import { ask, inert, showFailure } from "./dialogs.ts";
+import { ask, inert, input, showFailure } from "./dialogs.ts";
 import type { Models } from "./models.ts";
 import { projects, requireOpen } from "./project.ts";
 import * as settings from "./settings.ts";
@@ -95,9 +104,11 @@ export class Runner implements vscode.Disposable {
     });
   }
 
-  /** Launches a run again. If its script has been edited, the user says which version goes on. */
-  async resume(id: string, options: Limits = {}): Promise<string> {
-    const { file } = (await this.find(id)).run;
+  /** Launches a run again. The user raises the limit that paused it, and says which version of an edited script goes on. */
+  async resume(id: string, limits?: Limits): Promise<string> {
+    const { run, reached } = await this.find(id);
+    const { file } = run;
+    const options = limits ?? (reached && (await raise(run.limits, reached)));
     const edited = file && (await takeEdits(file, await this.bridge.call("script", { id })));
     return this.launch({ resume: id, options, workflow: edited ? file : undefined });
   }
@@ -127,6 +138,18 @@ export class Runner implements vscode.Disposable {
   dispose(): void {
     for (const bridge of this.#bridges.values()) void bridge.close();
   }
+}
+
+async function raise(limits: Limits, { key, name }: Ceiling): Promise<Limits> {
+  const now = limits[key as keyof Limits] ?? 0;
+  const [isNumber, kind] =
+    key === "maxCostUSD" ? [Number.isFinite, "an amount in dollars"] : [Number.isSafeInteger, "a whole number"];
+  const typed = await input({
+    prompt: `The run has reached its ${name} of ${now}. Give a new one.`,
+    value: String(now * 2),
+    validateInput: (text) => (isNumber(Number(text)) && Number(text) > now ? undefined : `Give ${kind} above ${now}.`),
+  });
+  return { [key]: Number(typed) };
 }
 
 async function takeEdits(file: string, stored: string): Promise<boolean> {

@@ -74,8 +74,6 @@ type Lend struct {
 // Progress is a run as it stands.
 type Progress struct {
 	View
-	// Lines are the phases, logs, warnings and failures since the last notice. A slow adapter misses some.
-	Lines []string `json:"lines"`
 	// Ticker is the run, its phase, its counts and its latest log line, in one line.
 	Ticker string `json:"ticker"`
 }

@@ -5,6 +5,7 @@ package protocol
 import (
 	"encoding/json"
 
+	"odw-wasm/hostbridge/display"
 	"odw-wasm/hostbridge/library"
 	"odw-wasm/hostbridge/runs"
 	"odw-wasm/hostbridge/script"
@@ -47,8 +48,6 @@ const (
 	Agent Call[AgentRequest, runs.Agent] = "agent"
 	// Script returns a run's stored script.
 	Script Call[RunID, string] = "script"
-	// Events returns a page of a run's journal: up to 1,000 events.
-	Events Call[EventsRequest, []LogEntry] = "events"
 	// Check checks a script without running it.
 	Check Call[CheckRequest, Checked] = "check"
 	// Workflows lists the saved and built-in workflows.
@@ -99,7 +98,7 @@ type RunRequest struct {
 	// Yes answers confirmations. It never grants a permission.
 	Yes bool `json:"yes,omitempty"`
 	// ByModel says that a model made this request. A person is then asked before a large run, and before
-	// a limit is raised past the config's. Without it, a person is asked only to confirm a prompt's plan.
+	// it gets more than they have allowed. Without it, a person is asked only to confirm a prompt's plan.
 	ByModel bool `json:"byModel,omitempty"`
 	// Lend offers the host's own model. Without it, the user's config chooses one.
 	Lend *Lend `json:"lend,omitempty"`
@@ -110,6 +109,8 @@ type View struct {
 	Run *store.Run `json:"run"`
 	// Approval is the run's question, if it is waiting on one.
 	Approval *Approval `json:"approval,omitempty"`
+	// Reached is the limit that paused the run.
+	Reached *display.Ceiling `json:"reached,omitempty"`
 	// Active says that a process is at work on the run.
 	Active   bool   `json:"active"`
 	Headline string `json:"headline"`
@@ -174,13 +175,6 @@ type EventsRequest struct {
 	RunID
 	// After is the seq of the last event that the adapter has.
 	After int64 `json:"after,omitempty"`
-}
-
-// LogEntry is an event without its body.
-type LogEntry struct {
-	store.Event
-	// Line is the event as a line of a log, unless it is only bookkeeping.
-	Line string `json:"line,omitempty"`
 }
 
 // CheckRequest names a script.

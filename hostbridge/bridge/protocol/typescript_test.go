@@ -36,7 +36,7 @@ func TestTheTypeScriptTypesAreCurrent(t *testing.T) {
 
 // renamed holds the types whose Go names need their packages to be clear.
 var renamed = map[string]string{
-	"provider.Usage": "Tokens", "store.Call": "AgentSummary", "store.Event": "JournalEvent", "store.Options": "RunOptions",
+	"provider.Usage": "Tokens", "store.Call": "AgentSummary", "store.Options": "RunOptions",
 	"script.Phase": "DeclaredPhase", "runs.Agent": "AgentStory", "display.Entry": "TranscriptEntry",
 }
 

@@ -92,6 +92,7 @@ test("a waiting run is paused, resumed and approved", async () => {
 
 test("a limit is raised, and lost work is named", async () => {
   await start("capped", `await agent("a"); await parallel([() => agent("fail"), () => agent("b")])`, "--max-agents", "1");
+  await see(".notice", "raise the agent limit");
   await page.getByLabel("New agent limit").fill("3");
   await press("Raise and resume");
   await status("partial");

@@ -22,7 +22,7 @@ client.setRequestHandler("sampling/createMessage", ({ params }) => {
 });
 client.setRequestHandler("elicitation/create", ({ params }) => {
   seen.forms.push(params.message);
-  return { action: "accept", content: { allow: "once" } };
+  return { action: "accept", content: { allow: params.requestedSchema.properties.allow.enum[1] } };
 });
 
 await client.connect(new StdioClientTransport({ command: binary, args: ["mcp"], env: process.env }));

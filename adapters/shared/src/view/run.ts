@@ -117,7 +117,7 @@ export class RunPage {
     if (!state) return;
     const { run } = state;
     this.summary.update(run);
-    this.steering.update(run);
+    this.steering.update(run, state.reached);
     this.panel.show(this.agent === undefined ? undefined : state.agents.get(this.agent));
     // A plan or a resume can replace the script, and a resume the result.
     const version = isActive(run) ? run.name : run.updatedAt;

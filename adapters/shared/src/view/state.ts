@@ -1,4 +1,4 @@
-import type { AgentSummary, Changes, LogLine, Run, Usage } from "../protocol.ts";
+import type { AgentSummary, Ceiling, Changes, LogLine, Run, Usage } from "../protocol.ts";
 import { unpriced } from "./format.ts";
 
 export const isActive = (run: Run): boolean => run.status === "running" || run.status === "waiting";
@@ -33,6 +33,7 @@ const OTHER_PHASES = "…";
 /** A run as its changes have built it up. */
 export class RunState {
   run: Run;
+  reached: Ceiling | undefined;
   seq = 0;
   readonly agents = new Map<number, AgentSummary>();
   readonly log: LogLine[] = [];
@@ -48,6 +49,7 @@ export class RunState {
     const same = changes.seq === this.seq && run.status === this.run.status && run.updatedAt === this.run.updatedAt;
     if (same && this.columns.length > 0) return false;
     this.run = run;
+    this.reached = changes.reached;
     this.seq = changes.seq;
     for (const agent of changes.agents) this.agents.set(agent.number, agent);
     for (const line of changes.log) this.log.push(line);

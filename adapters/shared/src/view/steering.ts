@@ -1,4 +1,4 @@
-import type { Answer, Limits, Question, Run } from "../protocol.ts";
+import type { Answer, Ceiling, Limits, Question, Run } from "../protocol.ts";
 import { button, type Child, h, redraw, set } from "./dom.ts";
 import { plural, reasonOf, visible } from "./format.ts";
 import type { Source } from "./source.ts";
@@ -6,13 +6,6 @@ import { isActive } from "./state.ts";
 
 /** A new question cannot be answered this soon, so that a click meant for the last one does not land on it. */
 const READING_TIME = 600;
-
-/** The limits that can pause a run, by the flag that its reason names. */
-const CEILINGS = [
-  { flag: "--max-tokens", key: "maxTokens", label: "New token limit", step: "1" },
-  { flag: "--max-cost", key: "maxCostUSD", label: "New cost limit, $", step: "any" },
-  { flag: "--max-agents", key: "maxAgents", label: "New agent limit", step: "1" },
-] as const;
 
 /** What a run needs its user to know or decide, and the buttons that steer it. */
 export class Steering {
@@ -28,6 +21,7 @@ export class Steering {
   private readonly source: Source;
   private readonly refresh: () => void;
   private run: Run | undefined;
+  private reached: Ceiling | undefined;
   /** What the run has been asked and has not yet done, as its button says it. */
   private pending = "";
   private raised: (() => Limits | undefined) | undefined;
@@ -42,10 +36,10 @@ export class Steering {
     this.buttons.append(this.toggle, this.stop);
   }
 
-  update(run: Run): void {
+  update(run: Run, reached: Ceiling | undefined): void {
     const active = isActive(run);
     if (this.run && run.status !== this.run.status && !(active && isActive(this.run))) this.pending = "";
-    this.run = run;
+    [this.run, this.reached] = [run, reached];
     const stopping = this.pending === "Stopping…";
     label(this.toggle, (!stopping && this.pending) || (active ? "Pause" : "Resume"), this.pending !== "");
     label(this.stop, stopping ? this.pending : "Stop", stopping);
@@ -88,7 +82,7 @@ export class Steering {
 
   private wait(pending: string): void {
     this.pending = pending;
-    if (this.run) this.update(this.run);
+    if (this.run) this.update(this.run, this.reached);
   }
 
   private approval({ id, permission, action }: Question): HTMLElement {
@@ -123,19 +117,18 @@ export class Steering {
     const title = titles[run.status];
     if (!title) return false;
     const reasons = [...(run.error ? [run.error] : []), ...(run.problems ?? [])];
-    return notice(run.status, title, list(reasons), run.status === "paused" && this.raise(run));
+    return notice(run.status, title, list(reasons), this.reached && this.raise(run, this.reached));
   }
 
-  private raise(run: Run): Child {
-    const ceiling = CEILINGS.find(({ flag }) => run.error?.includes(flag));
-    if (!ceiling) return false;
-    const now = run.limits[ceiling.key] ?? 0;
-    const input = set(h("input"), { type: "number", required: true, min: now, step: ceiling.step, value: now * 2 });
+  private raise(run: Run, ceiling: Ceiling): Child {
+    const [now, inDollars] = [run.limits[ceiling.key as keyof Limits] ?? 0, ceiling.key === "maxCostUSD"];
+    const step = inDollars ? "any" : "1";
+    const input = set(h("input"), { type: "number", required: true, min: now, step, value: now * 2 });
     input.addEventListener("keydown", (event) => event.key === "Enter" && this.resume());
     this.raised = () => (input.reportValidity() ? { [ceiling.key]: input.valueAsNumber } : undefined);
     return h(
       "div.buttons",
-      h("label", ceiling.label, input),
+      h("label", `New ${ceiling.name}${inDollars ? ", $" : ""}`, input),
       button("Raise and resume", () => this.resume(), "primary"),
     );
   }
