@@ -99,7 +99,7 @@ func TestWhatIsMalformedIsNamedByLine(t *testing.T) {
 }
 
 func FuzzInsertThenRemove(f *testing.F) {
-	for _, seed := range []string{"", "// only\n", "{ }", "{\n\t\"servers\": {/* a */},\r\n}", "{servers:{'a':[1,],},}", "[servers]\na.b = 1 # c", "\uFEFFservers = {}\n", "# Notes\r\n"} {
+	for _, seed := range []string{"", "// only\n", "{ }", "{\v}", "{\r}", "{\n\t\"servers\": {/* a */},\r\n}", "{servers:{'a':[1,],},}", "[servers]\na.b = 1 # c", "\uFEFFservers = {}\n", "# Notes\r\n"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

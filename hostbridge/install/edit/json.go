@@ -165,7 +165,8 @@ func (d *jsonDocument) cut(object *node, index int, closeUp bool) string {
 		gone.start = len(before) - len(lineEnd(before))
 		if closeUp && len(object.members) == 1 && m.comma == 0 &&
 			strings.TrimSpace(text[gone.end:object.end]) == "}" && !strings.Contains(text[object.start:gone.start], "//") {
-			gone.end = object.end - 1
+			_, next, _ := strings.Cut(text[gone.end:], "\n")
+			gone.end = len(text) - len(strings.TrimLeft(next, " \t"))
 		}
 	case m.comma == gone.end && text[gone.end] == ' ':
 		gone.end++
