@@ -112,9 +112,10 @@ func (p *Plan) planOverwrite(ctx context.Context) error {
 // source returns the commit that files are restored from, or "" for the index.
 func (p *Plan) source() string {
 	for _, o := range slices.Backward(p.given) {
-		if o.name == "--source" {
+		switch o.name {
+		case "--source":
 			return strings.TrimPrefix(o.spelt, "--source=")
-		} else if o.name == "-s" {
+		case "-s":
 			return strings.TrimPrefix(o.spelt, "-s")
 		}
 	}
