@@ -20,28 +20,62 @@ func Decode(in abi.DecodeRequest) (abi.Decoded, error) {
 	if in.Literal && strings.TrimSpace(in.Text) == "" { // a call of a tool without arguments
 		in.Text = "{}"
 	}
-	return with(in.Schema, in.Literal, func(l *loaded) (best abi.Decoded, err error) {
+	return with(in.Schema, in.Literal, func(l *loaded) (abi.Decoded, error) {
 		conversion, err := l.converted(in.Target)
 		if err != nil {
-			return best, err
+			return abi.Decoded{}, err
 		}
 		replies, prose, missing := extract.Candidates(in.Text)
 		if prose != "" && l.takesOnlyText() {
-			replies = []*tree.Value{tree.NewString(prose)}
+			replies = []extract.Candidate{{Value: tree.NewString(prose)}}
 		} else if missing != nil {
 			return abi.Decoded{Errors: []abi.Violation{{Message: missing.Error()}}}, nil
 		}
-		for i, reply := range replies {
-			decoded, err := l.decode(conversion, reply)
-			if err != nil || decoded.Valid {
-				return decoded, err
-			}
-			if i == 0 {
-				best = decoded
+		return l.choose(conversion, replies)
+	})
+}
+
+// choose decodes the likeliest reply that fits. It gives the errors of a wrong
+// attempt at the answer rather than let an example or some other JSON stand in for it.
+func (l *loaded) choose(conversion *dialect.Conversion, replies []extract.Candidate) (best abi.Decoded, err error) {
+	var attempt *extract.Candidate
+	for i, reply := range replies {
+		value := conversion.Restore(l.validator, reply.Value)
+		decoded, err := l.decode(value)
+		if err != nil || len(replies) == 1 {
+			return decoded, err
+		}
+		switch likeness := l.likeness(value); {
+		case decoded.Valid && likeness > 0 && (attempt == nil || !attempt.Outweighs(reply)):
+			return decoded, nil
+		case attempt != nil:
+		case likeness >= 0.5:
+			attempt, best = &replies[i], decoded
+		case i == 0 || decoded.Valid && !best.Valid:
+			best = decoded
+		}
+	}
+	return best, nil
+}
+
+// likeness is the share of an object's keys that the schema declares, and else 1 for a value of the right type.
+func (l *loaded) likeness(value *tree.Value) (most float64) {
+	for _, shape := range l.Shapes(l.Root) {
+		if shape.Kind() != "" && !value.Is(shape.Kind()) {
+			continue
+		}
+		if shape.Properties.Names == nil || value.Keys == nil {
+			return 1
+		}
+		declared := 0
+		for _, key := range value.Keys {
+			if shape.Properties.Get(key) != nil {
+				declared++
 			}
 		}
-		return best, nil
-	})
+		most = max(most, float64(declared)/float64(len(value.Keys)))
+	}
+	return most
 }
 
 func (l *loaded) takesOnlyText() bool {
@@ -49,26 +83,14 @@ func (l *loaded) takesOnlyText() bool {
 	return len(shapes) > 0 && !slices.ContainsFunc(shapes, func(shape *graph.Node) bool { return shape.Kind() != tree.String })
 }
 
-// decode tries a reply as restored, then as forgiven, then as it came: a model
-// that saw the schema only in its prompt may answer in the original form.
-func (l *loaded) decode(conversion *dialect.Conversion, reply *tree.Value) (abi.Decoded, error) {
-	value := reply
-	if conversion != nil {
-		value = conversion.Restore(l.validator, reply)
-	}
+// decode tries a value as it is, and then as forgiven.
+func (l *loaded) decode(value *tree.Value) (abi.Decoded, error) {
 	first, err := l.judge(value)
 	if err != nil || first.Valid {
 		return first, err
 	}
 	if forgiven := (forgiver{l.Schema, map[*graph.Node]*graph.Node{}}).forgive(l.Root, value); !bytes.Equal(forgiven.JSON(), first.Value) {
-		if first, err = l.judge(forgiven); err != nil || first.Valid {
-			return first, err
-		}
-	}
-	if conversion != nil && !bytes.Equal(reply.JSON(), value.JSON()) {
-		if unrestored, err := l.judge(reply); err == nil && unrestored.Valid {
-			return unrestored, nil
-		}
+		return l.judge(forgiven)
 	}
 	return first, nil
 }

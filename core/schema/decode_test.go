@@ -40,6 +40,21 @@ func TestTheAnswerIsFound(t *testing.T) {
 		{`{"n":"integer"}`, `{"z":1.50,"n":12345678901234567890123,"a":1E+2}`, `{"z":1.50,"n":12345678901234567890123,"a":1E+2}`},
 		{`["integer"]`, "They are [1, 2], as in [3].", `[1,2]`},
 		{`["integer"]`, "None: []", `[]`},
+		{`["integer"]`, "The only failing line is `[3]`, see [1].", `[3]`},
+		{`["integer"]`, "**Answer:** [3, 7] because of [2]", `[3,7]`},
+		{`["integer"]`, "**[3]**.\nThat is all.", `[3]`},
+		{count, `I read {"a":1}, {"a":2}. So: {"count":5}`, `{"count":5}`},
+		{`["integer"]`, "<answer>[3]</answer>", `[3]`},
+		{`["integer"]`, "答案：[3]。", `[3]`},
+		{`["integer"]`, "I get [2, 3, 5, 7] from the sieve [1, 2].", `[2,3,5,7]`},
+		{`["string"]`, `I found ["auth"] in x[0]["name"].`, `["auth"]`},
+		{`"string"`, "It is known [1], and the `</think>` tag is too.", "\"It is known [1], and the `</think>` tag is too.\""},
+		{count, "{\"count\":5}\nThe tag </think> was in the file.", `{"count":5}`},
+		{count, "<THINK>{\"count\":2}</THINK>{\"count\":5}", `{"count":5}`},
+		{count, `{"count":5}}`, `{"count":5}`},
+		{count, `{"count":5} and not {"count":"five"}`, `{"count":5}`},
+		{`{"count?":"integer"}`, "{\"count\":5}\nThe file has:\n{\"other\":1}", `{"count":5}`},
+		{`{"type":"string","n":"integer"}`, `It is {"type":"a","n":1}, for` + "\n" + `{"type":"object","properties":{},"required":[]}`, `{"type":"a","n":1}`},
 		{`"integer"`, "I count:\n" + fence + "json\n42\n" + fence, `42`},
 		{`"boolean"`, "<think>false</think> **true**", `true`},
 		{`{"enum":["yes","no"]}`, "Yes", `"yes"`},
@@ -76,8 +91,29 @@ func TestAWrongReplyIsNeverMadeRight(t *testing.T) {
 	}
 }
 
-func TestACheckboxOrCodeIsNoEmptyAnswer(t *testing.T) {
-	for _, text := range []string{"- [ ] fix the login\n- [x] add a test", "It returns a string[] here.", "See items[0].", "It is `function f() {}`."} {
+func TestAnExampleOrAPartNeverStandsInForTheAnswer(t *testing.T) {
+	for _, text := range []string{
+		fence + "json\n{\"lines\":[\"12\"]}\n" + fence + "\nOr else {\"lines\":[0]}.",
+		"For example:\n{\"lines\":[]}\nThe answer:\n{\"lines\":[\"12\"]}",
+		"{\"lines\":[\"12\"]}\nThe file has:\n{\"other\":1}",
+		`{"lines":[1]},{"lines":[2]}]}`,
+		"{\"lines\":[1]}},\n\"more\":{\"lines\":[2]}",
+		`"a": 1, "b": {"lines":[1]}}`,
+		`[THINK]{"lines":[1]}[/THINK]I do not know.`,
+		`{"path":"C:\temp\dir"}`,
+	} {
+		if got, err := schema.Decode(abi.DecodeRequest{Schema: []byte(`{"lines?":["integer"]}`), Text: text}); err != nil || got.Valid {
+			t.Errorf("%q: got %s, %v", text, got.Value, err)
+		}
+	}
+}
+
+func TestBracketsOfProseAreNoAnswer(t *testing.T) {
+	for _, text := range []string{
+		"- [ ] fix the login\n- [x] add a test", "It returns a string[] here.", "See items[0].", "It is `function f() {}`.", `It reads row["a", "b"].`,
+		"see note [1]", "This is well known [1, 2].", "Known.[1][2]", "I cannot tell.\n\nSources: [1], [2]", "See: [4]", "[1] Smith, 2020.", "[1]: https://example.invalid",
+		"It is [1](https://example.invalid).", "Scores lie in [0, 1].", "The range is [0, 1] for all of them.", "It returns `[]` on failure.", "Das ist bekannt [3].",
+	} {
 		if got, err := schema.Decode(abi.DecodeRequest{Schema: []byte(`"array|object"`), Text: text}); err != nil || got.Valid {
 			t.Errorf("%q: got %s, %v", text, got.Value, err)
 		}
@@ -104,6 +140,28 @@ func TestAnInvalidReplyIsStillRestored(t *testing.T) {
 	})
 	if err != nil || string(got.Value) != `{"a b":2,"c":{"k":1}}` || fmt.Sprint(got.Errors) != "[{/a b must be at most 1, but is 2}]" {
 		t.Errorf("got %s, %v, %v", got.Value, got.Errors, err)
+	}
+}
+
+func TestRestoring(t *testing.T) {
+	const invalid = ""
+	for _, c := range [][4]string{
+		// A wrong value must not pass in the form in which it travelled.
+		{"gemini", `{"a b?":{"type":"integer","maximum":1}}`, `{"a_b":2}`, invalid},
+		{"openai-strict", `{"type":["object","null"],"properties":{"n":{"type":"integer","maximum":1}}}`, `{"value":{"n":5}}`, invalid},
+		{"openai-strict", `{"v":{"anyOf":[{"type":"string"},{"type":"array","minItems":2}]}}`, `{"v":"[1]"}`, invalid},
+		{"deepseek", `{"type":"object","patternProperties":{"^x":{"type":"integer","maximum":1}}}`, `{"other_properties":[{"key":"x","value":5}]}`, invalid},
+		// Nor must a habit of the model's leave a part in that form.
+		{"anthropic-tool", `{"a":{"b c?":"string"}}`, `{"a":"{\"b_c\":\"x\"}"}`, `{"a":{"b c":"x"}}`},
+		{"anthropic-tool", `["string"]`, `"{\"value\":[\"a\"]}"`, `["a"]`},
+		{"openai-strict", `{"a?":[{"b?":"string|null"}]}`, `{"a":"[{\"b\":\"__null__\"}]"}`, `{"a":[{"b":null}]}`},
+		{"anthropic-strict", `{"u":{"anyOf":[{"properties":{"k":{"const":"a"},"v":{"type":"string"}}},{"properties":{"k":{"const":"b"},"v":{}}}]}}`,
+			`{"u":{"k":"B","v":"[1]"}}`, `{"u":{"k":"b","v":[1]}}`},
+	} {
+		got, err := schema.Decode(abi.DecodeRequest{Target: c[0], Schema: []byte(c[1]), Text: c[2]})
+		if err != nil || got.Valid != (c[3] != invalid) || got.Valid && string(got.Value) != c[3] {
+			t.Errorf("%s: got %s, %v, %v", c[2], got.Value, got.Errors, err)
+		}
 	}
 }
 

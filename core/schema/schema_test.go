@@ -55,13 +55,14 @@ func TestShorthand(t *testing.T) {
 
 func TestUnusableSchemasAreRefusedBeforeSpending(t *testing.T) {
 	for source, words := range map[string]string{
-		`{"a":{"b":"strng"}}`:             `#/a/b: "strng" is not a type`,
-		`{"type":"string","file":"text"}`: `"text" is not a type`,
-		`{"type":"objet"}`:                `"objet" is not a type`,
-		`{"a":["low","high"]}`:            `{"enum": ["low","high"]}`,
-		`{"a":5}`:                         `5 is not a type`,
-		`null`:                            `null is not a type`,
-		`false`:                           `no value can fit`,
+		`{"a":{"b":"strng"}}`:                        `#/a/b: "strng" is not a type`,
+		`{"type":"string","file":"text"}`:            `"text" is not a type`,
+		`{"type":"objet"}`:                           `"objet" is not a type`,
+		`{"a":["low","high"]}`:                       `{"enum": ["low","high"]}`,
+		`{"type":"array","items":{"file":"string"}}`: `#/items: "file" is not a keyword`,
+		`{"a":5}`: `5 is not a type`,
+		`null`:    `null is not a type`,
+		`false`:   `no value can fit`,
 		`{"type":"object","properties":{"a":{"type":"strng"}}}`:                           `#/properties/a: "strng" is not a type`,
 		`{"type":"object","properties":{},"requiredd":["a"]}`:                             `did you mean "required"`,
 		`{"type":"object","propertes":{"a":{"type":"string"}}}`:                           `did you mean "properties"`,

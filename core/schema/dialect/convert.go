@@ -119,7 +119,7 @@ func (c *converter) root(tool bool) part {
 	return part{c.record([]string{wrapperKey}, inner.schema), &plan{form: wrapped, items: inner.plan}}
 }
 
-// combinations tells the model which keys of a folded union go together.
+// combinations tells the model which keys of a folded union go together, and what for.
 func combinations(objects []*graph.Node) string {
 	var sets []string
 	for _, object := range objects[:min(len(objects), 40)] {
@@ -133,7 +133,8 @@ func combinations(objects []*graph.Node) string {
 			}
 			keys = append(keys, name)
 		}
-		sets = append(sets, "("+tree.Clip(strings.Join(keys, ", "), 400)+")")
+		purpose := prefixed(": ", tree.Clip(object.Words.Get("description").Str(), 400))
+		sets = append(sets, "("+tree.Clip(strings.Join(keys, ", "), 400)+purpose+")")
 	}
 	return "Use one of these sets of properties: " + strings.Join(sets, " or ") + "."
 }

@@ -162,6 +162,13 @@ func TestOrderAndDescriptionsAreKept(t *testing.T) {
 	}
 }
 
+func TestAFoldedUnionKeepsWhatItsBranchesAreFor(t *testing.T) {
+	const source = `{"oneOf":[{"description":"Stops it.","properties":{"a":{}}},{"description":"Heats it.","properties":{"b":{}},"required":["b"]}]}`
+	if sent := convert(t, []byte(source), "anthropic-tool", true).Schema; !strings.Contains(string(sent), "(a?: Stops it.) or (b: Heats it.)") {
+		t.Errorf("sent %s", sent)
+	}
+}
+
 func TestTheCheckerObjects(t *testing.T) {
 	const raw = `{"type":"object","properties":{"a[b]":{"type":"array"}},"oneOf":[{}]}`
 	for _, target := range schematest.Targets() {

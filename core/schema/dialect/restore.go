@@ -88,9 +88,10 @@ type attempt struct {
 }
 
 // Restore undoes the conversion on a reply. What is not in the form that was
-// asked for is left as it is, for validation to report.
+// asked for is left as it is: a model that saw the schema in its prompt may answer
+// in the original form, and validation reports the rest. A nil conversion changes nothing.
 func (c *Conversion) Restore(v *validate.Validator, reply *tree.Value) *tree.Value {
-	if !c.rewrites {
+	if c == nil || !c.rewrites {
 		return reply
 	}
 	return (&restorer{Validator: v}).restore(c.plan, reply)
@@ -100,13 +101,16 @@ func (r *restorer) restore(p *plan, v *tree.Value) *tree.Value {
 	switch {
 	case p == nil:
 	case p.form == wrapped:
-		if len(v.Keys) == 1 && v.Keys[0] == wrapperKey {
-			v = v.Items[0]
+		if outer := unquoted(v); len(outer.Keys) == 1 && outer.Keys[0] == wrapperKey {
+			v = outer.Items[0]
 		}
 		return r.restore(p.items, v)
 	case p.form == union:
 		return r.union(p, v)
 	case !v.Is(p.kind):
+		if inner := unquoted(v); inner.Is(p.kind) {
+			return r.restore(p, inner)
+		}
 	case p.form == text:
 		if inner := Embedded(v.Text); inner != nil && r.takes(p.node, inner) {
 			return inner
@@ -133,6 +137,16 @@ func (r *restorer) restore(p *plan, v *tree.Value) *tree.Value {
 	return v
 }
 
+// unquoted returns the container that a model sent as JSON text of its own accord, or else v.
+func unquoted(v *tree.Value) *tree.Value {
+	if v.Is(tree.String) {
+		if inner := Embedded(v.Text); inner != nil && inner.Kind.Container() {
+			return inner
+		}
+	}
+	return v
+}
+
 // takes tells JSON text from a string that a model left unquoted, such as 42 where no number is allowed.
 func (r *restorer) takes(n *graph.Node, v *tree.Value) bool {
 	return slices.ContainsFunc(r.Schema.Shapes(n), func(shape *graph.Node) bool { return shape.Kind() == "" || v.Is(shape.Kind()) })
@@ -155,7 +169,7 @@ func (r *restorer) object(p *plan, v *tree.Value) *tree.Value {
 		case f == nil:
 			out.Set(key, r.restore(p.items, item))
 		case f.absence == nullValue && item.Is(tree.Null), f.absence == emptyList && item.Is(tree.Array) && len(item.Items) == 0:
-		case f.absence == emptyList && item.Is(tree.Array) && len(item.Items) == 1:
+		case f.absence == emptyList && item.Is(tree.Array) && len(item.Items) == 1 && f.plan.takesAsItem(item):
 			out.Set(f.name, r.restore(f.plan, item.Items[0]))
 		case !f.spread:
 			out.Set(f.name, r.restore(f.plan, item))
@@ -172,6 +186,14 @@ func (r *restorer) object(p *plan, v *tree.Value) *tree.Value {
 		}
 	}
 	return out
+}
+
+// takesAsItem tells a list that holds the optional value from one that is the value.
+func (p *plan) takesAsItem(list *tree.Value) bool {
+	if p.form == union {
+		return slices.ContainsFunc(p.branches, func(branch *plan) bool { return branch.takesAsItem(list) })
+	}
+	return p.kind != tree.Array || unquoted(list.Items[0]).Is(tree.Array)
 }
 
 func (r *restorer) pairs(p *plan, list *tree.Value) *tree.Value {
@@ -198,6 +220,9 @@ func (r *restorer) union(p *plan, v *tree.Value) *tree.Value {
 		}
 	}
 	if len(best) == 0 {
+		if inner := unquoted(v); inner != v && !r.Accepts(p.node, v) {
+			return r.union(p, inner)
+		}
 		return v
 	}
 	if len(best) == 1 {
@@ -231,6 +256,19 @@ const (
 	sameChoice
 )
 
+// offers reports whether v is one of the choices, in any capitals.
+func (p *plan) offers(v *tree.Value) bool {
+	if p.match(v) != mismatch {
+		return true
+	}
+	for word := range p.choices {
+		if v.Is(tree.String) && strings.EqualFold(word, v.Text) {
+			return true
+		}
+	}
+	return false
+}
+
 func (p *plan) match(v *tree.Value) int {
 	switch {
 	case p.kind != "" && !v.Is(p.kind), p.choices != nil && p.choices[choiceKey(v)] == nil:
@@ -242,7 +280,7 @@ func (p *plan) match(v *tree.Value) int {
 	}
 	for sent, f := range p.fields {
 		item := v.Get(sent)
-		if item == nil && f.required || item != nil && f.absence == omitted && f.plan.choices != nil && f.plan.match(item) == mismatch {
+		if item == nil && f.required || item != nil && f.absence == omitted && f.plan.choices != nil && !f.plan.offers(item) {
 			return sameKind
 		}
 	}

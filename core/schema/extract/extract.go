@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"odw-wasm/core/schema/tree"
 )
@@ -30,29 +28,42 @@ const (
 	block              // in a fence, or on lines of its own
 )
 
-type candidate struct {
+// Candidate is a JSON value of a reply.
+type Candidate struct {
+	Value *tree.Value
+	rank  rank
+}
+
+// Outweighs reports whether other, beside c, is likely only an example or a remark.
+func (c Candidate) Outweighs(other Candidate) bool {
+	return c.rank > other.rank || c.Value.Size() > other.Value.Size()
+}
+
+type piece struct {
 	json string
 	rank rank
 }
 
 type scanner struct {
 	text   string
-	found  []candidate
+	found  []piece
 	broken *mender
 	// brokenSize is the length of the broken JSON, if nothing whole came after it.
 	brokenSize int
 	cut        bool
+	// afterPart says that the last container was only a part of some larger JSON.
+	afterPart bool
 	// answer is where the text after the reasoning begins.
 	answer int
 }
 
 // Candidates returns the JSON values of a reply, the likeliest answer first.
 // Without any, it returns why, and the reply less its reasoning if that is plain prose.
-func Candidates(text string) (values []*tree.Value, prose string, err error) {
+func Candidates(text string) (values []Candidate, prose string, err error) {
 	text = strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))
-	if text != "" && strings.IndexByte(`{["`, text[0]) >= 0 {
+	if startsWithAny(text, `{["`) {
 		if whole, err := tree.Parse(text); err == nil {
-			return []*tree.Value{whole}, "", nil
+			return []Candidate{{Value: whole}}, "", nil
 		}
 	}
 	s := scanner{text: text}
@@ -60,12 +71,12 @@ func Candidates(text string) (values []*tree.Value, prose string, err error) {
 	if s.cut || endsInString(text[s.answer:]) {
 		return nil, "", ErrCut
 	}
-	for _, json := range s.likeliest() {
-		value, err := tree.Parse(json)
+	for _, found := range s.likeliest() {
+		value, err := tree.Parse(found.json)
 		if err != nil {
 			return nil, "", unreadable(err)
 		}
-		values = append(values, value)
+		values = append(values, Candidate{value, found.rank})
 	}
 	prose = strings.TrimSpace(text[s.answer:])
 	if values != nil {
@@ -73,7 +84,7 @@ func Candidates(text string) (values []*tree.Value, prose string, err error) {
 	}
 	switch scalar := Whole(strings.TrimRight(strings.Trim(prose, "`* "), ".")); {
 	case scalar != nil:
-		return []*tree.Value{scalar}, "", nil
+		return []Candidate{{Value: scalar}}, "", nil
 	case s.broken != nil:
 		return nil, "", s.broken.failure()
 	case strings.HasPrefix(prose, `"`) || strings.HasPrefix(prose, "```"):
@@ -94,14 +105,14 @@ func Whole(text string) *tree.Value {
 
 // likeliest orders what was found by rank, and within a rank from the last to the first.
 // A remark or an example must not stand in for an answer that is wrong or broken.
-func (s *scanner) likeliest() (found []string) {
+func (s *scanner) likeliest() (found []piece) {
 	for _, rank := range []rank{block, inline, aside} {
 		if rank == aside && (found != nil || s.broken != nil) {
 			break
 		}
 		for _, c := range slices.Backward(s.found) {
 			if c.rank == rank && len(c.json) >= s.brokenSize && len(found) < maxCandidates {
-				found = append(found, c.json)
+				found = append(found, c)
 			}
 		}
 	}
@@ -113,7 +124,7 @@ func unreadable(why error) error { return fmt.Errorf("the reply's JSON cannot be
 // endsInString reports whether text is the start of a string that never closes.
 func endsInString(text string) bool {
 	m := mender{text: strings.TrimLeft(text, " \t\r\n")}
-	return strings.HasPrefix(m.text, `"`) && !m.quoted()
+	return strings.HasPrefix(m.text, `"`) && !m.quoted() && m.at >= len(m.text)
 }
 
 func (s *scanner) scan() {
@@ -128,7 +139,11 @@ func (s *scanner) scan() {
 		case '`':
 			at = s.fencedScalar(at)
 		default:
-			at = s.container(at)
+			if strings.HasPrefix(s.text[at:], "[THINK]") { // Mistral's
+				at = s.skipReasoning(at+len("[THINK]"), "[/THINK]")
+			} else {
+				at = s.container(at)
+			}
 		}
 	}
 }
@@ -141,19 +156,22 @@ func (s *scanner) reasoning(at int) int {
 		return at + 1
 	}
 	end := at + len(tag) + 2
-	if closing { // some servers put the opening tag in the prompt
+	switch {
+	case closing && !mentioned(s.text[:at], s.text[end:]): // some servers put the opening tag in the prompt
 		*s = scanner{text: s.text, answer: end}
-		return end
+	case !closing && s.startsLine(at):
+		return s.skipReasoning(end, "</"+name+">")
 	}
-	if at != s.answer && !s.startsLine(at) {
-		return end
-	}
-	length := strings.Index(s.text[end:], "</"+name+">")
+	return end
+}
+
+func (s *scanner) skipReasoning(start int, closing string) int {
+	length := strings.Index(s.text[start:], closing)
 	if length < 0 {
 		s.cut = true
 		return len(s.text)
 	}
-	s.answer = end + length + len(name) + 3
+	s.answer = start + length + len(closing)
 	return s.answer
 }
 
@@ -171,7 +189,7 @@ func (s *scanner) fencedScalar(at int) int {
 	}
 	line, rest, _ := strings.Cut(body, "\n")
 	if value := Whole(line); value != nil && strings.HasPrefix(rest, "```") {
-		s.found = append(s.found, candidate{value.String(), block})
+		s.found = append(s.found, piece{value.String(), block})
 		return start + len(line)
 	}
 	if labelled && endsInString(body) {
@@ -184,18 +202,7 @@ func (s *scanner) fencedScalar(at int) int {
 func (s *scanner) container(start int) int {
 	m := mender{text: s.text, at: start}
 	if m.value(0) {
-		c := candidate{string(m.out), inline}
-		after := strings.TrimLeft(s.text[m.at:], " \t\r")
-		if (s.startsLine(start) || strings.HasSuffix(s.text[:start], "```json")) && (after == "" || after[0] == '\n' || strings.HasPrefix(after, "```")) {
-			c.rank = block
-		} else if !strings.ContainsAny(c.json, ":,") {
-			if isMarkup(s.text[:start], s.text[start:m.at]) {
-				return m.at
-			}
-			c.rank = aside
-		}
-		s.found, s.brokenSize = append(s.found, c), 0
-		return m.at
+		return s.whole(start, m)
 	}
 	if !m.begun && !m.tooDeep && (m.at < len(s.text) || len(m.out) < 2) {
 		return max(m.at, start+1) // a bracket in prose or code
@@ -209,11 +216,26 @@ func (s *scanner) container(start int) int {
 	return end
 }
 
-// isMarkup reports whether brackets in a sentence are a checkbox, or code such as string[] or f() {}.
-func isMarkup(before, brackets string) bool {
-	last, _ := utf8.DecodeLastRuneInString(before)
-	inName := last < utf8.RuneSelf && unicode.IsLetter(last) && !strings.HasSuffix(before, "```json")
-	return inName || brackets == "[ ]" || brackets[0] == '{' && strings.HasSuffix(before, ") ")
+// whole ranks the container that m has read from start, and returns where to go on.
+func (s *scanner) whole(start int, m mender) int {
+	found := piece{string(m.out), inline}
+	before, after := s.text[s.answer:start], strings.TrimLeft(s.text[m.at:], " \t\r")
+	switch {
+	case (s.startsLine(start) || strings.HasSuffix(before, "```json")) && (after == "" || after[0] == '\n' || strings.HasPrefix(after, "```")):
+		found.rank = block
+	case isMarkup(before, s.text[start:m.at]), isTrifle(found.json) && !handedOver(before, after):
+		return m.at
+	case !strings.ContainsAny(found.json, ":,"):
+		found.rank = aside
+	}
+	if s.afterPart = !isTrifle(found.json) && isPart(before, after, s.afterPart); s.afterPart {
+		if s.broken = new(m); s.startsLine(start) {
+			s.brokenSize = m.at - start
+		}
+		return m.at
+	}
+	s.found, s.brokenSize = append(s.found, found), 0
+	return m.at
 }
 
 // skipBroken returns the end of the brackets that open at start, or else of their fence or reasoning block.

@@ -22,6 +22,9 @@ type mender struct {
 
 	// begun says that a string or a key was read, which a bracket in prose lacks.
 	begun, tooDeep bool
+	// stray and control say that the current string has a backslash that starts no escape,
+	// and an escape such as \t. With both, as in C:\temp\dir, it has two readings.
+	stray, control bool
 }
 
 func (m *mender) failure() error {
@@ -29,7 +32,7 @@ func (m *mender) failure() error {
 		return unreadable(tree.ErrTooDeep)
 	}
 	near := strings.ToValidUTF8(m.text[max(0, m.at-30):min(len(m.text), m.at+20)], "")
-	return fmt.Errorf("the reply's JSON has a syntax error near %s; send valid JSON, with quotes inside strings escaped", tree.NewString(near))
+	return fmt.Errorf("the reply's JSON has a syntax error near %s; send valid JSON, with quotes and backslashes inside strings escaped", tree.NewString(near))
 }
 
 // skipSpace passes spaces and comments, and reports whether any text is left.
@@ -145,11 +148,14 @@ func (m *mender) closingQuote() string {
 
 func (m *mender) quoted() bool {
 	closing := m.closingQuote()
-	m.begun = true
+	m.begun, m.stray, m.control = true, false, false
 	m.out = append(m.out, '"')
 	for m.at += len(closing); m.at < len(m.text); m.at++ {
 		switch c := m.text[m.at]; {
 		case c == closing[0] && strings.HasPrefix(m.text[m.at:], closing):
+			if m.stray && m.control {
+				return false
+			}
 			m.at += len(closing)
 			m.out = append(m.out, '"')
 			return true
@@ -176,8 +182,10 @@ func (m *mender) escape() {
 	case rest != "" && strings.IndexByte(`"\/bfnrt`, rest[0]) >= 0,
 		len(rest) >= 5 && rest[0] == 'u' && strings.Trim(rest[1:5], "0123456789abcdefABCDEF") == "":
 		m.out = append(m.out, '\\', rest[0])
+		m.control = m.control || startsWithAny(rest, "bfnrt")
 		m.at++
 	default:
+		m.stray = true
 		m.out = append(m.out, `\\`...)
 	}
 }

@@ -61,6 +61,8 @@ func formOf(keyword string) form {
 // IsKeyword reports whether JSON Schema gives the key a meaning.
 func IsKeyword(key string) bool { return formOf(key) != "" }
 
+func isRule(key string) bool { return IsKeyword(key) && !IsAnnotation(key) }
+
 // WellFormed reports whether v is the sort of value that a keyword takes.
 func WellFormed(keyword string, v *tree.Value) bool { return formOf(keyword).fits(v) }
 

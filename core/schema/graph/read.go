@@ -97,6 +97,8 @@ func (r *reader) fill(n *Node, scope *scope) {
 		case form == "":
 			if meant := Intended(keyword); meant != "" && source.Get(meant) == nil {
 				remark(&r.Faults, n.At, "%q is not a keyword; did you mean %q?", keyword, meant)
+			} else if tree.Kind(v.Str()).Known() && !slices.ContainsFunc(source.Keys, isRule) {
+				remark(&r.Faults, n.At, "%q is not a keyword; inside JSON Schema a field goes under \"properties\"", tree.Clip(keyword, 80))
 			}
 		case form.fits(v):
 			r.keyword(n, keyword, v, scope)

@@ -1,0 +1,71 @@
+package extract
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// This file judges brackets and tags by the text before and after them.
+
+// decoration may stand between a value and the words around it.
+const decoration = " \t\r`*_"
+
+// isMarkup reports whether brackets in a sentence are a checkbox, or code such as string[], rows[0]["a"] or f() {}.
+func isMarkup(before, brackets string) bool {
+	if brackets[0] == '{' && strings.Contains(brackets, ":") {
+		return false
+	}
+	last, _ := utf8.DecodeLastRuneInString(before)
+	inName := last < utf8.RuneSelf && unicode.IsLetter(last) && !strings.HasSuffix(before, "```json")
+	return inName || last == ']' || brackets == "[ ]" || brackets[0] == '{' && strings.HasSuffix(before, ") ")
+}
+
+// isTrifle reports whether JSON is also something that prose writes: empty brackets, a citation or an interval.
+func isTrifle(json string) bool {
+	return strings.Trim(json, "[]{},.-0123456789") == "" && strings.Count(json, ",") < 3
+}
+
+// handedOver reports whether a sentence gives a value as its point: "Lines: [3]" or "It is [3].", but not "See [3]".
+func handedOver(before, after string) bool {
+	before, after = strings.TrimRight(before, decoration), strings.TrimLeft(after, decoration)
+	next := strings.ToLower(after[:len(after)-len(strings.TrimLeftFunc(after, unicode.IsLetter))])
+	if strings.HasPrefix(after, "(http") || strings.HasPrefix(after, ":") || next != "" && !among(next, "because since as which") {
+		return false
+	}
+	last, size := utf8.DecodeLastRuneInString(before)
+	if size == 0 || last == '\n' {
+		after = strings.TrimLeft(after, ".。"+decoration)
+		return after == "" || after[0] == '\n'
+	}
+	if strings.ContainsRune(":：=>→", last) {
+		return !among(lastWord(strings.TrimRight(before[:len(before)-size], decoration)), "see source sources ref refs reference references citation citations note")
+	}
+	return among(lastWord(before), "is are was were be so")
+}
+
+func lastWord(text string) string {
+	return strings.ToLower(text[len(strings.TrimRightFunc(text, unicode.IsLetter)):])
+}
+
+func among(word, list string) bool { return slices.Contains(strings.Split(list, " "), word) }
+
+// isPart reports whether a value stands in some larger JSON, which has a bracket too many or too few.
+func isPart(before, after string, afterPart bool) bool {
+	const space = " \t\r\n"
+	if rest, more := strings.CutPrefix(strings.TrimLeft(after, "]}"+space), ","); more && startsWithAny(strings.TrimLeft(rest, space), `"{[`) {
+		return true
+	}
+	before = strings.TrimRight(before, space)
+	return (strings.HasSuffix(before, `":`) || strings.HasSuffix(before, ",")) && (afterPart || startsWithAny(strings.TrimLeft(after, space), "]}"))
+}
+
+func startsWithAny(text, bytes string) bool {
+	return text != "" && strings.IndexByte(bytes, text[0]) >= 0
+}
+
+// mentioned reports whether a tag stands in a sentence or a code span, as a word of it.
+func mentioned(before, after string) bool {
+	return strings.HasSuffix(before, " ") && startsWithAny(after, " .,") || strings.HasSuffix(before, "`") && strings.HasPrefix(after, "`")
+}
