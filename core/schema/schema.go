@@ -28,7 +28,7 @@ func Convert(in abi.ConvertRequest) (abi.Converted, error) {
 		if conversion == nil {
 			return abi.Converted{Schema: l.source.JSON(), Notes: notes}, nil
 		}
-		return abi.Converted{Schema: slices.Clone(conversion.Schema), Notes: append(notes, conversion.Notes...)}, nil
+		return abi.Converted{Schema: slices.Clone(conversion.JSON()), Notes: append(notes, conversion.Notes...)}, nil
 	})
 }
 

@@ -19,11 +19,21 @@ const (
 
 // Conversion is a schema in a target's dialect, with the way back.
 type Conversion struct {
-	Schema []byte
-	Notes  []string
+	Notes []string
+	// schema gives way to text once that is asked for, which decoding never does.
+	schema *tree.Value
+	text   []byte
 	plan   *plan
 	// rewrites says that some value travels in another form than its own.
 	rewrites bool
+}
+
+// JSON returns the schema. Callers must not change it.
+func (c *Conversion) JSON() []byte {
+	if c.text == nil {
+		c.text, c.schema = c.schema.JSON(), nil
+	}
+	return c.text
 }
 
 // part is a converted subschema.
@@ -46,7 +56,7 @@ type converter struct {
 	defined     map[*graph.Node]part
 	definitions *tree.Value
 	defNames    names
-	briefs      map[*tree.Value]excerpt
+	briefs      map[*tree.Value]string
 }
 
 // Convert rewrites a schema for a target. The root that it gives is always a plain object.
@@ -58,17 +68,18 @@ func Convert(source *graph.Schema, target string, tool bool) (*Conversion, error
 	}
 	r.maxDepth = cmp.Or(r.maxDepth, defaultDepth)
 	// The room for writing references out grows with the schema, not with their expansion.
-	for room := cmp.Or(r.maxBytes, 256<<10+8*len(source.Root.Source.JSON())); ; room = room * 3 / 4 {
+	for room := cmp.Or(r.maxBytes, 256<<10+8*source.Root.Source.Length()); ; room = room * 3 / 4 {
 		c := converter{
 			rules: r, source: source, room: room, open: map[*graph.Node]bool{}, defined: map[*graph.Node]part{},
-			definitions: tree.NewObject(), defNames: names{}, briefs: map[*tree.Value]excerpt{},
+			definitions: tree.NewObject(), defNames: names{}, briefs: map[*tree.Value]string{},
 		}
 		root := c.root(tool)
 		if c.definitions.Keys != nil {
 			root.schema.Set("$defs", c.definitions)
 		}
-		if text := root.schema.JSON(); within(len(text), r.maxBytes) || room == 0 {
-			return &Conversion{text, c.notes, root.plan, root.plan.rewrites(map[*plan]bool{})}, nil
+		out := &Conversion{Notes: c.notes, schema: root.schema, plan: root.plan, rewrites: root.plan.rewrites(map[*plan]bool{})}
+		if r.maxBytes == 0 || len(out.JSON()) <= r.maxBytes || room == 0 {
+			return out, nil
 		}
 	}
 }

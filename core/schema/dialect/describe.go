@@ -20,9 +20,11 @@ func (c *converter) finish(n *graph.Node, p part, hints []string) {
 	if subject == tree.Integer {
 		subject = tree.Number
 	}
-	words := n.Words.Filter(func(keyword string) bool {
-		return graph.Subject(keyword) == "" || graph.Subject(keyword) == subject || subject == ""
-	})
+	words := n.Words
+	applies := func(keyword string) bool { return graph.Subject(keyword) == "" || graph.Subject(keyword) == subject }
+	if subject != "" && words != nil && slices.ContainsFunc(words.Keys, func(keyword string) bool { return !applies(keyword) }) {
+		words = words.Filter(applies)
+	}
 	if subject == "" && n.Required != nil {
 		hints = append(hints, "It must have the keys "+tree.Clip(strings.Join(n.Required, ", "), maxBrief)+".")
 	}
@@ -39,14 +41,14 @@ func (c *converter) place(n *graph.Node, p part, words *tree.Value) string {
 		// A rule or a default is about the value, and is wrong for what only stands for it.
 		sameValue := keyword == "title" || c.keywords == everyRule && p.schema.Get("$ref") == nil ||
 			p.plan.kind == n.Kind() && p.plan.form == direct && (keyword != "default" || p.plan.isDefault(v))
-		switch brief := c.brief(v); {
+		switch {
 		case keyword == "description" || c.room < 0:
 		case sameValue && c.keeps(n, keyword, v):
 			p.schema.Set(keyword, v)
-			c.room -= len(keyword) + c.briefs[v].size
+			c.room -= len(keyword) + v.Length()
 		case keyword == "title":
 		case keyword != "default" || !v.Is(tree.Null):
-			moved, keywords = append(moved, keyword+": "+brief), append(keywords, keyword)
+			moved, keywords = append(moved, keyword+": "+c.brief(v)), append(keywords, keyword)
 		}
 	}
 	if keywords != nil {
@@ -129,40 +131,29 @@ func (c *converter) outlineOf(n *graph.Node) string {
 	if len(rules.Keys) == 0 || len(rules.Keys) == 1 && rules.Get("type").Is(tree.String) && n.Kind().Container() {
 		return ""
 	}
-	if c.briefs[n.Source].size == 0 {
-		c.briefs[n.Source] = newExcerpt(rules)
+	if c.briefs[n.Source] == "" {
+		c.briefs[n.Source] = rules.Brief(maxBrief)
 	}
 	return c.brief(n.Source)
-}
-
-// excerpt is the start of a value's JSON, and the size of all of it.
-type excerpt struct {
-	start string
-	size  int
-}
-
-func newExcerpt(v *tree.Value) excerpt {
-	text := v.String()
-	return excerpt{tree.Clip(text, maxBrief), len(text)}
 }
 
 func (c *converter) brief(v *tree.Value) string {
 	if v == nil {
 		return "{}"
 	}
-	if c.briefs[v].size == 0 {
-		c.briefs[v] = newExcerpt(v)
+	if c.briefs[v] == "" {
+		c.briefs[v] = v.Brief(maxBrief)
 	}
-	return c.briefs[v].start
+	return c.briefs[v]
 }
 
 // sortLike puts a schema's keywords in the order of its source, with new ones last.
 func sortLike(schema, source *tree.Value) {
-	sorted := tree.NewObject()
-	for _, key := range slices.Concat(source.Keys, schema.Keys) {
-		if v := schema.Get(key); v != nil {
-			sorted.Set(key, v)
+	placed := 0
+	for _, key := range source.Keys {
+		if i := slices.Index(schema.Keys, key); i >= 0 {
+			schema.Move(i, placed)
+			placed++
 		}
 	}
-	*schema = *sorted
 }

@@ -19,6 +19,8 @@ type Schema struct {
 	Notes []string
 	// Shares says that some node is reached in more than one way.
 	Shares bool
+	// Conditional says that some node is.
+	Conditional bool
 
 	nodes  []*Node
 	merged int // what flattening has cost so far
@@ -38,7 +40,7 @@ type Node struct {
 	Never bool
 
 	// Words holds the well-formed keywords that have no field here, and the
-	// source of the conditions: not, if, contains and their like.
+	// source of the conditions: not, if, contains and their like. It may be nil.
 	Words   *tree.Value
 	Types   []tree.Kind
 	Enum    []*tree.Value // nil if there is neither enum nor const
@@ -159,6 +161,12 @@ func (n *Node) RequiredSet() map[string]bool {
 		set[name] = true
 	}
 	return set
+}
+
+// Conditional reports whether a value can fail at n though it fits each subschema that plainly applies to it.
+func (n *Node) Conditional() bool {
+	return n.OneOf != nil || n.Not != nil || n.If != nil || n.Dependents.Names != nil || n.Contains != nil ||
+		n.PropertyNames != nil || n.UnevaluatedItems != nil || n.UnevaluatedProperties != nil
 }
 
 // Beside returns the subschemas that apply to the same value as n.

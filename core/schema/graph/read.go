@@ -89,7 +89,6 @@ func (r *reader) fill(n *Node, scope *scope) {
 		remark(&r.Faults, n.At, "%s is not a schema; write an object such as {\"type\":\"string\"}", source.Brief(40))
 		return
 	}
-	n.Words = tree.NewObject()
 	onlyRef := r.oldDraft && source.Get("$ref") != nil
 	for keyword, v := range upgrade(source).Members {
 		switch form := formOf(keyword); {
@@ -106,6 +105,7 @@ func (r *reader) fill(n *Node, scope *scope) {
 			remark(&r.Faults, n.At, "%q must be %s, not %s", keyword, form, v.Brief(40))
 		}
 	}
+	r.Conditional = r.Conditional || n.Conditional()
 	if source.Get("nullable").True() {
 		if n.Types != nil && !slices.Contains(n.Types, tree.Null) {
 			n.Types = append(n.Types, tree.Null)
@@ -120,6 +120,10 @@ func (r *reader) fill(n *Node, scope *scope) {
 
 // upgrade respells the keywords of older drafts.
 func upgrade(source *tree.Value) *tree.Value {
+	if !source.Get("required").Is(tree.Boolean) && !source.Get("items").Is(tree.Array) && source.Get("additionalItems") == nil &&
+		source.Get("exclusiveMinimum") == nil && source.Get("exclusiveMaximum") == nil {
+		return source
+	}
 	out := tree.NewObject()
 	for keyword, v := range source.Members {
 		switch {
@@ -163,7 +167,7 @@ func (r *reader) keyword(n *Node, keyword string, v *tree.Value, scope *scope) {
 		n.Enum = commonValues(n.Enum, []*tree.Value{v})
 	case "pattern":
 		if n.Pattern = r.pattern(n.At, v.Text); n.Pattern != nil {
-			n.Words.Set(keyword, v)
+			n.addWord(keyword, v)
 		}
 	case "required":
 		n.Required = append(n.Required, names(v)...)
@@ -187,7 +191,7 @@ func (r *reader) keyword(n *Node, keyword string, v *tree.Value, scope *scope) {
 			}
 			n.Dependents.set(name, All(n.Dependents.Get(name), dependent))
 		}
-		n.Words.Set(keyword, v)
+		n.addWord(keyword, v)
 	case "additionalProperties":
 		n.Additional = one()
 	case "items":
@@ -211,8 +215,15 @@ func (r *reader) keyword(n *Node, keyword string, v *tree.Value, scope *scope) {
 		if slot := n.condition(keyword); slot != nil {
 			*slot = one()
 		}
-		n.Words.Set(keyword, v)
+		n.addWord(keyword, v)
 	}
+}
+
+func (n *Node) addWord(keyword string, v *tree.Value) {
+	if n.Words == nil {
+		n.Words = tree.NewObject()
+	}
+	n.Words.Set(keyword, v)
 }
 
 func (n *Node) condition(keyword string) **Node {

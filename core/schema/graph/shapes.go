@@ -136,6 +136,7 @@ func (s *Schema) declareConditional(n *Node) {
 	}
 }
 
+// splitByType returns a shape for each of n's types. The last is n itself, which the caller gives up.
 func splitByType(n *Node) (shapes []*Node) {
 	kinds := n.Types
 	if kinds == nil {
@@ -151,12 +152,15 @@ func splitByType(n *Node) (shapes []*Node) {
 		}
 		kinds = []tree.Kind{n.impliedKind()}
 	}
-	for _, kind := range kinds {
-		shape := *n
-		shape.Types = []tree.Kind{kind}
+	for i, kind := range kinds {
+		shape := n
+		if i < len(kinds)-1 {
+			shape = new(*n)
+		}
+		shape.Types = kinds[i : i+1 : i+1]
 		shape.Enum = slices.DeleteFunc(slices.Clone(n.Enum), func(v *tree.Value) bool { return !v.Is(kind) })
 		if n.Enum == nil || len(shape.Enum) > 0 {
-			shapes = append(shapes, &shape)
+			shapes = append(shapes, shape)
 		}
 	}
 	return shapes

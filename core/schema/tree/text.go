@@ -80,7 +80,19 @@ func (b *builder) build(depth int) *Value {
 }
 
 // JSON returns v without spaces.
-func (v *Value) JSON() []byte { return v.appendTo(make([]byte, 0, 128)) }
+func (v *Value) JSON() []byte { return v.appendTo(make([]byte, 0, v.Length()*9/8+16)) }
+
+// Length returns about the length of v's JSON. It leaves out escapes.
+func (v *Value) Length() int {
+	length := len(v.Text) + 3
+	for _, key := range v.Keys {
+		length += len(key) + 3
+	}
+	for _, item := range v.Items {
+		length += item.Length()
+	}
+	return length
+}
 
 func (v *Value) String() string { return string(v.JSON()) }
 

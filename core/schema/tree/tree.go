@@ -157,6 +157,16 @@ func (v *Value) Set(key string, item *Value) *Value {
 	return v
 }
 
+// Move takes an object's key from one place to an earlier one.
+func (v *Value) Move(from, to int) {
+	for ; from > to; from-- {
+		v.Keys[from], v.Keys[from-1], v.Items[from], v.Items[from-1] = v.Keys[from-1], v.Keys[from], v.Items[from-1], v.Items[from]
+		if v.index != nil {
+			v.index[v.Keys[from]], v.index[v.Keys[from-1]] = from+1, from
+		}
+	}
+}
+
 // Filter returns a copy of an object with the keys that keep accepts.
 func (v *Value) Filter(keep func(key string) bool) *Value {
 	out := NewObject()

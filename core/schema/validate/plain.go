@@ -7,14 +7,13 @@ import (
 	"odw-wasm/core/schema/tree"
 )
 
-// plainlyFits is the short cut for the usual reply: a right one, to a schema without
-// conditions. False means only that the library must decide, at many times the cost.
+// plainlyFits is the short cut for the usual schema, which has no conditions. For any
+// other, false means only that the library must decide, at many times the cost.
 func (v *Validator) plainlyFits(n *graph.Node, value *tree.Value) bool {
 	switch {
 	case n == nil:
 		return true
-	case n.Never, n.OneOf != nil, n.Not != nil, n.If != nil, n.Dependents.Names != nil, n.Contains != nil,
-		n.PropertyNames != nil, n.UnevaluatedItems != nil, n.UnevaluatedProperties != nil,
+	case n.Never, n.Conditional(),
 		n.Types != nil && !slices.ContainsFunc(n.Types, value.Is),
 		!v.inEnum(n, value):
 		return false

@@ -39,7 +39,7 @@ func TestTheShortCutAndTheMessagesAgreeWithTheLibrary(t *testing.T) {
 		damage(value, func(value *tree.Value) {
 			accepted, short := v.library().accepts(read.Root, value), v.plainlyFits(read.Root, value)
 			r := report{Validator: v}
-			if r.check(read.Root, value, ""); short && !accepted || accepted != (r.raised == 0) {
+			if r.check(read.Root, value, ""); short != accepted && (short || !read.Conditional) || accepted != (r.raised == 0) {
 				t.Fatalf("%s on %s: library %v, short cut %v, messages %v", text, value, accepted, short, r.found)
 			}
 			if short {

@@ -1,6 +1,7 @@
 // Package validate checks values with google/jsonschema-go. The library names
 // only its first objection and not where in the value it lies, so this package
-// also walks a rejected value to say what is wrong with it.
+// also walks a rejected value to say what is wrong with it. A schema without
+// conditions never pays for the library's compilation: see plainlyFits.
 package validate
 
 import (
@@ -32,11 +33,11 @@ func (v *Validator) library() *library {
 
 // Accepts reports whether a value fits a node of the schema, or a combination of such nodes.
 func (v *Validator) Accepts(n *graph.Node, value *tree.Value) bool {
-	return v.affordable(n, value, false) && (v.plainlyFits(n, value) || v.affordable(n, value, true) && v.library().accepts(n, value))
+	return v.affordable(n, value, false) && (v.plainlyFits(n, value) || v.Schema.Conditional && v.affordable(n, value, true) && v.library().accepts(n, value))
 }
 
 func (v *Validator) accepts(n *graph.Node, value *tree.Value) bool {
-	return v.plainlyFits(n, value) || v.library().accepts(n, value)
+	return v.plainlyFits(n, value) || v.Schema.Conditional && v.library().accepts(n, value)
 }
 
 // Check returns the ways in which a value does not fit the schema, never nil.
@@ -48,7 +49,7 @@ func (v *Validator) Check(value *tree.Value) ([]abi.Violation, error) {
 	if !v.affordable(root, value, true) {
 		return nil, &abi.Error{Code: abi.CodeTooLarge, Message: "checking this value would take too long: the schema has too many branches or choices for each part of it"}
 	}
-	accepted := v.library().accepts(root, value)
+	accepted := v.Schema.Conditional && v.library().accepts(root, value)
 	if !accepted || v.library().decimalSteps {
 		r.check(root, value, "")
 	}
