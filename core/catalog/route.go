@@ -212,14 +212,9 @@ func (r *router) decode(p *provider, name string) (string, *abi.Error) {
 		return "", r.unknown(p.name + "/" + name)
 	}
 	known := p.knownIDs()
-	if slices.Contains(known, name) {
-		return name, nil
-	}
-	matches := slices.DeleteFunc(slices.Clone(known), func(id string) bool { return encode(id) != name })
-	if len(matches) > 0 {
-		// Of ids that share a slug, it means the one that has the catalog's row.
-		owner := matches[max(slices.IndexFunc(matches, func(id string) bool { return r.offered(p, id) }), 0)]
-		if len(matches) > 1 {
+	if matches := idsBehind(name, known); len(matches) > 0 {
+		owner := r.rowOwner(p, matches)
+		if len(matches) > 1 && owner != name {
 			r.note("several models share the slug %s; it means %s/%s", p.slug(name), p.name, owner)
 		}
 		return owner, nil
@@ -227,11 +222,46 @@ func (r *router) decode(p *provider, name string) (string, *abi.Error) {
 	if p.LiveModels != nil && !*p.LiveModels && len(p.Models) > 0 {
 		return "", r.unknown(p.name + "/" + name)
 	}
+	if matches := idsBehind(name, r.mentionedIDs(p)); len(matches) > 0 {
+		return r.rowOwner(p, matches), nil
+	}
 	// Providers take ids that they do not list, so the provider has the last word.
 	if near := config.Nearest(name, known); near != "" && p.variantOf(name) == nil {
 		r.note("%s is not known to have %s; did you mean %s?", p.name, config.Shown(name), p.slug(near))
 	}
 	return name, nil
+}
+
+// idsBehind returns the ids that a name can stand for.
+func idsBehind(name string, ids []string) []string {
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return id != name && encode(id) != name })
+}
+
+// rowOwner returns, of ids that share a slug, the one that has the catalog's row.
+func (w *world) rowOwner(p *provider, ids []string) string {
+	for _, owns := range []func(string) bool{
+		func(id string) bool { return p.custom[id] != nil },
+		func(id string) bool { return w.offered(p, id) && !strings.Contains(id, "/") },
+		func(id string) bool { return w.offered(p, id) },
+	} {
+		if i := slices.IndexFunc(ids, owns); i >= 0 {
+			return ids[i]
+		}
+	}
+	return ids[0]
+}
+
+// mentionedIDs returns the other ids that may stand behind a slug while the provider's list is not at hand.
+func (w *world) mentionedIDs(p *provider) []string {
+	ids := append(slices.Clip(p.SelectedModels), p.preset.DefaultModel)
+	for _, combo := range w.config.Combos {
+		for _, member := range combo.Value.Targets {
+			if member.Provider == p.name {
+				ids = append(ids, member.Model)
+			}
+		}
+	}
+	return ids
 }
 
 func (r *router) target(p *provider, id string) abi.Target {
@@ -310,10 +340,12 @@ func (w *world) unknown(name string) *abi.Error {
 		providers = append(providers, preset.Name)
 	}
 	near := config.Nearest(name, names)
-	if prefix, rest, ok := strings.Cut(name, "/"); ok && near == "" && w.provider(prefix) == nil {
-		if provider := config.Nearest(prefix, providers); provider != "" {
-			near = provider + "/" + rest
+	if prefix, rest, ok := strings.Cut(name, "/"); ok && near == "" && prefix != "combo" && w.provider(prefix) == nil {
+		provider := config.Nearest(prefix, providers)
+		if provider == "" {
+			return failure(abi.CodeUnknownModel, "unknown model %s: no provider is named %s; `odw-wasm models` lists the known models", config.Shown(name), config.Shown(prefix))
 		}
+		near = provider + "/" + rest
 	}
 	if near == "" && w.combo("combo/"+name) != nil {
 		near = "combo/" + name

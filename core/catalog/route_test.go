@@ -116,6 +116,32 @@ func TestBareNamesOnceListsAreKnown(t *testing.T) {
 	}
 }
 
+func TestAPresetsOtherNamesDoNotGoRoundItsEntry(t *testing.T) {
+	const config = `{"providers": {"openai": {"baseUrl": "http://proxy/v1"}, "gemini": {"disabled": true}}}`
+	machine := &abi.Machine{Variables: []string{"OPENAI_API_KEY", "GEMINI_API_KEY"}}
+	equal(t, route(t, config, "OpenAI/m").Targets[0].BaseURL, "http://proxy/v1")
+	matches(t, outcome(abi.RouteRequest{Config: json.RawMessage(config), Model: "google/m", Machine: machine}), "model_unavailable: …disabled…")
+	machine.Variables = machine.Variables[1:]
+	matches(t, outcome(abi.RouteRequest{Config: json.RawMessage(`{"providers": {"gemini": {"disabled": true}}}`), Machine: machine}), "needs …/api/tags")
+}
+
+func TestEverySlugRoutesToItsOwnModel(t *testing.T) {
+	for _, config := range []string{
+		`{"providers": {"groq": {}}}`,
+		one(`"models": ["a-b", "a/b"]`),
+		one(`"models": ["a-b", "a/b"], "selectedModels": ["a/b"]`),
+		one(`"models": ["a-b"]`, `"customModels": [{"provider": "p", "modelId": "a/b"}]`),
+	} {
+		built := buildWith(t, config, abi.CatalogRequest{})
+		equal(t, len(built.Models), 1)
+		equal(t, route(t, config, built.Models[0].Slug).Targets[0].Model, built.Models[0].ID)
+	}
+	// With no list at hand, any id that the config names stands behind its slug.
+	for _, config := range []string{one(`"selectedModels": ["a/b"]`), one(``, `"combos": {"c": {"targets": [{"provider": "p", "model": "a/b"}]}}`)} {
+		equal(t, route(t, config, "p/a-b").Targets[0].Model, "a/b")
+	}
+}
+
 func TestAPreferredDefault(t *testing.T) {
 	for _, c := range []struct{ preferred, name, want string }{
 		{"open/mine", "", "open:mine"},

@@ -51,8 +51,15 @@ func (w *world) provider(name string) *provider {
 	if p := w.byName[name]; p != nil {
 		return p
 	}
-	if config.PresetNamed(name).Adapter == "" {
+	preset := config.PresetNamed(name)
+	if preset.Adapter == "" {
 		return nil
+	}
+	// Another spelling, such as OpenAI or gemini, must not go round the entry for openai or google.
+	for _, p := range w.configured {
+		if config.PresetNamed(p.name).Name == preset.Name {
+			return p
+		}
 	}
 	return w.add(name, abi.Provider{})
 }

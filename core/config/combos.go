@@ -73,6 +73,8 @@ func checkComboAlias(at *place, combo *abi.Combo) *problem {
 		return at.member("alias").problem("must be one name of %s, or two joined by a slash", nameRule)
 	case first == "combo":
 		return at.member("alias").problem("cannot be combo or start with combo/")
+	case slices.Contains([]string{"default", "inherit", "planning", "fallback"}, combo.Alias):
+		return at.member("alias").problem("names an entry of models; set that entry to the combo instead")
 	case native && (!combo.NativeAlias || strings.TrimSpace(combo.DisplayName) == ""):
 		return at.member("alias").problem("looks like one of Codex's own models, so it needs nativeAlias: true and a displayName")
 	}

@@ -222,6 +222,7 @@ func TestBadCombosAreDroppedAtLoadAndRefusedAtWrite(t *testing.T) {
 		alias(`"a b"`):                                        "two joined by a slash",
 		alias(`"a/"`):                                         "two joined by a slash",
 		alias(`"combo"`):                                      "cannot be combo",
+		alias(`"default"`):                                    "names an entry of models",
 		alias(`"combo/x"`):                                    "cannot be combo",
 		alias(`"o3-mini", "displayName": "x"`):                "needs nativeAlias",
 		alias(`"gpt-5", "nativeAlias": true`):                 "and a displayName",
