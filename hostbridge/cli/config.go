@@ -28,6 +28,16 @@ func (a *app) configEditor() config.Editor {
 	return config.Editor{Module: a.module, Path: a.home.Config()}
 }
 
+// warnOf shows the warnings of an edit that was made.
+func warnOf(warnings []string, err error) error {
+	if err == nil {
+		for _, warning := range warnings {
+			warn(warning)
+		}
+	}
+	return err
+}
+
 func (a *app) configGetCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "get [KEY]",
@@ -70,14 +80,7 @@ func (a *app) configSetCommand() *cobra.Command {
   odw-wasm config set safety.allowTestCommands '["go test ./..."]'`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
-			warnings, err := a.configEditor().Set(command.Context(), args[0], args[1])
-			if err != nil {
-				return err
-			}
-			for _, warning := range warnings {
-				warn(warning)
-			}
-			return nil
+			return warnOf(a.configEditor().Set(command.Context(), args[0], args[1]))
 		},
 	}
 	// A value may start with a dash.
@@ -91,7 +94,7 @@ func (a *app) configUnsetCommand() *cobra.Command {
 		Short: "Remove one setting, so that its default holds",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.configEditor().Unset(command.Context(), args[0])
+			return warnOf(a.configEditor().Unset(command.Context(), args[0]))
 		},
 	}
 }

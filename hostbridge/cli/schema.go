@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/tidwall/jsonc"
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/text"
@@ -138,10 +139,14 @@ func readJSONArgument(args []string, index int, name string, limit int) (json.Ra
 	if err != nil {
 		return nil, err
 	}
+	plain := []byte(source)
+	if index == 0 { // a schema is written by hand, while a value is held to JSON itself
+		plain = jsonc.ToJSON([]byte(text.WithLF(source)))
+	}
 	var value json.RawMessage
-	err = json.Unmarshal([]byte(source), &value)
+	err = json.Unmarshal(plain, &value)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, fmt.Errorf("%s is not JSON, at line %d: %w", name, 1+strings.Count(source[:syntax.Offset], "\n"), err)
+		return nil, fmt.Errorf("%s is not JSON, at line %d: %w", name, 1+bytes.Count(plain[:syntax.Offset], []byte("\n")), err)
 	}
 	return value, err
 }

@@ -9,8 +9,8 @@ import (
 
 func TestSchemaCommands(t *testing.T) {
 	sandbox := hosttest.New(t)
-	sandbox.Write("schema.json", "\uFEFF{\r\n\"tags\": [\"string\"], \"note?\": \"string\"}\r\n")
-	sandbox.Write("broken.json", "{\n\"a\": ,\n}")
+	sandbox.Write("schema.json", "\uFEFF{ // mine\r\n\"tags\": [\"string\"], \"note?\": \"string\",}\r\n")
+	sandbox.Write("broken.json", "{\n\"a\": x\n}")
 	for _, c := range []struct {
 		args, stdin, stdout, stderr string
 		code                        int
@@ -25,6 +25,7 @@ func TestSchemaCommands(t *testing.T) {
 		{args: `validate schema.json {"tags":[]}`, stdout: "valid\n"},
 		{args: "validate schema.json", stdin: `{"tags":[1]}`, stdout: "/tags/0: must be a string, but is 1\n", code: 1},
 		{args: "validate schema.json 1 --json", stdout: `{"valid":false,"errors":[{"path":"","message":"must be an object, but is 1"}]}`, code: 1},
+		{args: `validate schema.json {"tags":[],}`, stderr: "the value is not JSON", code: 2},
 		{args: "validate {} 1", stdout: "valid\n"},
 		{args: "validate false 1 --literal", stdout: "not allowed", code: 1},
 		{args: "validate -", stderr: "cannot both", code: 2},

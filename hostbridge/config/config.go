@@ -26,6 +26,8 @@ func Load(ctx context.Context, module *wasm.Client, path string) (File, error) {
 	if err != nil && !missing {
 		return File{}, err
 	}
+	// A comment ends only at LF, and would take the rest of a file whose lines end in CR.
+	source = strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(source)
 	admitted, err := module.AdmitConfig(ctx, abi.AdmitRequest{Text: source})
 	if refusal, ok := errors.AsType[*abi.Error](err); ok {
 		refusal.Message = locate(path, refusal.Message)

@@ -55,9 +55,9 @@ func TestEditsChangeOnlyWhatTheyMust(t *testing.T) {
 		{"new file", "", "daemon.port", "1", "{\n  \"daemon\": {\n    \"port\": 1\n  }\n}\n"},
 		{"only a comment", "// mine", "modelCacheTtlMs", "1", "// mine\n{\n  \"modelCacheTtlMs\": 1\n}\n"},
 		{"replace", `/* a */ {"zeta": [1 ], "daemon": {"port" : 2 /* b */}} // c`, "daemon.port", "1", `/* a */ {"zeta": [1 ], "daemon": {"port" : 1 /* b */}} // c`},
-		{"after a comment", "{\n\t\"zeta\": 1 // a, b\n}", "models.default", "a/b", "{\n\t\"zeta\": 1, // a, b\n\t\"models\": {\n\t\t\"default\": \"a/b\"\n\t}\n}"},
+		{"after a comment", "{\n\t\"zeta\": 1 // a, b\n}", "models.default", "vllm/b", "{\n\t\"zeta\": 1, // a, b\n\t\"models\": {\n\t\t\"default\": \"vllm/b\"\n\t}\n}"},
 		{"BOM, CRLF, trailing comma", "\uFEFF{\r\n  \"zeta\": 1,\r\n}\r\n", "disabledModels", `["a","b"]`, "\uFEFF{\r\n  \"zeta\": 1,\r\n  \"disabledModels\": [\"a\", \"b\"],\r\n}\r\n"},
-		{"one line", `{ "zeta": 1 }`, "models.aliases.v1.5", "a/b", `{ "zeta": 1, "models": {"aliases": {"v1.5": "a/b"}} }`},
+		{"one line", `{ "zeta": 1 }`, "models.aliases.v1.5", "vllm/b", `{ "zeta": 1, "models": {"aliases": {"v1.5": "vllm/b"}} }`},
 		{"append", `{"safety": {"allow": ["web"]}}`, "safety.allow[1]", "git", `{"safety": {"allow": ["web", "git"]}}`},
 		{"digits as text", `{"providers": {"llama.cpp": {"apiKey": "x"}}}`, "providers.llama.cpp.apiKey", "123", `{"providers": {"llama.cpp": {"apiKey": "123"}}}`},
 		{"quoted name", `{"providers": {"vllm": {}}}`, `providers["a.b"].baseUrl`, "http://h?a&b", `{"providers": {"vllm": {}, "a.b": {"baseUrl": "http://h?a&b"}}}`},
@@ -69,7 +69,7 @@ func TestEditsChangeOnlyWhatTheyMust(t *testing.T) {
 			e := editor(t, c.before)
 			var err error
 			if c.value == unset {
-				err = e.Unset(t.Context(), c.key)
+				_, err = e.Unset(t.Context(), c.key)
 			} else {
 				_, err = e.Set(t.Context(), c.key, c.value)
 			}
@@ -87,6 +87,10 @@ func TestARefusedEditChangesNothing(t *testing.T) {
 		{good, "providers.vllm.modelRoutedToolDiscovery", `{" ": "direct"}`, "schema_invalid: providers.vllm.modelRoutedToolDiscovery: has a blank key"},
 		{good, "providers.vllm.colour", "red", "schema_invalid: providers.vllm.colour: is not a setting"},
 		{good, "colour.of.it", "red", "schema_invalid: colour: is not a setting"},
+		{good, "models.default", "nope/x", "models.default: unknown model nope/x: no provider is named nope"},
+		{good, "models", `{"aliases": {"haiku": "vlm/x"}}`, "models.aliases.haiku: unknown model vlm/x; did you mean vllm/x?"},
+		{good, "models.fallback", "combo/none", "models.fallback: unknown model combo/none"},
+		{`{"providers": {"vllm": {"models": ["big"], "liveModels": false}}}`, "models.planning", "vllm/bgi", "did you mean vllm/big?"},
 		{good, "daemon.port", "70000", "from 0 to 65535"},
 		{good, "providers.vllm.models.3", "m", "next index is 0"},
 		{good, "daemon..port", "1", "is not a key"},
@@ -97,6 +101,37 @@ func TestARefusedEditChangesNothing(t *testing.T) {
 		if _, err := e.Set(t.Context(), c.key, c.value); err == nil || !strings.Contains(err.Error(), c.want) || contents(e) != c.before {
 			t.Errorf("%s gives %v and %s", c.key, err, contents(e))
 		}
+	}
+}
+
+func TestAnEditSaysWhichModelsMayNotWork(t *testing.T) {
+	const before = `{"providers": {"p": {"baseUrl": "http://h", "models": ["org/m"]}}, "models": {"default": "p/m"}}`
+	for _, c := range [][3]string{
+		{"models.default", "org/m", ""},
+		{"models.default", "sonnet", ""},
+		{"models.default", "anthropic/m", ""},
+		{"models.default", "ollama", ""},
+		{"models.default", "qwen3:8b", "models.default: it works only if a provider's model list has that id"},
+		{"providers.p.disabled", "true", "models.default: provider p is disabled"},
+		{"providers.p", "", "no provider is named p"},
+	} {
+		e := editor(t, before)
+		edit := func() ([]string, error) { return e.Set(t.Context(), c[0], c[1]) }
+		if c[1] == "" {
+			edit = func() ([]string, error) { return e.Unset(t.Context(), c[0]) }
+		}
+		if warnings, err := edit(); err != nil || (len(warnings) == 0) != (c[2] == "") || !strings.Contains(fmt.Sprint(warnings), c[2]) {
+			t.Errorf("%s %s: %q, %v", c[0], c[1], warnings, err)
+		}
+	}
+}
+
+func TestACommentNeverSwallowsTheConfig(t *testing.T) {
+	if got := get(t, editor(t, "// mine\r{\"daemon\": {\"port\": 1}}\r"), "daemon.port"); got != "1" {
+		t.Errorf("with CR line ends, the port is %s", got)
+	}
+	if _, err := config.Load(t.Context(), hosttest.Module(), file(t, `/* mine {"daemon": {"port": 1}}`)); err == nil {
+		t.Error("an open comment gives the defaults")
 	}
 }
 
@@ -115,11 +150,11 @@ func TestRandomEditsKeepValuesAndComments(t *testing.T) {
 			before, name := contents(e), fmt.Sprint("k", random.IntN(4))
 			var err error
 			if want[name] != nil && random.IntN(3) > 0 {
-				err = e.Unset(t.Context(), "models.aliases."+name)
+				_, err = e.Unset(t.Context(), "models.aliases."+name)
 				delete(want, name)
 			} else {
-				want[name] = `a"//b`
-				_, err = e.Set(t.Context(), "models.aliases."+name, `a"//b`)
+				want[name] = `vllm/a"//b`
+				_, err = e.Set(t.Context(), "models.aliases."+name, `vllm/a"//b`)
 			}
 			var got map[string]map[string]map[string]any
 			_ = json.Unmarshal(jsonc.ToJSON([]byte(contents(e))), &got)
@@ -141,10 +176,10 @@ func TestEditsAtOnceAllLastAndKeepTheLink(t *testing.T) {
 	}
 	var group sync.WaitGroup
 	for i := range 12 {
-		group.Go(func() { _, _ = link.Set(t.Context(), fmt.Sprint("models.aliases.k", i), "a/b") })
+		group.Go(func() { _, _ = link.Set(t.Context(), fmt.Sprint("models.aliases.k", i), "vllm/b") })
 	}
 	group.Wait()
-	if info, _ := os.Stat(target.Path); strings.Count(contents(target), "a/b") != 12 || info.Mode().Perm() != 0o640 {
+	if info, _ := os.Stat(target.Path); strings.Count(contents(target), "vllm/b") != 12 || info.Mode().Perm() != 0o640 {
 		t.Errorf("%v %s", info.Mode(), contents(target))
 	}
 }
@@ -177,13 +212,18 @@ func TestImport(t *testing.T) {
 		name: "ODW-JS",
 		foreign: `{"daemon": {"port": 1, "maxConcurrency": 8, "logLevel": "info"}, "apiKeys": {"anthropic": "s3cr3t", "openai": "", "mine": "s3cr3t"},
 			"baseURLs": {"mine": "http://theirs", "openai": "http://proxy/v1"}, "models": {"default": "openai:m"},
-			"budget": {"defaultMaxTokens": 5000, "alertAtPercent": "x"}, "safety": {"requireApprovalFor": [], "allowTestCommands": ["npm test"]}}`,
+			"budget": {"defaultMaxTokens": "5000", "alertAtPercent": "x"}, "safety": {"requireApprovalFor": [], "allowTestCommands": ["npm test"]}}`,
 		left: "daemon.logLevel safety.requireApprovalFor providers.mine daemon.port budget.alertAtPercent",
 		values: map[string]string{
 			"providers.openai": `{"adapter":"openai-chat","baseUrl":"http://proxy/v1","apiKey":"$OPENAI_API_KEY"}`, "providers.anthropic": `{"apiKey":"<hidden>"}`,
 			"providers.mine": `{"baseUrl":"http://ours"}`, "daemon.port": "2", "daemon.maxConcurrency": "8", "budget.defaultMaxTokens": "5000",
 			"safety": `{"allowTestCommands":["npm test"],"web":{}}`, "models.default": `"openai:m"`,
 		},
+	}, {
+		name:    "a model of a provider that was left out",
+		foreign: `{"baseURLs": {"openai": "proxy:8080"}, "models": {"default": "openai:m", "fallback": "mine:m"}}`,
+		left:    "providers.openai models.default",
+		values:  map[string]string{"models": `{"fallback":"mine:m"}`},
 	}, {
 		name: "opencodex",
 		foreign: `{"port": 1, "defaultProvider": "openai", "providers": {

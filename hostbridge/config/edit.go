@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,31 +27,22 @@ type Editor struct {
 }
 
 // Set gives a key a value: JSON, or else plain text. It returns the file's warnings.
-func (e Editor) Set(ctx context.Context, key, value string) (warnings []string, err error) {
-	err = e.edit(ctx, func(d document) (document, error) {
-		path, err := parseKey(key, d.root)
-		if err != nil {
-			return d, err
-		}
+func (e Editor) Set(ctx context.Context, key, value string) ([]string, error) {
+	return e.editKey(ctx, key, func(d document, path []string) (document, abi.Admitted, error) {
 		var first error
 		for _, reading := range readings(value) {
+			var admitted abi.Admitted
 			next, err := d.set(path, reading)
 			if err == nil {
-				warnings, err = e.check(ctx, next)
+				admitted, err = e.check(ctx, next)
 			}
 			if err == nil {
-				return next, refuseIgnored(path, warnings)
+				return next, admitted, refuseIgnored(path, admitted.Warnings)
 			}
-			if first == nil {
-				first = err
-			}
+			first = cmp.Or(first, err)
 		}
-		return d, first
+		return d, abi.Admitted{}, first
 	})
-	for i, warning := range warnings {
-		warnings[i] = locate(e.Path, warning)
-	}
-	return warnings, err
 }
 
 // readings returns the JSON that a typed value may mean. 4096 is a number where one fits, and else text.
@@ -77,25 +69,40 @@ func refuseIgnored(path, warnings []string) error {
 	return nil
 }
 
-// Unset removes a key, so that its default holds.
-func (e Editor) Unset(ctx context.Context, key string) error {
-	return e.edit(ctx, func(d document) (document, error) {
+// Unset removes a key, so that its default holds. It returns the file's warnings.
+func (e Editor) Unset(ctx context.Context, key string) ([]string, error) {
+	return e.editKey(ctx, key, func(d document, path []string) (document, abi.Admitted, error) {
+		next, found := d.unset(path)
+		if !found {
+			return d, abi.Admitted{}, fmt.Errorf("%s is not in %s", key, e.Path)
+		}
+		admitted, err := e.check(ctx, next)
+		return next, admitted, err
+	})
+}
+
+func (e Editor) check(ctx context.Context, d document) (abi.Admitted, error) {
+	return e.Module.AdmitConfig(ctx, abi.AdmitRequest{Text: d.text, Mode: "write"})
+}
+
+// editKey applies a change to one key, and returns the warnings of the file that results.
+func (e Editor) editKey(ctx context.Context, key string, change func(document, []string) (document, abi.Admitted, error)) (warnings []string, err error) {
+	err = e.edit(ctx, func(d document) (document, error) {
 		path, err := parseKey(key, d.root)
 		if err != nil {
 			return d, err
 		}
-		next, found := d.unset(path)
-		if !found {
-			return d, fmt.Errorf("%s is not in %s", key, e.Path)
+		next, admitted, err := change(d, path)
+		if err != nil {
+			return d, err
 		}
-		_, err = e.check(ctx, next)
+		doubts, err := e.checkModels(ctx, next, admitted, path)
+		for _, warning := range append(admitted.Warnings, doubts...) {
+			warnings = append(warnings, locate(e.Path, warning))
+		}
 		return next, err
 	})
-}
-
-func (e Editor) check(ctx context.Context, d document) ([]string, error) {
-	admitted, err := e.Module.AdmitConfig(ctx, abi.AdmitRequest{Text: d.text, Mode: "write"})
-	return admitted.Warnings, err
+	return warnings, err
 }
 
 // edit applies a change under a lock, so that two at once both last.

@@ -92,6 +92,9 @@ func fieldNamed(of reflect.Type, name string) (reflect.Type, bool) {
 
 // prune returns a value's JSON without the keys that its type lacks.
 func (im *importer) prune(path []string, value gjson.Result, of reflect.Type) string {
+	if zero := reflect.Zero(of); (zero.CanInt() || zero.CanFloat()) && gjson.Valid(value.Str) && gjson.Parse(value.Str).Type == gjson.Number {
+		return value.Str // JavaScript takes "5" for a ceiling, which must not give way to our default
+	}
 	if value.Type != gjson.JSON || of.Kind() != reflect.Struct && of.Kind() != reflect.Slice {
 		return value.Raw
 	}

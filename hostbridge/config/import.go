@@ -48,7 +48,10 @@ func (e Editor) Import(ctx context.Context, path string, dryRun bool) (Imported,
 	}
 	im := &importer{
 		Imported: Imported{Carried: []string{}, Left: []LeftOut{}}, dropped: map[string]bool{},
-		check: func(d document) ([]string, error) { return e.check(ctx, d) },
+		check: func(d document) ([]string, error) {
+			admitted, err := e.check(ctx, d)
+			return admitted.Warnings, err
+		},
 	}
 	settings := im.translate(foreign.root)
 	if len(settings) == 0 {
@@ -143,15 +146,25 @@ func (im *importer) carried(path []string, value gjson.Result, section bool) {
 // checkProviders fails if a value names a provider that was left out.
 func (im *importer) checkProviders(path []string, value gjson.Result) error {
 	names := value.Get("@dig:provider").Array()
-	if path[0] == "defaultProvider" {
-		names = append(names, value)
+	if path[0] == "defaultProvider" || path[0] == "models" {
+		names = leaves(value)
 	}
 	for _, name := range names {
-		if im.dropped[name.Str] {
-			return fmt.Errorf("it needs the provider %s, which was left out", name.Str)
+		if provider := name.Str[:strings.IndexAny(name.Str+"/", "/:")]; im.dropped[provider] {
+			return fmt.Errorf("it needs the provider %s, which was left out", provider)
 		}
 	}
 	return nil
+}
+
+func leaves(value gjson.Result) (found []gjson.Result) {
+	if value.Type != gjson.JSON {
+		return []gjson.Result{value}
+	}
+	for _, m := range members(value) {
+		found = append(found, leaves(m.value)...)
+	}
+	return found
 }
 
 // carryItems appends the items of an array that ours lacks.
