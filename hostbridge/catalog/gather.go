@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"odw-wasm/core/abi"
+	"odw-wasm/wasm/jsonw"
 )
 
 // ErrNoRows is why there is no catalog for Codex, which does not start on an empty one.
@@ -26,12 +26,19 @@ type Options struct {
 
 // Gathered is the whole catalog. Callers share it and must not change it.
 type Gathered struct {
-	abi.Catalog
-	codex func() ([]byte, error)
+	Models      []abi.Model
+	Diagnostics []abi.Diagnostic
+	// rows stay as the module wrote them: they are megabytes long, and only passed on.
+	rows []byte
 }
 
 // CodexJSON returns {"models":[…]} as Codex reads it, or [ErrNoRows].
-func (g *Gathered) CodexJSON() ([]byte, error) { return g.codex() }
+func (g *Gathered) CodexJSON() ([]byte, error) {
+	if g.rows == nil {
+		return nil, ErrNoRows
+	}
+	return g.rows, nil
+}
 
 // Gather returns every provider's models and the combos. It fetches the lists that are older than
 // modelCacheTtlMs; a provider that fails keeps its last good list and gets a diagnostic.
@@ -55,15 +62,31 @@ func (c *Catalog) Gather(ctx context.Context, options Options) (*Gathered, error
 		if request.Discovered, err = c.lists.all(ctx, cached); err != nil {
 			return nil, err
 		}
-		built, err := c.module.BuildCatalog(ctx, request)
-		if err != nil {
-			return nil, err
-		}
-		return &Gathered{Catalog: built, codex: sync.OnceValues(func() ([]byte, error) {
-			if len(built.Rows) == 0 {
-				return nil, ErrNoRows
-			}
-			return json.Marshal(map[string][]abi.Row{"models": built.Rows})
-		})}, nil
+		return c.build(ctx, request)
 	})
+}
+
+func (c *Catalog) build(ctx context.Context, request abi.CatalogRequest) (*Gathered, error) {
+	input, err := json.Marshal(request)
+	if err != nil {
+		return nil, err
+	}
+	output, err := c.module.CallRaw(ctx, "catalog_build", input)
+	if err != nil {
+		return nil, err
+	}
+	var built Gathered
+	var failure *abi.Error
+	reader, parts := jsonw.NewReader(string(output)), map[string]any{"list": &built.Models, "diagnostics": &built.Diagnostics, "error": &failure}
+	for key := range reader.Members() {
+		if part := reader.Skip(); parts[key] != nil {
+			err = errors.Join(err, json.Unmarshal([]byte(part), parts[key]))
+		} else if key == "models" && part != "[]" {
+			built.rows = fmt.Appendf(nil, `{"models":%s}`, part)
+		}
+	}
+	if failure != nil {
+		return nil, failure
+	}
+	return &built, err
 }
