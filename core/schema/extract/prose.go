@@ -31,6 +31,9 @@ func isTrifle(json string) bool {
 func handedOver(before, after string) bool {
 	before, after = strings.TrimRight(before, decoration), strings.TrimLeft(after, decoration)
 	next := strings.ToLower(after[:len(after)-len(strings.TrimLeftFunc(after, unicode.IsLetter))])
+	if before == "" && among(next, "is are") {
+		return true
+	}
 	if strings.HasPrefix(after, "(http") || strings.HasPrefix(after, ":") || next != "" && !among(next, "because since as which") {
 		return false
 	}
@@ -42,7 +45,7 @@ func handedOver(before, after string) bool {
 	if strings.ContainsRune(":：=>→", last) {
 		return !among(lastWord(strings.TrimRight(before[:len(before)-size], decoration)), "see source sources ref refs reference references citation citations note")
 	}
-	return among(lastWord(before), "is are was were be so")
+	return among(lastWord(before), "is are was were be so json")
 }
 
 func lastWord(text string) string {
@@ -65,7 +68,8 @@ func startsWithAny(text, bytes string) bool {
 	return text != "" && strings.IndexByte(bytes, text[0]) >= 0
 }
 
-// mentioned reports whether a tag stands in a sentence or a code span, as a word of it.
+// mentioned reports whether a tag stands in a code span or is spoken of, as in "the </think> tag".
 func mentioned(before, after string) bool {
-	return strings.HasSuffix(before, " ") && startsWithAny(after, " .,") || strings.HasSuffix(before, "`") && strings.HasPrefix(after, "`")
+	rest, spaced := strings.CutSuffix(before, " ")
+	return spaced && among(lastWord(rest), "the a no tag closing") || strings.HasSuffix(before, "`") && strings.HasPrefix(after, "`")
 }
