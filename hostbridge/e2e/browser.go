@@ -58,7 +58,7 @@ func (p Page) Open(url string) { p.t.Helper(); p.do("open", url) }
 // Click clicks an element.
 func (p Page) Click(selector string) { p.t.Helper(); p.do("click", selector) }
 
-// Reveal clicks a button that shows only while the pointer is over its row.
+// Reveal clicks a button that shows only while the pointer is over its row. It does not move the pointer.
 func (p Page) Reveal(row, button string) { p.t.Helper(); p.do("reveal", row, button) }
 
 // Fill replaces the text of a field.

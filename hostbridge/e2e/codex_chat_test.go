@@ -125,10 +125,10 @@ func (u *codexUser) open() *codexChat {
 	command := u.Program("app-server")
 	in, _ := command.StdinPipe()
 	out, _ := command.StdoutPipe()
+	command.Cancel = in.Close
 	if err := command.Start(); err != nil {
 		u.t.Fatal(err)
 	}
-	command.Cancel = in.Close
 	u.t.Cleanup(func() { _ = command.Wait() })
 	c := &codexChat{t: u.t, out: json.NewEncoder(in), events: make(chan gjson.Result, 10_000)}
 	go func() {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"testing"
 
 	"odw-wasm/hostbridge/hosttest"
@@ -19,12 +18,15 @@ func TestTheDashboardInChromium(t *testing.T) {
 	if err != nil {
 		t.Fatalf("the dashboard's test needs Chromium: %v", err)
 	}
-	// The model echoes its prompt, but leaves "hang" unanswered the first time.
-	var hang sync.Once
+	box := hosttest.New(t, "node")
+	// The model echoes its prompt, but leaves "hang" unanswered while the project has a file of that name.
+	hang := box.Write("hang", "")
 	model := mock.New(t, func(request mock.Request) mock.Response {
 		switch {
 		case request.Prompt == "hang":
-			hang.Do(func() { <-request.Context.Done() })
+			if _, err := os.Stat(hang); err == nil {
+				<-request.Context.Done()
+			}
 		case request.Prompt == "fail":
 			return mock.Response{Status: http.StatusBadRequest, Body: "the mock says no"}
 		case request.Prompt == "read" && len(request.Results()) == 0:
@@ -34,7 +36,6 @@ func TestTheDashboardInChromium(t *testing.T) {
 		}
 		return mock.Response{Text: "echo " + request.Prompt}
 	})
-	box := hosttest.New(t, "node")
 	box.Configure(model.Config("openai-chat"))
 	box.Write("page.html", "<b>bold</b>")
 	url := box.Serve()

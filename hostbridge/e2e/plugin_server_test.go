@@ -138,17 +138,37 @@ func (o *withPlugin) serve(t *testing.T) {
 	}
 	t.Cleanup(func() {
 		_ = o.server.Wait()
-		// The bridge outlasts its host by a moment.
-		time.Sleep(500 * time.Millisecond)
+		o.awaitBridge(t)
 	})
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		if _, url, ok := strings.Cut(lines.Text(), "listening on "); ok {
 			o.url = url
+			go func() { _, _ = io.Copy(io.Discard, output) }()
 			return
 		}
 	}
 	t.Fatal("OpenCode did not start")
 }
+
+// bridgeProcess returns the bridge that the plugin last started, if its debug log names one.
+func (o *withPlugin) bridgeProcess() int {
+	if started := bridgesOf(o.Host); started != nil {
+		return started[len(started)-1]
+	}
+	return 0
+}
+
+// awaitBridge waits for the bridge to end, since it outlasts its host by a moment.
+func (o *withPlugin) awaitBridge(t *testing.T) {
+	t.Helper()
+	eventually(t, "the bridge has ended", func() bool {
+		state, err := os.ReadFile("/proc/" + strconv.Itoa(o.bridgeProcess()) + "/stat")
+		return err != nil || strings.Contains(string(state), ") Z ")
+	})
+}
+
+// idle says that no session is at work.
+func (o *withPlugin) idle() bool { return o.send("GET", "/session/status", nil).Raw == "{}" }
 
 // send calls OpenCode's API. A failure gives no result, which the test's own checks then report.
 func (o *withPlugin) send(method, path string, body object) gjson.Result {

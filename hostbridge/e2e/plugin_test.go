@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -185,8 +184,9 @@ func writesNeedAYes(t *testing.T, c *chat) {
 	eventually(t, "the user is asked", func() bool { return c.question().Exists() })
 	c.Run("stop", c.lastRun().Get("id").Str)
 	holds(t, <-replied, "cancelled")
-	if c.question().Exists() || c.exists("three.txt") {
-		t.Error("the question is still open, or was taken as a yes")
+	eventually(t, "the question has left the screen", func() bool { return !c.question().Exists() })
+	if c.exists("three.txt") {
+		t.Error("the question's removal was taken as a yes")
 	}
 }
 
@@ -259,10 +259,8 @@ func childFailures(t *testing.T, c *chat) {
 func budgetStopsAChild(t *testing.T, c *chat) {
 	c.expect(running(`return agent("LOOP", { tools: ["glob"], maxTurns: 2 })`), "limit of 2 turns")
 	c.expect(calling("odw_run", object{"script": workflow(`return agent("LOOP", { maxTokens: 100 })`), "maxTokens": 10000}), "paused")
-	made := len(c.requests(c.children()...))
-	if time.Sleep(time.Second); len(c.requests(c.children()...)) != made {
-		t.Error("a child went on")
-	}
+	// A child that went on would loop, and so stay busy.
+	eventually(t, "no session is busy", c.idle)
 }
 
 // assertResumes finishes the last run of hangs on a model that answers.
@@ -292,7 +290,7 @@ func escape(t *testing.T, c *chat) {
 	c.send("POST", "/session/"+c.id+"/abort", nil)
 	<-replied
 	eventually(t, "the run is cancelled", func() bool { return c.lastRun().Get("status").Str == "cancelled" })
-	eventually(t, "no session is busy", func() bool { return c.send("GET", "/session/status", nil).Raw == "{}" && c.hanging() == 0 })
+	eventually(t, "no session is busy", func() bool { return c.idle() && c.hanging() == 0 })
 }
 
 func backgroundRuns(t *testing.T, c *chat) {
@@ -302,6 +300,7 @@ func backgroundRuns(t *testing.T, c *chat) {
 		ids = append(ids, c.lastRun().Get("id").Str)
 	}
 	eventually(t, "both runs have requests open", func() bool { return c.hanging() == 6 })
+	eventually(t, "the first has stored its progress", func() bool { return strings.Contains(c.Run("status", ids[0]).Stdout, "1/4 agents") })
 	c.expect(calling("odw_status", object{"id": ids[0]}), "running; 1/4 agents")
 	c.expect(calling("odw_stop", object{"id": ids[0]}), ids[0])
 	eventually(t, "one run is left", func() bool { return c.hanging() == 3 })
@@ -322,18 +321,10 @@ func worktreeChild(t *testing.T, c *chat) {
 	}
 }
 
-// bridgeProcess returns the bridge that the plugin last started.
-func bridgeProcess(c *chat) int {
-	log, _ := os.ReadFile(c.Home.Path("debug.log"))
-	var pid int
-	_, _ = fmt.Sscan(string(log[strings.LastIndex(string(log), "as process ")+len("as process "):]), &pid)
-	return pid
-}
-
 func deadBridge(t *testing.T, c *chat) {
 	replied := c.begin(running(hangs))
 	eventually(t, "three requests are open", func() bool { return c.hanging() == 3 })
-	if process, err := os.FindProcess(bridgeProcess(c)); err != nil || process.Kill() != nil {
+	if process, err := os.FindProcess(c.bridgeProcess()); err != nil || process.Pid == 0 || process.Kill() != nil {
 		t.Fatal("the bridge is not running")
 	}
 	holds(t, <-replied, "ended unexpectedly … can be resumed")
@@ -344,10 +335,7 @@ func deadHost(t *testing.T, c *chat) {
 	c.begin(running(hangs))
 	eventually(t, "three requests are open", func() bool { return c.hanging() == 3 })
 	_ = c.server.Process.Kill()
-	eventually(t, "the bridge has ended", func() bool {
-		state, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", bridgeProcess(c)))
-		return err != nil || strings.Contains(string(state), ") Z ")
-	})
+	c.awaitBridge(t)
 	eventually(t, "the run is interrupted", func() bool { return c.lastRun().Get("status").Str == "interrupted" })
 	c.Configure(strings.ReplaceAll(c.model.Config("openai-chat"), `m"`, `other"`))
 	holds(t, c.Run("resume", c.lastRun().Get("id").Str).Stderr, "completed; 4/4 agents (1 reused)")

@@ -69,7 +69,7 @@ func (w *window) ordinaryPrompt() {
 	}
 	w.sees(".interactive-session", "Run that as a workflow")
 	w.Screenshot("idle")
-	if started := w.bridges(); started != nil {
+	if started := bridgesOf(w.Host); started != nil {
 		w.t.Errorf("a window that has run nothing started the processes %v", started)
 	}
 }
@@ -158,8 +158,7 @@ func (w *window) runAndRehearse() {
 	w.edit(w.script("greet", `return [await agent("greet " + args.who), await agent("HOLD on"), await agent("part")]`))
 	start := func(button string) {
 		w.Click(fmt.Sprintf(".editor-actions .action-label[aria-label^=%q]", button))
-		w.Fill(pickerInput, `{"who": "Zoë"}`)
-		w.Press("Enter")
+		w.enter("args", `{"who": "Zoë"}`)
 	}
 	start("Rehearse Workflow")
 	w.sees(inNotice, "greet", "completed (rehearsal)")
@@ -186,8 +185,7 @@ func (w *window) twoRuns() {
 		w.command("ODW: Run a Saved Workflow...")
 		w.Fill(pickerInput+`[placeholder="The workflow to run"]`, name)
 		w.Click(having(inPicker, name, "Waits"))
-		w.sees(".quick-input-message", "args")
-		w.Press("Enter")
+		w.enter("args", "")
 		w.sees(inWebview+"h1", name)
 	}
 	w.sees(inStatusBar, "second", "(+1)")
@@ -236,6 +234,11 @@ func (w *window) runOfAShell() {
 	w.act("[a](command:x)", "waiting", "Answer")
 	w.choose("Allow for This Run")
 	w.sees(inTree, "[a](command:x)", "(bug)", "completed")
+
+	w.Run("run", w.script("capped", `return [await agent("a"), await agent("b")]`), "--dry-run", "--max-agents", "1")
+	w.act("capped", "paused", "Resume")
+	w.enter("its agent limit of 1", "2")
+	w.sees(inNotice, "capped", "2/2 agents")
 }
 
 func (w *window) diagnostics() {
@@ -333,7 +336,7 @@ func (w *window) missingBinary() {
 func (w *window) holdSecond(name string) int {
 	w.say("@odw /run " + w.script(name, `return [await agent("paid for"), await agent("HOLD on")]`))
 	eventually(w.t, "the second agent has asked", func() bool { return len(w.asked("HOLD")) > 0 })
-	started := w.bridges()
+	started := bridgesOf(w.Host)
 	return started[len(started)-1]
 }
 
@@ -367,8 +370,7 @@ func (w *window) noChatModel() {
 	w.sees(inStatusBar, "Fake models: 0")
 	runTask := func() {
 		w.command("ODW: Run a Task as a Workflow...")
-		w.Fill(pickerInput, "audit src for missing auth")
-		w.Press("Enter")
+		w.enter("What should the workflow do?", "audit src for missing auth")
 	}
 	runTask()
 	w.sees(inNotice, "no model")

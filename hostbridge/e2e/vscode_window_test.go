@@ -138,9 +138,9 @@ func (w *window) wantAsked(count int, words string) []mock.Request {
 // runs are the stored runs, newest first.
 func (w *window) runs() []gjson.Result { return gjson.Parse(w.Run("list", "--json").Stdout).Array() }
 
-// bridges are the processes that the extension has started, oldest first.
-func (w *window) bridges() (ids []int) {
-	log, _ := os.ReadFile(w.Home.Path("debug.log"))
+// bridgesOf returns the processes that a host's adapter has started, oldest first.
+func bridgesOf(h *e2e.Host) (ids []int) {
+	log, _ := os.ReadFile(h.Home.Path("debug.log"))
 	for _, match := range regexp.MustCompile(`started .* bridge as process (\d+)`).FindAllSubmatch(log, -1) {
 		id, _ := strconv.Atoi(string(match[1]))
 		ids = append(ids, id)
@@ -188,6 +188,14 @@ func (w *window) pick(typed, row string) {
 }
 
 func (w *window) command(title string) { w.t.Helper(); w.pick(">"+title, title) }
+
+// enter answers an input box. The command palette is the same element, so the box is told by its message.
+func (w *window) enter(message, typed string) {
+	w.t.Helper()
+	w.sees(".quick-input-message", message)
+	w.Fill(pickerInput, typed)
+	w.Press("Enter")
+}
 
 func (w *window) edit(file string) {
 	w.t.Helper()

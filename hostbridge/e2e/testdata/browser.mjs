@@ -9,23 +9,11 @@ page.setDefaultTimeout(120_000);
 
 const last = (selector) => page.locator(selector).filter({ visible: true }).last();
 
-// A row that is redrawn loses its hover, and with it the button, so both steps are tried again.
-async function reveal(row, button) {
-  for (let tries = 1; ; tries++) {
-    await page.mouse.move(0, 0);
-    await last(row).hover();
-    try {
-      return await last(`${row} ${button}`).click({ timeout: 2000 });
-    } catch (error) {
-      if (tries === 30) throw error;
-    }
-  }
-}
-
 const actions = {
   open: async (url) => void (await page.goto(url)),
   click: (selector) => last(selector).click(),
-  reveal,
+  // A live row is redrawn at any moment, which takes away its hover or comes between a press and its release.
+  reveal: (row, button) => last(row).locator(button).dispatchEvent("click"),
   fill: (selector, text) => last(selector).fill(text),
   text: (selector) => last(selector).innerText(),
   gone: (selector) => last(selector).waitFor({ state: "detached" }),

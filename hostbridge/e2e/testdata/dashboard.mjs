@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { launch } from "./chromium.mjs";
 
@@ -49,16 +49,18 @@ test("a link lets one browser in, and leaves no secret in the address or a cooki
 test("a live run is followed, stopped and resumed, and a model's markup stays text", async () => {
   await start(
     "live",
-    `phase("First"); const reply = await agent("read", { label: "<i>reader</i>" });
+    `phase("First\\n"); const reply = await agent("read", { label: "<i>reader</i>" });
      phase("Second"); await agent("hang"); return reply;`,
   );
   await page.getByRole("listbox", { name: "Second" }).getByRole("img", { name: "running" }).waitFor();
   await see(".figure", "unknown");
   await press("Stop");
   await status("cancelled");
+  rmSync("hang");
   await press("Resume");
   await status("completed");
   await see(".agent", "reused");
+  assert.equal(await page.locator(".column").count(), 2);
 
   await page.getByRole("listbox", { name: "First" }).press("ArrowDown");
   await see(".panel h2", "<i>reader</i>");
@@ -88,6 +90,13 @@ test("a waiting run is paused, resumed and approved", async () => {
   await press("Allow once");
   await status("completed");
   assert.ok(existsSync("note.txt"));
+});
+
+test("blank lines hide no part of a command", async () => {
+  await start("padded", `await tools.run_bash("ls" + "\\n".repeat(61) + "rm x")`);
+  assert.equal(await page.locator(".notice pre").textContent(), "run ls\n⋮ 60 blank lines\nrm x");
+  await press("Refuse");
+  await see(".notice", "safety.allow in the config gives the shell permission");
 });
 
 test("a limit is raised, and lost work is named", async () => {

@@ -11,7 +11,7 @@ const { packages, binary, browser, era, script } = JSON.parse(process.argv[2]);
 const probe = createServer().listen(0, "127.0.0.1");
 await once(probe, "listening");
 const { port } = probe.address();
-probe.close();
+await once(probe.close(), "close");
 
 const server = [binary, "mcp", "-e", `OLLAMA_HOST=${process.env.OLLAMA_HOST}`, "--protocol-era", era];
 const inspector = spawn(process.execPath, [`${packages}/node_modules/.bin/mcp-inspector`, "--web", ...server], {
@@ -24,6 +24,7 @@ for await (const line of createInterface({ input: inspector.stdout })) {
   address = /http:\S+TOKEN=\w+/.exec(line)?.[0];
   if (address) break;
 }
+inspector.stdout.resume();
 
 const window = await launch(packages, browser);
 const page = await window.newPage({ viewport: { width: 1400, height: 1600 } });
