@@ -14,7 +14,6 @@ import (
 	"odw-wasm/hostbridge/library"
 	"odw-wasm/hostbridge/runs"
 	"odw-wasm/hostbridge/store"
-	"odw-wasm/hostbridge/text"
 )
 
 func (s *server) plan(x *exchange, asked protocol.RunRequest) (protocol.Report, error) {
@@ -137,6 +136,6 @@ func isPath(workflow string) bool {
 
 func (x *exchange) approve(ctx context.Context, question store.Question) (store.Answer, error) {
 	approval := protocol.Approval{Question: question, Text: display.Question(question)}
-	approval.Action = text.Printable(question.Action)
+	approval.Action = display.Action(question)
 	return callBack(ctx, x, protocol.Approve, approval, nil, 0)
 }

@@ -96,13 +96,19 @@ func Outcome(run *store.Run) (lines []string) {
 }
 
 // Question is what a person is asked. Nothing of it is cut, since they approve all of it.
-// A model's action is one line, so that blank lines cannot push a part of it out of sight.
 func Question(question store.Question) string {
+	if question.Permission == "" {
+		return Action(question)
+	}
+	return fmt.Sprintf("The workflow needs the %s permission to %s", question.Permission, Action(question))
+}
+
+// Action is what a question is about. A model's is one line, so that blank lines cannot push a part of it out of sight.
+func Action(question store.Question) string {
 	if question.Permission == "" {
 		return text.Printable(question.Action)
 	}
-	action := text.Line(strings.ReplaceAll(question.Action, "\n", " ↵ "), math.MaxInt)
-	return fmt.Sprintf("The workflow needs the %s permission to %s", question.Permission, action)
+	return text.Line(strings.ReplaceAll(question.Action, "\n", " ↵ "), math.MaxInt)
 }
 
 // Notable says whether an event is shown to someone who only watches a run.

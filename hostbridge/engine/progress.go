@@ -76,7 +76,7 @@ func (p *progress) phase(title string) *store.Phase {
 	}
 	if !ok {
 		index, p.phases[title] = len(p.run.Phases), len(p.run.Phases)
-		p.run.Phases = append(p.run.Phases, store.Phase{Title: text.Line(title, 200), Usage: budget.Usage{CostUSD: new(0.0)}})
+		p.run.Phases = append(p.run.Phases, store.Phase{Title: store.PhaseTitle(title), Usage: budget.Usage{CostUSD: new(0.0)}})
 	}
 	return &p.run.Phases[index]
 }

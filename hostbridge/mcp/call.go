@@ -138,7 +138,7 @@ func (c *call) stopIfCancelled(ctx context.Context) {
 		// A client that quits on Ctrl-C cancels and then signals, but the signal can overtake.
 		select {
 		case <-ctx.Done():
-		case <-time.After(100 * time.Millisecond):
+		case <-time.After(time.Second):
 		}
 	}
 	if _, ours := c.started.get(run.ID); !ours || ctx.Err() == nil {

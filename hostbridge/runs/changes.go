@@ -46,7 +46,7 @@ func (s *Service) Changes(id string, after int64) (Changes, error) {
 	}
 	changes.Run, changes.Reached = display.Window.Run(changes.Run), display.Reached(changes.Run)
 	for _, agent := range changes.Agents {
-		agent.Error = display.Window.Say(agent.Error)
+		agent.Error, agent.Phase = display.Window.Say(agent.Error), store.PhaseTitle(agent.Phase)
 	}
 	for i, line := range changes.Log {
 		if line.Type != store.EventLog && line.Type != store.EventQuestion {

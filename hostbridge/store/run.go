@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"odw-wasm/hostbridge/budget"
+	"odw-wasm/hostbridge/text"
 )
 
 // Status is where a run stands.
@@ -97,6 +98,9 @@ type Phase struct {
 	Agents Counts       `json:"agents"`
 	Usage  budget.Usage `json:"usage"`
 }
+
+// PhaseTitle is the title of the phase that a script has named so.
+func PhaseTitle(named string) string { return text.Line(named, 200) }
 
 // Question asks a person for a permission or a confirmation.
 type Question struct {

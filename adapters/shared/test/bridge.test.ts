@@ -165,6 +165,18 @@ bridged("approvals come from the callback, or from another caller", async (bridg
   assert.deepEqual([report.run.status, readFileSync(join(cwd, "out.txt"), "utf8")], ["completed", "x"]);
 });
 
+bridged("blank lines hide no part of an action, and an agent's phase is one of its run's", async (bridge, cwd) => {
+  const script = `phase("two\\nlines"); await agent("go"); await tools.run_bash("ls\\n\\n\\nrm x")`;
+  let shown = "";
+  const approve: During["approve"] = async ({ action }) => {
+    shown = action;
+    return "no";
+  };
+  const { run } = await bridge.call("run", { script, cwd, lend: agents }, { ...echo, approve });
+  assert.equal(shown, "run ls ↵ ↵ ↵ rm x");
+  assert.equal((await bridge.call("agents", { id: run.id }))[0]?.phase, run.phases?.[0]?.title);
+});
+
 bridged("cancelling the call stops the run and counts what was spent", async (bridge, cwd) => {
   const stop = new AbortController();
   const during = { ...hangsOnSecond(() => stop.abort()), signal: stop.signal };

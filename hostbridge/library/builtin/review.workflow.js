@@ -37,7 +37,8 @@ function numbered(diff) {
 async function parting() {
   const { stdout, failed, exitCode } = await tools.git("merge-base", base, "HEAD");
   if (!failed) return stdout.trim();
-  if (exitCode === 1) throw new Error(`${base} and HEAD have no commit in common; in a shallow clone, fetch more history`);
+  if (exitCode === 1)
+    throw new Error(`${base} and HEAD have no commit in common; in a shallow clone, fetch more history`);
   throw new Error(`the base ${base} is not a commit or branch of this repository`);
 }
 

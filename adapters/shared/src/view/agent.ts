@@ -52,7 +52,7 @@ export class AgentPanel {
         pill(status),
         agent.reused && pill("reused"),
         agent.wrote && pill("wrote", "changed the project"),
-        h("span.dim", [`Agent ${agent.number}`, agent.phase].filter(Boolean).join(" · ")),
+        h("span.detail", [`Agent ${agent.number}`, agent.phase].filter(Boolean).join(" · ")),
       ),
     ]);
     const facts = Object.entries({

@@ -1,5 +1,10 @@
 // Text reaches the page only through here and through textContent, so none of it is ever parsed as HTML.
 
+import { spelt } from "./format.ts";
+
+/** These would show the text after them backwards. */
+const OVERRIDES = /[\u202d\u202e]/g;
+
 export type Child = Node | string | false | undefined;
 
 /** Makes an element from "tag.class.class". */
@@ -15,7 +20,8 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
 
 export function fill<E extends Element>(element: E, children: Child[]): E {
   element.replaceChildren();
-  for (const child of children) if (child) element.append(child);
+  for (const child of children)
+    if (child) element.append(typeof child === "string" ? child.replace(OVERRIDES, spelt) : child);
   return element;
 }
 

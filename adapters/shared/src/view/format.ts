@@ -41,12 +41,13 @@ export function ago(at: number): string {
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h` : day(at);
 }
 
-/** Spells out the characters that could hide or reorder part of what a person approves. */
+export const spelt = (hidden: string): string => `\\u{${hidden.codePointAt(0)?.toString(16)}}`;
+
+/** Spells out the characters and blank lines that could hide or reorder part of what a person approves. */
 export function visible(text: string): string {
-  return text.replace(
-    /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
-    (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`,
-  );
+  return text
+    .replace(/(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, spelt)
+    .replace(/\n(?:[ \t]*\n){2,}/g, (gap) => `\n⋮ ${gap.split("\n").length - 2} blank lines\n`);
 }
 
 export const reasonOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

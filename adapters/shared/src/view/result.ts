@@ -8,6 +8,8 @@ const DEEPEST = 5;
 const MOST_VALUES = 20_000;
 const MOST_COLUMNS = 8;
 const LONGEST_RAW = 200_000;
+/** A longer key, such as a path, stands above its value. */
+const LONGEST_BESIDE = 24;
 
 type Row = { [key: string]: Json };
 
@@ -39,7 +41,7 @@ function render(result: Json): HTMLElement {
     const inner = (part: Json) => draw(part, depth + 1);
     if (isRow(value)) {
       return paged(h("dl.fields"), Object.entries(value), ([key, part]) =>
-        h("div", h("dt", key), h("dd", inner(part))),
+        h(key.length > LONGEST_BESIDE ? "div.stacked" : "div", h("dt", key), h("dd", inner(part))),
       );
     }
     const keys = value.every(isRow) ? [...new Set(value.flatMap(Object.keys))] : [];

@@ -141,7 +141,7 @@ function label(element: HTMLElement, text: string, busy: boolean): void {
 }
 
 function list(lines: string[]): Child {
-  return lines.length > 0 && h("ul", ...lines.map((line) => h("li", line)));
+  return lines.length > 0 && h("ul", ...lines.map((line) => set(h("li", h("span.reason", line)), { title: line })));
 }
 
 function notice(status: string, title: string, ...body: Child[]): HTMLElement {
