@@ -61,6 +61,12 @@ func (p Page) Click(selector string) { p.t.Helper(); p.do("click", selector) }
 // Reveal clicks a button that shows only while the pointer is over its row. It does not move the pointer.
 func (p Page) Reveal(row, button string) { p.t.Helper(); p.do("reveal", row, button) }
 
+// Search opens a picker with a key, and types in its field until it shows a row.
+func (p Page) Search(key, field, text, row string) {
+	p.t.Helper()
+	p.do("search", key, field, text, row)
+}
+
 // Fill replaces the text of a field.
 func (p Page) Fill(selector, text string) { p.t.Helper(); p.do("fill", selector, text) }
 

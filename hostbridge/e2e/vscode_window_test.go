@@ -182,9 +182,9 @@ func (w *window) sees(selector string, texts ...string) string {
 
 func (w *window) pick(typed, row string) {
 	w.t.Helper()
-	w.Press("F1")
-	w.Fill(pickerInput, typed)
-	w.Click(fmt.Sprintf("%s .label-name:text-is(%q), %[1]s .label-name > :text-is(%[2]q), %[1]s[aria-label^=%[2]q] >> nth=0", inPicker, row))
+	found := fmt.Sprintf("%s .label-name:text-is(%q), %[1]s .label-name > :text-is(%[2]q), %[1]s[aria-label^=%[2]q] >> nth=0", inPicker, row)
+	w.Search("F1", pickerInput, typed, found)
+	w.Click(found)
 }
 
 func (w *window) command(title string) { w.t.Helper(); w.pick(">"+title, title) }
