@@ -2,14 +2,12 @@ package bridge
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"odw-wasm/hostbridge/bridge/protocol"
 	"odw-wasm/hostbridge/library"
 	"odw-wasm/hostbridge/runs"
 	"odw-wasm/hostbridge/store"
-	"odw-wasm/hostbridge/text"
 )
 
 const (
@@ -99,7 +97,7 @@ func (s *server) overview(x *exchange, in protocol.Project) (string, error) {
 	}
 	lines = append(lines, "", "Saved workflows:")
 	for _, workflow := range saved {
-		lines = append(lines, text.Line(fmt.Sprintf("- %s (%s): %s", workflow.Name, workflow.Scope, cmp.Or(workflow.Error, workflow.Description)), 240))
+		lines = append(lines, runs.Mention(workflow))
 	}
 	return strings.Join(lines, "\n"), err
 }

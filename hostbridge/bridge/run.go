@@ -32,7 +32,7 @@ func (s *server) run(x *exchange, asked protocol.RunRequest) (report protocol.Re
 			return report, err
 		}
 	}
-	if name := asked.Workflow; !filepath.IsAbs(name) && isPath(name) {
+	if name := asked.Workflow; !filepath.IsAbs(name) && library.IsPath(name) {
 		request.Workflow = filepath.Join(asked.Dir, name)
 	}
 	if host.Lent, err = s.lent(x, asked.Lend); err != nil {
@@ -121,17 +121,13 @@ func (s *server) confine(request runs.Request) (was *store.Run, err error) {
 	if was != nil && was.Dir != project {
 		return nil, fmt.Errorf("%s belongs to the project in %s, so it can only go on there", was.ID, was.Dir)
 	}
-	if isPath(request.Workflow) {
+	if library.IsPath(request.Workflow) {
 		_, err = library.Library{Project: project, Home: s.runs.Home}.AtPath(request.Workflow, "")
 	}
 	if request.Resume == "" {
 		return nil, err
 	}
 	return was, err
-}
-
-func isPath(workflow string) bool {
-	return library.IsScript(workflow) || strings.ContainsAny(workflow, `/\`)
 }
 
 func (x *exchange) approve(ctx context.Context, question store.Question) (store.Answer, error) {

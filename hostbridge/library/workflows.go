@@ -142,7 +142,7 @@ func (l Library) Workflow(name string) (*script.Script, error) {
 
 // Open returns what a user named: a file, or else a saved workflow.
 func (l Library) Open(reference string) (*script.Script, error) {
-	if info, err := os.Stat(reference); err == nil && !info.IsDir() || IsScript(reference) || strings.ContainsAny(reference, `/\`) {
+	if info, err := os.Stat(reference); err == nil && !info.IsDir() || IsPath(reference) {
 		loaded, err := script.Load(reference)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("there is no file %s", reference)
@@ -150,6 +150,11 @@ func (l Library) Open(reference string) (*script.Script, error) {
 		return loaded, err
 	}
 	return l.Workflow(reference)
+}
+
+// IsPath says that a reference can only be a file, and not a saved workflow's name.
+func IsPath(reference string) bool {
+	return IsScript(reference) || strings.ContainsAny(reference, `/\`)
 }
 
 // AtPath returns the script that a running one names by path. It must lie in

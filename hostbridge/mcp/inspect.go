@@ -67,7 +67,7 @@ func (c *call) list(in struct {
 	workflows := saved.Workflows()
 	lines = append(lines, "", "Saved workflows:")
 	for _, workflow := range workflows[:min(len(workflows), workflowsListed)] {
-		lines = append(lines, text.Line(fmt.Sprintf("- %s (%s): %s", workflow.Name, workflow.Scope, cmp.Or(workflow.Error, workflow.Description)), 240))
+		lines = append(lines, runs.Mention(workflow))
 	}
 	if more := len(workflows) - workflowsListed; more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more, which `odw-wasm workflows` lists", more))

@@ -63,6 +63,7 @@ func TestAScriptRunsWithItsArgs(t *testing.T) {
 func TestSavedWorkflowsAndFilesRunByName(t *testing.T) {
 	r, model := newRig(t, echo)
 	r.Write(".odw/workflows/mine.js", askOnce)
+	r.Write("mine", "a program of the same name, in the server's folder")
 	r.Write("scripts/one.js", askOnce)
 	r.finish(r.call("odw_run", object{"name": "mine", "dryRun": true})).has("status: completed (rehearsal)")
 	if len(model.Requests()) > 0 {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/catalog"
@@ -28,7 +27,7 @@ func (c *call) start(request runs.Request, was *store.Run) (*store.Run, error) {
 		return nil, err
 	}
 	request.Dir = dir
-	if name := request.Workflow; library.IsScript(name) || strings.ContainsAny(name, `/\`) {
+	if name := request.Workflow; library.IsPath(name) {
 		loaded, err := library.Library{Project: dir, Home: c.runs.Home}.AtPath(name, "")
 		if err != nil {
 			return nil, fmt.Errorf("name must be a saved workflow, or a script in the project: %w", err)

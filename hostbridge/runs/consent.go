@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/library"
 	"odw-wasm/hostbridge/store"
 )
 
@@ -19,6 +20,8 @@ const largeRun = 25
 // Bound holds a request from an editor or an MCP client to ODW_MAX_AGENTS.
 // If a model made the request, a person is also asked before the run becomes large.
 func (r *Request) Bound(byModel bool) error {
+	// This process's folder is the host's choice, so a file in it must not stand in for a saved workflow.
+	r.Saved = !library.IsPath(r.Workflow)
 	most, badMost := countIn("ODW_MAX_AGENTS")
 	large, badLarge := countIn("ODW_CONFIRM_ABOVE")
 	if r.AgentCap = most; byModel {

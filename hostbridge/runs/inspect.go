@@ -1,13 +1,16 @@
 package runs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"odw-wasm/hostbridge/display"
+	"odw-wasm/hostbridge/library"
 	"odw-wasm/hostbridge/store"
+	"odw-wasm/hostbridge/text"
 )
 
 // List returns some of a project's runs, newest first and without their results. With no project, it lists them all.
@@ -28,6 +31,11 @@ func (s *Service) List(project string, offset, limit int) (listed []*store.Run, 
 	}
 	listed = listed[min(offset, len(listed)):]
 	return listed[:min(limit, len(listed))], err
+}
+
+// Mention is a saved workflow as an item of a list for a model.
+func Mention(workflow library.Workflow) string {
+	return text.Line(fmt.Sprintf("- %s (%s): %s", workflow.Name, workflow.Scope, cmp.Or(workflow.Error, workflow.Description)), 240)
 }
 
 // Agents returns a run and the agents that it has started, over all its resumes.

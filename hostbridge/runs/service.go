@@ -63,9 +63,10 @@ type Request struct {
 	Options store.Options `json:"options"`
 	// Yes answers confirmations.
 	Yes bool `json:"yes,omitempty"`
-	// AgentCap and ConfirmAbove are set by [Request.Bound], and hold until the run next ends.
-	AgentCap     int `json:"agentCap,omitempty"`
-	ConfirmAbove int `json:"confirmAbove,omitempty"`
+	// These are set by [Request.Bound], and hold until the run next ends. Saved says that Workflow is no file's name.
+	Saved        bool `json:"saved,omitempty"`
+	AgentCap     int  `json:"agentCap,omitempty"`
+	ConfirmAbove int  `json:"confirmAbove,omitempty"`
 	// Sandbox bounds the run's permissions until it next ends.
 	Sandbox *agent.Sandbox `json:"sandbox,omitempty"`
 }

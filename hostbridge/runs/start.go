@@ -192,7 +192,11 @@ func openScript(saved library.Library, request Request) (loaded *script.Script, 
 		loaded, err = script.Parse("script", request.Script)
 		return loaded, "", err
 	}
-	if loaded, err = saved.Open(request.Workflow); err != nil {
+	open := saved.Open
+	if request.Saved {
+		open = saved.Workflow
+	}
+	if loaded, err = open(request.Workflow); err != nil {
 		return nil, "", err
 	}
 	if _, err := os.Stat(loaded.File); err == nil {
