@@ -118,7 +118,7 @@ func (s *scanner) word(size int) token {
 	at := start + size
 	for ; at < len(text); at++ {
 		role := roles[text[at]]
-		if role == inWord || role == apostrophe || role == joiner && joins(text, at) {
+		if role == inWord || role == apostrophe || role == wide && isKana(text, at) || role == joiner && joins(text, at) {
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(text[at:])
@@ -132,6 +132,11 @@ func (s *scanner) word(size int) token {
 		word.text = strings.ReplaceAll(word.text, "’", "'")
 	}
 	return word
+}
+
+// isKana tells the commonest letters with a wide first byte, without decoding them.
+func isKana(text string, at int) bool {
+	return text[at] == 0xe3 && at+1 < len(text) && text[at+1] > 0x80
 }
 
 // breaksWord says whether a wide rune ends the word before it.

@@ -44,8 +44,12 @@ func (s *scanner) skim(limit int) (colon int) {
 // nextOpener returns where text that is not the writer's own might next begin, or limit.
 func nextOpener(text string, at, limit int) int {
 	for ; at < limit; at++ {
-		if role := roles[text[at]]; role > newline || role == newline && (at == 0 || !isLetter(text[at-1]) || !isLetter(text[at+1])) {
-			break
+		switch role := roles[text[at]]; {
+		case role < newline:
+		case role == newline && at > 0 && isLetter(text[at-1]) && isLetter(text[at+1]):
+		case role == wide && isKana(text, at):
+		default:
+			return at
 		}
 	}
 	return at
@@ -54,7 +58,7 @@ func nextOpener(text string, at, limit int) int {
 // quotationEnd returns the end of the quotation that opens at an offset, or the offset if none does.
 func (s *scanner) quotationEnd(at int, afterQuotation bool) int {
 	r, size := utf8.DecodeRuneInString(s.text[at:])
-	if r > '「' || roles[s.text[at]] != opener && !quotesAnywhere(r) && !afterQuotation && !s.startsToken(at) {
+	if roles[s.text[at]] != opener && !quotesAnywhere(r) && !afterQuotation && !s.startsToken(at) {
 		return at
 	}
 	return at + s.length(s.text[at:], r, size)
