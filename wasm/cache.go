@@ -2,6 +2,7 @@ package wasm
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -104,7 +105,11 @@ func keep(module []byte, from, dir string) error {
 	if _, err := compile(shape, dir); err != nil {
 		return err
 	}
-	if err := os.Rename(entry(from), entry(dir)); err != nil {
+	native, traps := entries(from), entries(dir)
+	if len(native) != 2 || len(traps) != 2 {
+		return errors.New("wazero's cache is not laid out as expected")
+	}
+	if err := os.Rename(native[1], traps[1]); err != nil {
 		return err
 	}
 	sum, err := checksum(dir, shape)
@@ -114,27 +119,34 @@ func keep(module []byte, from, dir string) error {
 	return os.WriteFile(filepath.Join(dir, outlineFile), append(sum, shape...), 0o600)
 }
 
-// entry returns the path of the one file that wazero keeps under a folder, or "".
-func entry(dir string) string {
-	versions, _ := os.ReadDir(dir)
-	for _, version := range versions {
-		if files, _ := os.ReadDir(filepath.Join(dir, version.Name())); len(files) == 1 && !files[0].IsDir() {
-			return filepath.Join(dir, version.Name(), files[0].Name())
+// entries returns the paths of the files that wazero keeps under a folder, smallest first:
+// the kernel's native code, and then the module's.
+func entries(dir string) (paths []string) {
+	sizes := map[string]int64{}
+	_ = filepath.Walk(dir, func(path string, file os.FileInfo, err error) error {
+		if err == nil && !file.IsDir() && filepath.Dir(filepath.Dir(path)) == dir {
+			paths, sizes[path] = append(paths, path), file.Size()
 		}
-	}
-	return ""
+		return nil
+	})
+	slices.SortFunc(paths, func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) })
+	return paths
 }
 
 func checksum(dir string, shape []byte) ([]byte, error) {
-	code, err := os.Open(entry(dir))
-	if err != nil {
-		return nil, err
-	}
-	defer code.Close()
 	hash := crc32.New(crc32.MakeTable(crc32.Castagnoli))
 	hash.Write(shape)
-	_, err = io.CopyN(hash, code, tableBytes)
-	return hash.Sum(nil), err
+	for _, path := range entries(dir) {
+		code, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		_, err = io.Copy(hash, io.LimitReader(code, tableBytes))
+		if err := errors.Join(err, code.Close()); err != nil {
+			return nil, err
+		}
+	}
+	return hash.Sum(nil), nil
 }
 
 // evict makes room for one more build, by removing the oldest.

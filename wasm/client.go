@@ -54,18 +54,22 @@ func (c *Client) CallRaw(ctx context.Context, name string, input []byte) ([]byte
 		c.put(guest)
 		return nil, fmt.Errorf("the module has no function %q", name)
 	}
-	call := &exchange{Context: ctx, input: input}
 	var status [1]uint64
-	err = function.CallWithStack(call, status[:])
-	if err == nil && guest.module.Memory().Size() <= keptMemory {
-		c.put(guest)
-	} else {
-		_ = guest.module.Close(ctx)
+	if err = setInput(guest.kernel.Memory(), input); err != nil {
+		guest.close(ctx)
+		return nil, err
 	}
-	if err != nil {
+	if err = function.CallWithStack(ctx, status[:]); err != nil {
+		guest.close(ctx)
 		return nil, fmt.Errorf("the module trapped in %s: %w", name, err)
 	}
-	return call.output, nil
+	answer := output(guest.kernel.Memory())
+	if guest.module.Memory().Size() <= keptMemory {
+		c.put(guest)
+	} else {
+		guest.close(ctx)
+	}
+	return answer, nil
 }
 
 // Call runs a function on typed values. The function's own failure is an [*abi.Error].

@@ -44,6 +44,12 @@ func TestTheClient(t *testing.T) {
 		callers.Wait()
 	})
 
+	t.Run("carries text of any size both ways", func(t *testing.T) {
+		for _, size := range []int{1, 65_490, 65_510, 65_536, 3 << 20, 7} {
+			mustAnswer(t, c, strings.Repeat("x", size))
+		}
+	})
+
 	t.Run("tells a function's failure from its own", func(t *testing.T) {
 		_, err := c.ConvertSchema(t.Context(), abi.ConvertRequest{Schema: []byte(`{"a":"strnig"}`)})
 		if failure, ok := errors.AsType[*abi.Error](err); !ok || failure.Code != abi.CodeBadSchema {
@@ -64,7 +70,7 @@ func TestTheClient(t *testing.T) {
 	})
 
 	t.Run("finds every damage to its cache", func(t *testing.T) {
-		for _, path := range []string{filepath.Join(dir, outlineFile), entry(dir)} {
+		for _, path := range append(entries(dir), filepath.Join(dir, outlineFile)) {
 			whole, err := os.ReadFile(path)
 			if _, loadErr := loadOutline(dir); err != nil || loadErr != nil {
 				t.Fatal(err, loadErr)
@@ -85,7 +91,7 @@ func TestTheClient(t *testing.T) {
 	})
 
 	t.Run("mends a damaged cache", func(t *testing.T) {
-		_ = os.Truncate(entry(dir), 1<<20)
+		_ = os.Truncate(entries(dir)[1], 1<<20)
 		mustAnswer(t, New(cache), "audit")
 		if _, err := loadOutline(dir); err != nil {
 			t.Error(err)

@@ -16,15 +16,15 @@ const maxPages = 16384
 
 // program is the module as native code, ready to be instantiated.
 type program struct {
-	runtime  wazero.Runtime
-	compiled wazero.CompiledModule
+	runtime          wazero.Runtime
+	compiled, kernel wazero.CompiledModule
 	// first is the instance that proved the code to run.
 	first *instance
 }
 
 type instance struct {
-	module    api.Module
-	functions map[string]api.Function
+	module, kernel api.Module
+	functions      map[string]api.Function
 }
 
 // load readies the module, through the cache if there is one that can be used.
@@ -64,21 +64,36 @@ func compile(module []byte, cacheDir string) (*program, error) {
 	if _, err := wasi_snapshot_preview1.Instantiate(ctx, p.runtime); err != nil {
 		return nil, err
 	}
-	if err := serveExtism(ctx, p.runtime); err != nil {
+	var err error
+	if p.kernel, err = p.runtime.CompileModule(ctx, kernel()); err != nil {
 		return nil, err
 	}
-	var err error
 	p.compiled, err = p.runtime.CompileModule(ctx, module)
 	return p, err
 }
 
 func (p *program) instantiate() (*instance, error) {
-	config := wazero.NewModuleConfig().WithName("").WithStartFunctions("_initialize")
-	module, err := p.runtime.InstantiateModule(experimental.WithMemoryAllocator(context.Background(), allocator()), p.compiled, config)
-	if err != nil {
+	ctx, config := context.Background(), wazero.NewModuleConfig().WithName("")
+	guest := &instance{functions: map[string]api.Function{}}
+	var err error
+	if guest.kernel, err = p.runtime.InstantiateModule(ctx, p.kernel, config); err != nil {
+		return nil, fmt.Errorf("start the module's kernel: %w", err)
+	}
+	ctx = experimental.WithImportResolver(experimental.WithMemoryAllocator(ctx, allocator()), func(name string) api.Module {
+		if name == kernelName {
+			return guest.kernel
+		}
+		return nil
+	})
+	if guest.module, err = p.runtime.InstantiateModule(ctx, p.compiled, config.WithStartFunctions("_initialize")); err != nil {
 		return nil, fmt.Errorf("start the module: %w", err)
 	}
-	return &instance{module: module, functions: map[string]api.Function{}}, nil
+	return guest, nil
+}
+
+func (i *instance) close(ctx context.Context) {
+	_ = i.module.Close(ctx)
+	_ = i.kernel.Close(ctx)
 }
 
 func (i *instance) function(name string) api.Function {

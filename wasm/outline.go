@@ -2,15 +2,8 @@ package wasm
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
-)
-
-// Sections and instructions of the WebAssembly binary format.
-const (
-	headerSize                                 = 8
-	sectionCustom, sectionCode, sectionData    = 0, 10, 11
-	opUnreachable, opEnd, opI32Const, noLocals = 0x00, 0x0b, 0x41, 0
+	"slices"
 )
 
 var errFormat = errors.New("the module is not laid out as Go's linker lays it out")
@@ -19,8 +12,8 @@ var errFormat = errors.New("the module is not laid out as Go's linker lays it ou
 // thousands of data segments joined into one. Its types, imports, exports and memory are the
 // module's own, so the module's native code runs on it. See [prime].
 func outline(module []byte) ([]byte, error) {
-	out := bytes.Clone(module[:headerSize])
-	for in := bytes.NewBuffer(module[headerSize:]); in.Len() > 0; {
+	out := []byte(header)
+	for in := bytes.NewBuffer(module[len(header):]); in.Len() > 0; {
 		id, _ := in.ReadByte()
 		section := bytes.NewBuffer(in.Next(number(in)))
 		content := section.Bytes()
@@ -28,14 +21,13 @@ func outline(module []byte) ([]byte, error) {
 		case sectionCustom:
 			continue
 		case sectionCode:
-			count := number(section)
-			content = append(binary.AppendUvarint(nil, uint64(count)), bytes.Repeat([]byte{3, noLocals, opUnreachable, opEnd}, count)...)
+			content = vector(slices.Repeat([][]byte{sized([]byte{noLocals, opUnreachable, opEnd})}, number(section))...)
 		case sectionData:
 			if content = joinSegments(section); content == nil {
 				return nil, errFormat
 			}
 		}
-		out = append(binary.AppendUvarint(append(out, id), uint64(len(content))), content...)
+		out = appendSection(out, id, content)
 	}
 	return out, nil
 }
@@ -52,11 +44,5 @@ func joinSegments(section *bytes.Buffer) []byte {
 		memory = append(memory, make([]byte, max(offset+len(data)-len(memory), 0))...)
 		copy(memory[offset:], data)
 	}
-	return append(binary.AppendUvarint([]byte{1, 0, opI32Const, 0, opEnd}, uint64(len(memory))), memory...)
-}
-
-// number reads a LEB128 number that is not negative.
-func number(in *bytes.Buffer) int {
-	value, _ := binary.ReadUvarint(in)
-	return int(value)
+	return vector(append([]byte{0, opI32Const, 0, opEnd}, sized(memory)...))
 }
