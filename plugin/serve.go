@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"unsafe"
 
 	"odw-wasm/core/abi"
 )
@@ -30,8 +31,9 @@ func serve[In, Out any](function func(In) (Out, error)) int32 {
 	return 0
 }
 
+// read fills in a request. Its strings may be parts of data, which must not change afterwards.
 func read(data []byte, in any) error {
-	if readDirectly(string(data), in) {
+	if readDirectly(unsafe.String(unsafe.SliceData(data), len(data)), in) {
 		return nil
 	}
 	return json.Unmarshal(data, in)

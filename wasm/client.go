@@ -81,7 +81,11 @@ func Call[Out any](ctx context.Context, c *Client, name string, in any) (Out, er
 	if err := encoder.Encode(in); err != nil {
 		return out, err
 	}
-	output, err := c.CallRaw(ctx, name, input.Bytes())
+	return read[Out](c.CallRaw(ctx, name, input.Bytes()))
+}
+
+// read decodes what [Client.CallRaw] returned.
+func read[Out any](output []byte, err error) (out Out, _ error) {
 	if err != nil {
 		return out, err
 	}
@@ -92,7 +96,8 @@ func Call[Out any](ctx context.Context, c *Client, name string, in any) (Out, er
 		}
 		return out, failure.Error
 	}
-	return out, json.Unmarshal(output, &out)
+	err = json.Unmarshal(output, &out)
+	return out, err
 }
 
 func (c *Client) take() (*instance, error) {

@@ -1,9 +1,12 @@
 package wasm
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 
 	"odw-wasm/core/abi"
+	"odw-wasm/wasm/jsonw"
 )
 
 // DetectTrigger calls trigger_detect.
@@ -16,9 +19,18 @@ func (c *Client) ConvertSchema(ctx context.Context, in abi.ConvertRequest) (abi.
 	return Call[abi.Converted](ctx, c, "schema_convert", in)
 }
 
-// DecodeReply calls schema_decode.
+// DecodeReply calls schema_decode. It runs on every reply, so the usual case goes round encoding/json.
 func (c *Client) DecodeReply(ctx context.Context, in abi.DecodeRequest) (abi.Decoded, error) {
-	return Call[abi.Decoded](ctx, c, "schema_decode", in)
+	input := jsonw.Writer{Bytes: make([]byte, 0, len(in.Schema)+len(in.Text)+len(in.Text)/4+128)}
+	input.Raw(`{"schema":`).Raw(cmp.Or(string(in.Schema), "null")).Raw(`,"target":`).String(in.Target).Raw(`,"text":`).String(in.Text)
+	if in.Literal {
+		input.Raw(`,"literal":true`)
+	}
+	output, err := c.CallRaw(ctx, "schema_decode", input.Raw("}").Bytes)
+	if value, valid := bytes.CutPrefix(output, []byte(abi.ValidBefore)); valid {
+		return abi.Decoded{Valid: true, Value: bytes.TrimSuffix(value, []byte(abi.ValidAfter))}, nil
+	}
+	return read[abi.Decoded](output, err)
 }
 
 // ValidateValue calls schema_validate.

@@ -46,6 +46,9 @@ type Decoded struct {
 	Errors []Violation     `json:"errors"`
 }
 
+// The JSON of a valid [Decoded] is its Value between these.
+const ValidBefore, ValidAfter = `{"valid":true,"value":`, `,"errors":[]}`
+
 // ValidateRequest is the input of schema_validate.
 type ValidateRequest struct {
 	// Schema is JSON Schema, never shorthand.

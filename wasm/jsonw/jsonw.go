@@ -41,24 +41,24 @@ func (w *Writer) Float(n float64) *Writer {
 // String appends text in quotes. A byte that is not UTF-8 becomes U+FFFD.
 func (w *Writer) String(text string) *Writer {
 	const hex, room = "0123456789abcdef", 16
+	if !utf8.ValidString(text) {
+		text = string([]rune(text))
+	}
 	out := append(slices.Grow(w.Bytes, len(text)+room), '"')
 	for i := 0; i < len(text); {
 		if cap(out)-len(out) < room {
 			out = slices.Grow(out, len(text)-i+room)
 		}
-		// Eight bytes are copied at a time, and those from one that needs a look are then written over.
+		// Eight bytes are copied at a time, and those from one that needs an escape are then written over.
 		if size := len(out); i+8 <= len(text) {
 			x := word(text[i : i+8])
 			binary.LittleEndian.PutUint64(out[size:size+8], x)
-			plain := firstMark(special(x) | x&highs)
+			plain := firstMark(special(x))
 			if i, out = i+plain, out[:size+plain]; plain == 8 {
 				continue
 			}
 		}
 		switch c := text[i]; {
-		case c >= utf8.RuneSelf:
-			r, size := utf8.DecodeRuneInString(text[i:])
-			out, i = utf8.AppendRune(out, r), i+size-1
 		case escaped[c] != 0:
 			out = append(out, '\\', escaped[c])
 		case c < ' ':
@@ -72,7 +72,7 @@ func (w *Writer) String(text string) *Writer {
 	return w
 }
 
-var escaped = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\n': 'n', '\r': 'r', '\t': 't'}
+var escaped = [256]byte{'"': '"', '\\': '\\', '\n': 'n', '\r': 'r', '\t': 't'}
 
 // Strings are searched eight bytes at a time, as one number.
 const ones, highs = 0x0101010101010101, 0x8080808080808080

@@ -51,10 +51,7 @@ func (r *Reader) Peek() byte {
 func (r *Reader) Members() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for more := r.open('{', '}'); more; more = r.next('}') {
-			if r.Peek() != '"' {
-				r.fail()
-			}
-			if key := r.Text(); !r.take(':') || !yield(key) {
+			if key := r.key(); r.bad || !yield(Unquote(key)) {
 				r.fail()
 			}
 		}
@@ -99,25 +96,60 @@ func (r *Reader) Skip() string {
 	case '"':
 		r.skipString()
 	case '{':
-		for range r.Members() {
+		for more := r.open('{', '}'); more; more = r.next('}') {
+			r.key()
 			r.Skip()
 		}
 	case '[':
-		for range r.Elements() {
+		for more := r.open('[', ']'); more; more = r.next(']') {
 			r.Skip()
 		}
 	default:
-		for r.at < len(r.text) && strings.IndexByte(`,]}[{" `+"\n\t\r", r.text[r.at]) < 0 {
-			r.at++
-		}
-		if !gjson.Valid(r.text[start:r.at]) {
-			r.fail()
-		}
+		r.skipScalar()
 	}
 	if r.bad {
 		return ""
 	}
 	return r.text[start:r.at]
+}
+
+// SkipObject reads an object that is known to be valid, if that is what comes next.
+func (r *Reader) SkipObject(known string) bool {
+	if r.Peek() != '{' || known == "" || !strings.HasPrefix(r.text[r.at:], known) {
+		return false
+	}
+	r.at += len(known)
+	return true
+}
+
+// key reads a member's key, in its quotes, and the colon after it.
+func (r *Reader) key() string {
+	if r.Peek() == '"' {
+		start := r.at
+		if r.skipString(); !r.bad {
+			if key := r.text[start:r.at]; r.take(':') {
+				return key
+			}
+		}
+	}
+	r.fail()
+	return ""
+}
+
+func (r *Reader) skipScalar() {
+	text, end := r.text, r.at
+	for end < len(text) && text[end]-'0' <= 9 {
+		end++
+	}
+	digits := end
+	for end < len(text) && (text[end]|0x20-'a' < 26 || text[end]-'0' <= 9 || text[end] == '.' || text[end] == '-' || text[end] == '+') {
+		end++
+	}
+	scalar := text[r.at:end]
+	whole := digits == end && scalar != "" && scalar[0] != '0'
+	if r.at = end; !whole && !gjson.Valid(scalar) {
+		r.fail()
+	}
 }
 
 func (r *Reader) skipString() {

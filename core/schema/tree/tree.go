@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Kind is a type of JSON, by its name in JSON Schema.
@@ -74,9 +75,18 @@ func Typed(kind Kind) *Value { return NewObject().Set("type", NewString(string(k
 // Is reports whether v is present and of the kind.
 func (v *Value) Is(kind Kind) bool {
 	if kind == Integer {
-		return v.Is(Number) && v.Float() == math.Trunc(v.Float())
+		return v.Is(Number) && v.isWhole()
 	}
 	return v != nil && v.Kind == kind
+}
+
+// isWhole needs the number's value only if it has a point or a negative exponent.
+func (v *Value) isWhole() bool {
+	if strings.IndexByte(v.Text, '.') < 0 && strings.LastIndexByte(v.Text, '-') <= 0 {
+		return true
+	}
+	value := v.Float()
+	return value == math.Trunc(value)
 }
 
 // True reports whether v is the boolean true.
