@@ -2,7 +2,9 @@ package install
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/rogpeppe/go-internal/diff"
 )
@@ -29,7 +31,7 @@ func (f *file) unified(name string) string {
 	var oldSeen, newSeen, removed, added int
 	flush := func() {
 		if hunk.Len() > 0 {
-			fmt.Fprintf(&out, "@@ -%d,%d +%d,%d @@\n%s", oldSeen+min(removed, 1), removed, newSeen+min(added, 1), added, &hunk)
+			fmt.Fprintf(&out, "@@ -%d,%d +%d,%d @@\n%s", oldSeen+min(removed, 1), removed, newSeen+min(added, 1), added, f.masked(hunk.String()))
 		}
 		oldSeen, newSeen, removed, added = oldSeen+removed, newSeen+added, 0, 0
 		hunk.Reset()
@@ -59,4 +61,21 @@ func (f *file) unified(name string) string {
 	}
 	flush()
 	return out.String()
+}
+
+// quotedText matches a string in JSON or TOML, with the colon that makes it a key.
+var quotedText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`("(?:[^"\\\n]|\\.)*"|'[^'\n]*')( *:)?`) })
+
+// masked hides the values that a hunk only carries over, since a changed line may also hold another server's key.
+func (f *file) masked(hunk string) string {
+	removed, added, both := strings.Cut(hunk, "\n+")
+	if !both || hunk[0] != '-' || f.bulky || strings.HasSuffix(f.path, ".md") {
+		return hunk
+	}
+	return quotedText().ReplaceAllStringFunc(hunk, func(value string) string {
+		if !strings.HasSuffix(value, ":") && strings.Contains(removed, value) && strings.Contains(added, value) {
+			return `"…"`
+		}
+		return value
+	})
 }

@@ -202,6 +202,11 @@ func TestADryRunPrintsAPatchAndNoKey(t *testing.T) {
 	m.lacks(m.run("integrate mcp claude --project", 0), "create", "update", "skip")
 }
 
+func TestADryRunHidesTheValuesOnALineThatItChanges(t *testing.T) {
+	m := newMachine(t, ".mcp.json", `{"mcpServers":{"a":{"args":["--key","secret"],"env":{"KEY":"se\"cret secret"}}}}`)
+	m.lacks(m.run("integrate mcp --project --dry-run", 0, `"env":{"KEY":"…"}`, `"odw"`), "secret")
+}
+
 func TestAllMeansTheHostsThatArePresent(t *testing.T) {
 	m := newMachine(t)
 	m.run("integrate all", 0, "No host was found")
