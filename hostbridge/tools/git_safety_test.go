@@ -66,3 +66,12 @@ func TestStoppingGitLeavesNoLock(t *testing.T) {
 		t.Error("the user's next git command would find the index locked")
 	}
 }
+
+func TestGitCommitsNoChangedSecret(t *testing.T) {
+	f := project(t, tree{"app/.env": "old", "a": "1"}, tools.Git)
+	f.sh("git init -qb main; git config user.name n; git config user.email e@example.com; git add .; git commit -qm one; echo new > app/.env; echo 2 > a")
+	for _, line := range []string{"commit -am two", "commit -m two app", "commit -m two ."} {
+		f.git(line).fails("app/.env")
+	}
+	f.git("commit -m two a").says("1 file changed")
+}

@@ -49,6 +49,20 @@ func (p *Plan) planChange(ctx context.Context) (err error) {
 	if err == nil && p.RunsPrograms == "" && p.repo.usesFilters(ctx) {
 		p.RunsPrograms = "this repository passes files through a filter program"
 	}
+	if err == nil && p.RunsPrograms == "" && p.name == "commit" && (p.has("-a --all") || len(p.paths) > 0) {
+		return p.spareSecrets(ctx)
+	}
+	return err
+}
+
+// spareSecrets refuses a commit that would stage the changes to a withheld file.
+func (p *Plan) spareSecrets(ctx context.Context) error {
+	changed, err := p.repo.list(ctx, append([]string{"ls-files", "-z", "--modified", "--"}, p.paths...)...)
+	for _, name := range changed {
+		if p.project.Withheld(name) != nil {
+			return fmt.Errorf("this would commit the changes to %s, which agents may not read; use git add, and then git commit with no -a and no path", name)
+		}
+	}
 	return err
 }
 
