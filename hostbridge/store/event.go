@@ -2,8 +2,9 @@ package store
 
 import (
 	"database/sql"
-	"encoding/json"
 	"fmt"
+
+	"github.com/segmentio/encoding/json"
 
 	"odw-wasm/hostbridge/budget"
 )
