@@ -222,6 +222,17 @@ func TestHeadlessCodexIsToldHowToApprove(t *testing.T) {
 	u.until("the run to end", func() bool { return u.runs()[0].Get("status").Str == "completed" })
 }
 
+func TestHeadlessCodexStartsNoLargeRunUnasked(t *testing.T) {
+	u := newCodexUser(t, object{"script": pluginMeta + `return await parallel([() => agent("a"), () => agent("b")]);`}, obey)
+	u.Env = append(u.Env, "ODW_CONFIRM_ABOVE=1")
+	shown := u.exec("$odw:odw audit src")
+	id := u.runs()[0].Get("id").Str
+	if wantAll(t, shown, "status: waiting", "2 agents or more", "odw-wasm approve "+id); len(u.agentRequests()) > 0 {
+		t.Error("an agent ran before a yes")
+	}
+	u.Run("stop", id)
+}
+
 func TestCodexGoesOnWithoutTheBinary(t *testing.T) {
 	u := newCodexUser(t, nil, nil)
 	copies, _ := filepath.Glob(filepath.Join(u.ConfigDir, "plugins", "cache", codex.MarketplaceName, "odw", "*"))
