@@ -166,6 +166,15 @@ func TestBackendWritesOnlyWithPermission(t *testing.T) {
 	})
 }
 
+func TestCodexCannotReadTheStore(t *testing.T) {
+	b := newBackend(t, "codex")
+	b.ask(t, b.shell(fmt.Sprintf("cat ask.js %s* | grep -ac 'Ask one agent'", b.Home.Path("runs.db"))), "completed")
+	requests := b.model.Requests()
+	if told := requests[len(requests)-1].Results()[0].Text; !strings.HasSuffix(told, "\n1\n") {
+		t.Errorf("want the script's words once, in its own file; got %s", told)
+	}
+}
+
 func TestStoppingARunEndsItsBackend(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
 		prompt := b.shell("for i in {1..600}; do echo $ODW_DEPTH >> beat; sleep 0.1; done")
