@@ -53,6 +53,7 @@ func commands(b *bench) error {
 				{"schema validate", b.fed(home, value, "schema", "validate", name)},
 			}, writeProject(home, map[string]string{name: schema})
 		}),
+		b.bridge(),
 		b.planning(mock),
 	)
 }
