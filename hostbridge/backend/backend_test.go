@@ -138,6 +138,10 @@ func TestActionsShowInTheOutcome(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", name, outcome, err)
 		}
 	}
+	outcome, _, err := codex(told("exited with code 128: .git/index.lock: Read-only file system")).run(t, "", backend.Job{Allowed: []string{"write"}})
+	if err != nil || outcome.Refused != nil || !strings.Contains(outcome.Shortfall, "sandbox") {
+		t.Errorf("a write that no permission would allow: got %+v, %v", outcome, err)
+	}
 }
 
 func TestFailures(t *testing.T) {
