@@ -64,7 +64,7 @@ func load(text string, literal bool) (*loaded, error) {
 	if text == "" {
 		return nil, &abi.Error{Code: abi.CodeBadRequest, Message: `the request has no "schema"`}
 	}
-	source, err := parse("the schema", text, abi.MaxSchemaBytes)
+	source, err := parse("the schema", strings.ToValidUTF8(text, "\uFFFD"), abi.MaxSchemaBytes)
 	if err == nil && !literal {
 		source, err = shorthand.Expand(source)
 	}
