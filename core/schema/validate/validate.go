@@ -1,7 +1,7 @@
 // Package validate checks values with google/jsonschema-go. The library names
 // only its first objection and not where in the value it lies, so this package
-// also walks a rejected value to say what is wrong with it. A schema without
-// conditions never pays for the library's compilation: see plainlyFits.
+// also walks a rejected value to say what is wrong with it. A right value for a
+// schema without conditions never pays for the library's compilation: see plainlyFits.
 package validate
 
 import (
@@ -49,7 +49,7 @@ func (v *Validator) Check(value *tree.Value) ([]abi.Violation, error) {
 	if !v.affordable(root, value, true) {
 		return nil, &abi.Error{Code: abi.CodeTooLarge, Message: "checking this value would take too long: the schema has too many branches or choices for each part of it"}
 	}
-	accepted := v.Schema.Conditional && v.library().accepts(root, value)
+	accepted := v.library().accepts(root, value)
 	if !accepted || v.library().decimalSteps {
 		r.check(root, value, "")
 	}
