@@ -14,9 +14,9 @@ func build() error {
 
 // notInlined are the module's packages in which inlining buys less speed than its code costs at every load.
 var notInlined = []string{
-	"odw-wasm/core/catalog", "odw-wasm/core/config", "odw-wasm/core/schema/dialect", "odw-wasm/core/schema/graph", "odw-wasm/core/schema/sample",
-	"odw-wasm/core/schema/shorthand", "github.com/google/...",
-	"encoding/json", "fmt", "math/big", "reflect", "regexp/...",
+	"odw-wasm/core/catalog", "odw-wasm/core/config", "odw-wasm/core/schema", "odw-wasm/core/schema/dialect", "odw-wasm/core/schema/extract",
+	"odw-wasm/core/schema/graph", "odw-wasm/core/schema/sample", "odw-wasm/core/schema/shorthand", "odw-wasm/core/schema/validate",
+	"github.com/google/...", "encoding/json", "fmt", "math/big", "reflect", "regexp/...",
 }
 
 func buildModule() error {

@@ -58,11 +58,6 @@ func (c *Client) ListSources(ctx context.Context, in abi.CatalogRequest) (abi.So
 	return Call[abi.Sources](ctx, c, "catalog_sources", in)
 }
 
-// BuildCatalog calls catalog_build.
-func (c *Client) BuildCatalog(ctx context.Context, in abi.CatalogRequest) (abi.Catalog, error) {
-	return Call[abi.Catalog](ctx, c, "catalog_build", in)
-}
-
 // ReadListing calls catalog_discover.
 func (c *Client) ReadListing(ctx context.Context, in abi.DiscoverRequest) (abi.Listing, error) {
 	return Call[abi.Listing](ctx, c, "catalog_discover", in)
