@@ -60,7 +60,11 @@ func (s *Schema) flatten(n *Node) []*Node {
 	}
 	own := *n
 	own.Refs, own.AllOf, own.AnyOf, own.OneOf = nil, nil, nil, nil
+	if rest := n.UnevaluatedProperties; own.Additional == nil && rest != nil && !rest.Never {
+		own.Additional = rest
+	}
 	var factors [][]*Node
+	conditions := present(slices.Clone(n.Dependents.nodes), n.Then, n.Else)
 	for _, part := range slices.Concat(n.Refs, n.AllOf) {
 		factors = append(factors, s.Shapes(part))
 	}
@@ -79,11 +83,12 @@ func (s *Schema) flatten(n *Node) []*Node {
 		keyword := []string{"anyOf", "oneOf"}[i]
 		if len(branches) > 1 && n.Source != nil && !slices.ContainsFunc(branches, (*Node).hasForm) {
 			own.Words = own.Words.Copy().Set(keyword, n.Source.Get(keyword))
+			conditions = append(conditions, union...)
 		} else {
 			factors = append(factors, branches)
 		}
 	}
-	s.declareConditional(&own)
+	s.declareConditional(&own, conditions)
 	shapes := splitByType(&own)
 	if len(factors) > 0 && !own.hasForm() && !own.HasRules() {
 		// Passing the parts' shapes on keeps their identity, by which recursion is noticed.
@@ -115,9 +120,8 @@ func (n *Node) impliedKind() tree.Kind {
 }
 
 // declareConditional adds the properties that only a condition mentions, as optional ones.
-func (s *Schema) declareConditional(n *Node) {
-	conditions := present(slices.Clone(n.Dependents.nodes), n.Then, n.Else)
-	if conditions == nil {
+func (s *Schema) declareConditional(n *Node, conditions []*Node) {
+	if len(conditions) == 0 {
 		return
 	}
 	declared := n.Properties
@@ -125,14 +129,21 @@ func (s *Schema) declareConditional(n *Node) {
 	for name, property := range declared.All {
 		n.Properties.set(name, property)
 	}
+	var required []string
 	for _, condition := range conditions {
 		for _, shape := range s.Shapes(condition) {
+			if s.merged += len(shape.Required); s.merged < maxMerging {
+				required = append(required, shape.Required...)
+			}
 			for name, property := range shape.Properties.All {
 				if s.merged++; declared.Get(name) == nil && s.merged < maxMerging {
 					n.Properties.set(name, Any(n.Properties.Get(name), property))
 				}
 			}
 		}
+	}
+	for _, name := range required {
+		n.Properties.set(name, n.Declared(name))
 	}
 }
 
