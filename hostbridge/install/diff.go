@@ -72,10 +72,19 @@ func (f *file) masked(hunk string) string {
 	if !both || hunk[0] != '-' || f.bulky || strings.HasSuffix(f.path, ".md") {
 		return hunk
 	}
+	before, after := quotedIn(removed), quotedIn(added)
 	return quotedText().ReplaceAllStringFunc(hunk, func(value string) string {
-		if !strings.HasSuffix(value, ":") && strings.Contains(removed, value) && strings.Contains(added, value) {
+		if !strings.HasSuffix(value, ":") && before[value] && after[value] {
 			return `"…"`
 		}
 		return value
 	})
+}
+
+func quotedIn(lines string) map[string]bool {
+	values := map[string]bool{}
+	for _, value := range quotedText().FindAllString(lines, -1) {
+		values[value] = true
+	}
+	return values
 }
