@@ -8,7 +8,7 @@ import (
 // This file measures the text in which the writer does not speak for themselves.
 
 // proseFrom returns the start of the next line of prose, given the start of a line.
-// It passes blank lines, code blocks, quoted lines, comments and list items.
+// It passes blank lines, code blocks, quoted lines, comments, diffs, logs and list items.
 func proseFrom(text string, at int) int {
 	if at < len(text) && isLetter(text[at]) {
 		return at
@@ -17,7 +17,7 @@ func proseFrom(text string, at int) int {
 }
 
 func skipForeignLines(text string, at int) int {
-	fence := ""
+	fence, marked := "", false
 	for ; at < len(text); at = lineEnd(text, at) + 1 {
 		indent := at
 		for indent < len(text) && roles[text[indent]] == space {
@@ -31,7 +31,11 @@ func skipForeignLines(text string, at int) int {
 			}
 		case (body[0] == '`' || body[0] == '~') && opensFence(body):
 			fence = body[:runLength(body)]
-		case text[at] != '\t' && indent-at < 4 && !isMarked(body):
+		case text[at] == '\t' || indent-at >= 4:
+		case marked && indent > at: // a diff's line of context, or the rest of a list item
+		case isMarked(body):
+			marked = true
+		default:
 			return at
 		}
 	}
@@ -44,13 +48,17 @@ func opensFence(text string) bool {
 	return marks >= len("```") && (text[0] == '~' || !strings.Contains(text[marks:lineEnd(text, marks)], "`"))
 }
 
-// isMarked says whether a line opens as a quotation, comment, command, diff, table row or list item does.
+// isMarked says whether a line opens as a quotation, comment, command, diff, log entry, table row or list item does.
 func isMarked(line string) bool {
 	switch line[0] {
 	case '>', '#', '$', '|', '+', '-', '*', ';':
 		return true
 	case '/':
 		return len(line) > 1 && (line[1] == '/' || line[1] == '*')
+	case '@':
+		return len(line) > 1 && line[1] == '@'
+	case '[':
+		return len(line) > 1 && line[1]-'0' <= 9
 	case "•"[0]:
 		return strings.HasPrefix(line, "•")
 	}
@@ -58,15 +66,25 @@ func isMarked(line string) bool {
 	for digits < len(line) && line[digits]-'0' <= 9 {
 		digits++
 	}
-	return digits > 0 && digits+1 < len(line) && (line[digits] == '.' || line[digits] == ')') && line[digits+1] == ' '
+	if digits == 0 || digits+1 >= len(line) {
+		return false
+	}
+	mark, next := line[digits], line[digits+1]
+	dated := mark == ':' || digits == len("2006") && (mark == '-' || mark == '/')
+	return (mark == '.' || mark == ')') && next == ' ' || dated && next-'0' <= 9
 }
 
 // quotations finds where quotations, code spans and tagged blocks end.
 type quotations struct {
-	// unclosed holds the closing marks that do not occur again, so that none is sought twice.
-	// Once it is full, no more are sought.
-	unclosed [8]string
-	count    int
+	marks, tags unclosed
+	// closed holds, once tags is full, how far from the end of the text each name's last closing tag is.
+	closed map[string]int
+}
+
+// unclosed holds the closers that do not occur again, so that none is sought twice. Once it is full, no more are sought.
+type unclosed struct {
+	closers [8]string
+	count   int
 }
 
 // length returns that of the quotation that text opens with the rune first, or zero if it opens none.
@@ -97,25 +115,22 @@ func (q *quotations) length(text string, first rune, size int) int {
 	default:
 		return 0
 	}
-	if q.maySeek(closer) {
+	if q.marks.maySeek(closer) {
 		if end := closingQuote(text[size:], closer); end >= 0 {
 			return size + end
 		}
-		q.giveUp(closer)
+		q.marks.giveUp(closer)
 	}
 	return lineEnd(text, size)
 }
 
 // tagLength is [quotations.length] for a tag. One that is never closed stands alone.
 func (q *quotations) tagLength(text string) int {
-	size := 1
-	for size < len(text) && isNamePart(rune(text[size])) {
-		size++
-	}
+	size := nameEnd(text, 1)
 	if size == 1 {
 		return 0
 	}
-	if name := text[1:size]; q.maySeek(name) {
+	if name := text[1:size]; q.tags.maySeek(name) || q.closesLater(name, text) {
 		for at := size; at < len(text); {
 			at = indexFrom(text, at, '<') + len("</") + len(name) + len(">")
 			if at <= len(text) && text[at-1] == '>' && text[at-size-1] == '/' && text[at-size:at-1] == name {
@@ -123,16 +138,46 @@ func (q *quotations) tagLength(text string) int {
 			}
 			at -= size + 1
 		}
-		q.giveUp(name)
+		// Generic types look like tags, and source code has many.
+		if q.tags.giveUp(name); q.tags.isFull() {
+			q.closed = closingTags(text)
+		}
 	}
 	return size
 }
 
-func (q *quotations) maySeek(closer string) bool {
-	if q.count == len(q.unclosed) {
+func (q *quotations) closesLater(name, rest string) bool {
+	fromEnd, found := q.closed[name]
+	return found && fromEnd < len(rest)
+}
+
+func closingTags(text string) map[string]int {
+	closed := map[string]int{}
+	for at := indexFrom(text, 0, '<'); at+1 < len(text); at = indexFrom(text, at+1, '<') {
+		if text[at+1] != '/' {
+			continue
+		}
+		if end := nameEnd(text, at+2); end < len(text) && text[end] == '>' {
+			closed[text[at+2:end]] = len(text) - at
+		}
+	}
+	return closed
+}
+
+func nameEnd(text string, at int) int {
+	for at < len(text) && isNamePart(rune(text[at])) {
+		at++
+	}
+	return at
+}
+
+func (u *unclosed) isFull() bool { return u.count == len(u.closers) }
+
+func (u *unclosed) maySeek(closer string) bool {
+	if u.isFull() {
 		return false
 	}
-	for _, unclosed := range q.unclosed[:q.count] {
+	for _, unclosed := range u.closers[:u.count] {
 		if unclosed == closer {
 			return false
 		}
@@ -140,9 +185,9 @@ func (q *quotations) maySeek(closer string) bool {
 	return true
 }
 
-func (q *quotations) giveUp(closer string) {
-	q.unclosed[q.count] = closer
-	q.count++
+func (u *unclosed) giveUp(closer string) {
+	u.closers[u.count] = closer
+	u.count++
 }
 
 // closingQuote returns the offset just past the mark that closes a quotation, or -1.
@@ -155,6 +200,9 @@ func closingQuote(text, closer string) int {
 		case end > len(text):
 			return -1
 		case len(closer) > 1 && text[at:end] != closer:
+			if closer[0] == '`' {
+				at += runLength(text[at:]) - 1
+			}
 		case closer == `"` && at > 0 && text[at-1] == '\\':
 		case (closer == "'" || closer == "’") && opensWord(text[end:]):
 		default:

@@ -11,7 +11,8 @@ const reach = 2000
 
 // Past these counts, text that keeps using the keywords is about them, and asks for nothing.
 const (
-	// maxRead is the tokens that are read near keywords. After it, only keywords within reach of the end count.
+	// maxRead is the tokens that are read near keywords. After it, only keywords within reach of the end count,
+	// and as many tokens again are read near those that may withdraw a request.
 	maxRead = 3000
 	// maxTries is the keywords in one sentence that can ask for a run.
 	maxTries = 3
@@ -24,6 +25,8 @@ type context struct {
 	pastedUntil int
 	// engineUntil is how far the naming of another workflow engine reaches.
 	engineUntil int
+	// heading is where the first section heading starts, once it has been sought.
+	heading int
 }
 
 // couldBeTask says that the last sentence, if there was one, could be a task.
@@ -40,9 +43,15 @@ func findInProse(prompt string) (found request, ok bool) {
 	}
 	var earlier context
 	var s sentence
-	for scan, first := newScanner(prompt), 0; ; {
+	for scan, first, refusal := newScanner(prompt), 0, -1; ; {
 		if scan.tokens > maxRead {
 			first = len(prompt) - reach
+			if ok && scan.tokens < 2*maxRead {
+				if refusal < scan.at {
+					refusal = nextRefusal(scan.text, scan.at)
+				}
+				first = min(first, refusal)
+			}
 		}
 		if from := max(scan.at, first); from > keyword {
 			if keyword = nextKeyword(prompt, from); keyword < 0 {
@@ -55,6 +64,9 @@ func findInProse(prompt string) (found request, ok bool) {
 		if s = scan.sentence(s); len(s) == 0 {
 			continue
 		}
+		if len(s) > 1 && s[1].text == ":" && s[0].start >= earlier.pastedUntil && isSpeaker(s[0].text) {
+			earlier.pastedUntil = pastedEnd(prompt, s[1].end)
+		}
 		own, tries := s[0].start >= earlier.pastedUntil, 0
 		for i, t := range s {
 			switch {
@@ -66,6 +78,7 @@ func findInProse(prompt string) (found request, ok bool) {
 				return request{}, false
 			case !ok && tries < maxTries:
 				found, ok = s.requestAt(i, &earlier)
+				ok = ok && !earlier.isDeepInDocument(prompt, t.start)
 				tries++
 			}
 		}
@@ -74,6 +87,42 @@ func findInProse(prompt string) (found request, ok bool) {
 		}
 		earlier.last, s = s, earlier.last
 	}
+}
+
+// isDeepInDocument says whether an offset is below a Markdown section heading, and out of reach of both ends of text.
+func (c *context) isDeepInDocument(text string, at int) bool {
+	if at <= reach || at >= len(text)-reach {
+		return false
+	}
+	if c.heading == 0 {
+		before, _, _ := strings.Cut(text, "\n## ")
+		c.heading = len(before) + 1
+	}
+	return c.heading < at
+}
+
+// isSpeaker holds the labels of the turns in a chat transcript.
+func isSpeaker(word string) bool {
+	switch word {
+	case "user", "human", "customer", "me", "you", "assistant", "ai", "agent", "bot", "system":
+		return true
+	}
+	return false
+}
+
+// nextRefusal returns where the next keyword that follows a negation starts, or the length of text.
+// It is quicker than reading, and leaves it to [sentence.declines] to decide.
+func nextRefusal(text string, from int) int {
+	for at := nextKeyword(text, from); at >= 0; at = nextKeyword(text, at+1) {
+		before, word := cutLastWord(text[:at])
+		for leadsToKeyword(word) {
+			before, word = cutLastWord(before)
+		}
+		if isNegation(word) || word == "t" { // the end of "don't", with either apostrophe
+			return at
+		}
+	}
+	return len(text)
 }
 
 // requestAt reads the keyword at i as a request.

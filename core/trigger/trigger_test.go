@@ -103,6 +103,9 @@ func TestDistantTextStillCounts(t *testing.T) {
 		"彼は「" + far + "Use ultracode.」":                        false,
 		"See\n```\n" + far + "\nUse ultracode.\n```":           false,
 		"See\n```\n" + far + "\n```\n" + far + "Use ultracode": true,
+		far + "\n\n## Usage\n\nUse ultracode.\n\n" + far:       false,
+		far + "\n\n## Usage\n\n" + far + "Use ultracode.":      true,
+		far + "\n\nUse ultracode.\n\n## Usage\n\n" + far:       true,
 	} {
 		if got := detect(t, prompt, "").Triggered; got != want {
 			t.Errorf("%q: got %v", strings.ReplaceAll(prompt, far, "…"), got)
@@ -113,11 +116,14 @@ func TestDistantTextStillCounts(t *testing.T) {
 func TestALongTextAboutWorkflowsAsksOnlyAtItsEnds(t *testing.T) {
 	about := strings.Repeat("The checkout workflow has one more step. ", 500)
 	for prompt, want := range map[string]bool{
-		"Use ultracode. " + about:                              true,
-		about + "Use ultracode.":                               true,
-		about + "Use ultracode. " + about:                      false,
-		"Use ultracode. " + about + "No, don't use ultracode.": false,
-		about + "He wrote \"" + about + "Use ultracode.\"":     false,
+		"Use ultracode. " + about:                                                true,
+		about + "Use ultracode.":                                                 true,
+		about + "Use ultracode. " + about:                                        false,
+		"Use ultracode. " + about + "No, don't use ultracode.":                   false,
+		"Use ultracode. " + about + "No, don't use ultracode. " + about:          false,
+		"Use ultracode. " + about + "No need to run a workflow. " + about:        false,
+		"Use ultracode. " + about + "He wrote \"don't use ultracode\". " + about: true,
+		about + "He wrote \"" + about + "Use ultracode.\"":                       false,
 	} {
 		if got := detect(t, prompt, "").Triggered; got != want {
 			t.Errorf("%q: got %v", strings.ReplaceAll(prompt, about, "…"), got)
@@ -141,13 +147,18 @@ func FuzzDetect(f *testing.F) {
 	for _, c := range prompts(f) {
 		f.Add(c.Prompt)
 	}
-	f.Fuzz(func(t *testing.T, prompt string) {
-		got := detect(t, prompt, "")
-		if got.Triggered != (got.Task != "") || got.Triggered != (got.Mode != "") {
-			t.Fatalf("inconsistent answer %+v", got)
-		}
-		if len(got.Task) > len(prompt) || utf8.ValidString(prompt) && !utf8.ValidString(got.Task) {
-			t.Fatalf("%q is not a part of the prompt", got.Task)
+	f.Fuzz(func(t *testing.T, text string) {
+		// Text more than 2,000 bytes before a keyword is skimmed. The second prompt has that border
+		// in the middle of the text, and the third repeats it until the bound on words is passed.
+		gap := strings.Repeat(".", max(2000-len(text)/2, 0))
+		for _, prompt := range []string{text, text + gap + " Use ultracode.", strings.Repeat(text, 20000/(len(text)+1)) + " Use ultracode. " + text} {
+			got := detect(t, prompt, "")
+			if got.Triggered != (got.Task != "") || got.Triggered != (got.Mode != "") {
+				t.Fatalf("inconsistent answer %+v", got)
+			}
+			if len(got.Task) > len(prompt) || utf8.ValidString(prompt) && !utf8.ValidString(got.Task) {
+				t.Fatalf("%q is not a part of the prompt", got.Task)
+			}
 		}
 	})
 }
