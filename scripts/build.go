@@ -1,8 +1,13 @@
 package main
 
-import "errors"
+import (
+	"errors"
+	"os"
 
-const modulePath = "wasm/built/odw-core.wasm"
+	"odw-wasm/scripts/jumps"
+)
+
+const linkedPath, modulePath = ".cache/linked.wasm", "wasm/built/odw-core.wasm"
 
 func build() error {
 	if err := errors.Join(buildModule(), buildAdapters()); err != nil {
@@ -20,9 +25,20 @@ var notInlined = []string{
 }
 
 func buildModule() error {
-	args := []string{"build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", modulePath}
+	args := []string{"build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", linkedPath}
 	for _, pattern := range notInlined {
 		args = append(args, "-gcflags="+pattern+"=-l")
 	}
-	return withEnv(command("go", append(args, "./plugin")...), "GOOS=wasip1", "GOARCH=wasm").Run()
+	if err := withEnv(command("go", append(args, "./plugin")...), "GOOS=wasip1", "GOARCH=wasm").Run(); err != nil {
+		return err
+	}
+	linked, err := os.ReadFile(linkedPath)
+	if err != nil {
+		return err
+	}
+	module, err := jumps.Straighten(linked)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(modulePath, module, 0o644)
 }

@@ -53,7 +53,7 @@ func loadCached(cacheDir string) (*program, error) {
 	return prime(dir)
 }
 
-// buildName names this build of the module by its start, where Go puts a hash of the rest.
+// buildName names this build of the module by its start, where the build puts a hash of the rest.
 func buildName() (string, error) {
 	module, err := built.Open(moduleFile)
 	if err != nil {

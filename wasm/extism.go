@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/tetratelabs/wazero/api"
+
+	"odw-wasm/wasm/format"
 )
 
 // The Extism ABI moves input and output a word at a time. A call from the module into Go costs many times
@@ -20,32 +22,35 @@ const (
 
 // kernel returns that module.
 func kernel() []byte {
-	address, value := []byte{opLocalGet, 0, opWrap}, []byte{opLocalGet, 1}
-	length := []byte{opI32Const, 0}
+	address, value := []byte{format.LocalGet, 0, format.Wrap}, []byte{format.LocalGet, 1}
+	length := []byte{format.I32Const, 0}
 	// A request to grow by less than nothing fails, and does no harm.
-	grow := []byte{opLocalGet, 0, opWrap, opI32Const, pageBits, opShiftRight, opI32Const, 2, opAdd, opMemorySize, 0, opSubtract, opMemoryGrow, 0, opDrop}
+	grow := []byte{
+		format.LocalGet, 0, format.Wrap, format.I32Const, pageBits, format.ShiftRight, format.I32Const, 2, format.Add,
+		format.MemorySize, 0, format.Subtract, format.MemoryGrow, 0, format.Drop,
+	}
 	var types, functions, exports, bodies [][]byte
 	define := func(name string, params, results []byte, code ...[]byte) {
 		index := byte(len(functions))
-		types = append(types, bytes.Join([][]byte{{typeFunction}, sized(params), sized(results)}, nil))
+		types = append(types, bytes.Join([][]byte{{format.TypeFunction}, format.Sized(params), format.Sized(results)}, nil))
 		functions = append(functions, []byte{index})
-		exports = append(exports, append(sized([]byte(name)), exportFunction, index))
-		bodies = append(bodies, sized(append(append([]byte{noLocals}, bytes.Join(code, nil)...), opEnd)))
+		exports = append(exports, append(format.Sized([]byte(name)), format.ExportFunction, index))
+		bodies = append(bodies, format.Sized(append(append([]byte{format.NoLocals}, bytes.Join(code, nil)...), format.End)))
 	}
 	// A load or a store is followed by its alignment and its offset.
-	define("input_length", nil, []byte{i64}, length, []byte{opLoad64, 0, 0})
-	define("input_load_u8", []byte{i64}, []byte{i32}, address, []byte{opLoad8, 0, payload})
-	define("input_load_u64", []byte{i64}, []byte{i64}, address, []byte{opLoad64, 0, payload})
-	define("alloc", []byte{i64}, []byte{i64}, grow, []byte{opI64Const, payload})
-	define("store_u8", []byte{i64, i32}, nil, address, value, []byte{opStore8, 0, 0})
-	define("store_u64", []byte{i64, i64}, nil, address, value, []byte{opStore64, 0, 0})
-	define("output_set", []byte{i64, i64}, nil, length, value, []byte{opStore64, 0, 0})
+	define("input_length", nil, []byte{format.I64}, length, []byte{format.Load64, 0, 0})
+	define("input_load_u8", []byte{format.I64}, []byte{format.I32}, address, []byte{format.Load8, 0, payload})
+	define("input_load_u64", []byte{format.I64}, []byte{format.I64}, address, []byte{format.Load64, 0, payload})
+	define("alloc", []byte{format.I64}, []byte{format.I64}, grow, []byte{format.I64Const, payload})
+	define("store_u8", []byte{format.I64, format.I32}, nil, address, value, []byte{format.Store8, 0, 0})
+	define("store_u64", []byte{format.I64, format.I64}, nil, address, value, []byte{format.Store64, 0, 0})
+	define("output_set", []byte{format.I64, format.I64}, nil, length, value, []byte{format.Store64, 0, 0})
 
-	module := appendSection([]byte(header), sectionType, vector(types...))
-	module = appendSection(module, sectionFunction, vector(functions...))
-	module = appendSection(module, sectionMemory, vector([]byte{noMaximum, 1}))
-	module = appendSection(module, sectionExport, vector(exports...))
-	return appendSection(module, sectionCode, vector(bodies...))
+	module := format.AppendSection([]byte(format.Header), format.SectionType, format.Vector(types...))
+	module = format.AppendSection(module, format.SectionFunction, format.Vector(functions...))
+	module = format.AppendSection(module, format.SectionMemory, format.Vector([]byte{format.NoMaximum, 1}))
+	module = format.AppendSection(module, format.SectionExport, format.Vector(exports...))
+	return format.AppendSection(module, format.SectionCode, format.Vector(bodies...))
 }
 
 func setInput(kernel api.Memory, input []byte) error {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+
+	"odw-wasm/wasm/format"
 )
 
 var errFormat = errors.New("the module is not laid out as Go's linker lays it out")
@@ -12,37 +14,36 @@ var errFormat = errors.New("the module is not laid out as Go's linker lays it ou
 // thousands of data segments joined into one. Its types, imports, exports and memory are the
 // module's own, so the module's native code runs on it. See [prime].
 func outline(module []byte) ([]byte, error) {
-	out := []byte(header)
-	for in := bytes.NewBuffer(module[len(header):]); in.Len() > 0; {
-		id, _ := in.ReadByte()
-		section := bytes.NewBuffer(in.Next(number(in)))
-		content := section.Bytes()
+	out := []byte(format.Header)
+	for id, content := range format.Sections(module) {
+		section := bytes.NewBuffer(content)
 		switch id {
-		case sectionCustom:
+		case format.SectionCustom:
 			continue
-		case sectionCode:
-			content = vector(slices.Repeat([][]byte{sized([]byte{noLocals, opUnreachable, opEnd})}, number(section))...)
-		case sectionData:
+		case format.SectionCode:
+			trap := format.Sized([]byte{format.NoLocals, format.Unreachable, format.End})
+			content = format.Vector(slices.Repeat([][]byte{trap}, format.Number(section))...)
+		case format.SectionData:
 			if content = joinSegments(section); content == nil {
 				return nil, errFormat
 			}
 		}
-		out = appendSection(out, id, content)
+		out = format.AppendSection(out, id, content)
 	}
 	return out, nil
 }
 
 func joinSegments(section *bytes.Buffer) []byte {
 	var memory []byte
-	for range number(section) {
-		if !bytes.Equal(section.Next(2), []byte{0, opI32Const}) {
+	for range format.Number(section) {
+		if !bytes.Equal(section.Next(2), []byte{0, format.I32Const}) {
 			return nil
 		}
-		offset := number(section)
+		offset := format.Number(section)
 		section.Next(1) // the end of the offset's expression
-		data := section.Next(number(section))
+		data := section.Next(format.Number(section))
 		memory = append(memory, make([]byte, max(offset+len(data)-len(memory), 0))...)
 		copy(memory[offset:], data)
 	}
-	return vector(append([]byte{0, opI32Const, 0, opEnd}, sized(memory)...))
+	return format.Vector(append([]byte{0, format.I32Const, 0, format.End}, format.Sized(memory)...))
 }

@@ -1,0 +1,78 @@
+package jumps
+
+import (
+	"bytes"
+	"fmt"
+
+	"odw-wasm/wasm/format"
+)
+
+type instruction struct {
+	op byte
+	// args holds the immediates that are numbers. Those of a branch table are its labels.
+	args []int
+	raw  []byte
+}
+
+// decode splits a function's body into the declarations of its locals and its instructions.
+// It knows the instructions that Go emits, and refuses any other.
+func decode(body []byte) (locals []byte, code []instruction, err error) {
+	in := bytes.NewBuffer(body)
+	for range format.Number(in) {
+		format.Number(in)
+		in.Next(1)
+	}
+	locals = body[:len(body)-in.Len()]
+	for in.Len() > 0 {
+		start := in.Bytes()
+		op, _ := in.ReadByte()
+		var args []int
+		count := immediates(op, in)
+		if count < 0 {
+			return nil, nil, fmt.Errorf("the instruction % x is not known", start[:len(start)-in.Len()])
+		}
+		for range count {
+			args = append(args, format.Number(in))
+		}
+		code = append(code, instruction{op, args, start[:len(start)-in.Len()]})
+	}
+	return locals, code, nil
+}
+
+// immediates reads up to the numbers that follow an opcode, and returns how many they are, or -1.
+func immediates(op byte, in *bytes.Buffer) int {
+	const nop, otherwise, ret, choose = 0x01, 0x05, 0x0f, 0x1b
+	switch {
+	case op == format.F32Const:
+		in.Next(4)
+		return 0
+	case op == format.F64Const:
+		in.Next(8)
+		return 0
+	case op == format.BranchTable:
+		return format.Number(in) + 1
+	case op == format.Prefix:
+		switch rest := format.Number(in); {
+		case rest < 8: // the conversions that saturate
+			return 0
+		case rest == format.MemoryCopy:
+			return 2
+		case rest == format.MemoryFill:
+			return 1
+		}
+	case op == format.CallIndirect, op >= format.Load32 && op < format.MemorySize:
+		return 2
+	case op >= format.Block && op <= format.If, op == format.Branch, op == format.BranchIf, op == format.Call,
+		op >= format.LocalGet && op <= format.GlobalSet, op >= format.MemorySize && op <= format.I64Const:
+		return 1
+	case op == format.Unreachable, op == nop, op == otherwise, op == format.End, op == ret, op == format.Drop, op == choose,
+		op >= format.IsZero && op <= format.LastNumeric:
+		return 0
+	}
+	return -1
+}
+
+// is says whether the instruction has an opcode and, if one is given, that first immediate.
+func (i instruction) is(op byte, arg ...int) bool {
+	return i.op == op && (len(arg) == 0 || i.args[0] == arg[0])
+}
