@@ -92,6 +92,16 @@ func (r *OpenCodeRights) hides(root, path string) bool {
 	return true
 }
 
+// DeniedRead returns the pattern of a rule that denies reading, or "".
+func (r *OpenCodeRights) DeniedRead() string {
+	for _, rule := range r.about("read") {
+		if rule.Action == "deny" {
+			return rule.Pattern
+		}
+	}
+	return ""
+}
+
 // Withheld lists the permissions that our own tools, which OpenCode's rules do not reach, must go
 // without: each one that could do something that a rule denies.
 func (r *OpenCodeRights) Withheld() (permissions []string) {

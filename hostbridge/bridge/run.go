@@ -38,8 +38,8 @@ func (s *server) run(x *exchange, asked protocol.RunRequest) (report protocol.Re
 	if host.Lent, err = s.lent(x, asked.Lend); err != nil {
 		return report, err
 	}
-	if lend := asked.Lend; lend != nil && lend.OpenCode != nil {
-		host.Withheld, host.Denied = lend.OpenCode.Withheld(), lend.OpenCode.Hides
+	if lend := asked.Lend; lend != nil {
+		request.OpenCode = lend.OpenCode
 	}
 	progress := &reporter{exchange: x}
 	host.Events, host.Ask = progress.note, x.approve

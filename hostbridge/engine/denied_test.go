@@ -1,7 +1,6 @@
 package engine_test
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -20,7 +19,7 @@ func TestAFileThatTheHostDeniesIsWithheldInAWorktreeToo(t *testing.T) {
 	}
 	defer db.Close()
 	var host runs.Host
-	host.Denied = func(path string) bool { return path == filepath.Join(r.Project, "private", "plan.txt") }
+	host.Denied = func(name string) bool { return name == "private/plan.txt" }
 	for _, options := range []string{`{}`, `{ isolation: "worktree" }`} {
 		started, err := service.Start(t.Context(), runs.Request{Script: meta + `return agent("a", ` + options + `)`, Dir: r.Project}, host)
 		if err != nil {

@@ -62,9 +62,11 @@ type Host struct {
 	ConfirmAbove int
 	// Sandbox, if not nil, bounds what the run's permissions allow.
 	Sandbox *agent.Sandbox
-	// Withheld are permissions, and Denied says which files, that the host's own rules keep from our tools.
+	// Withheld are permissions, and Denied says which of the project's files, that the host's own rules keep from our tools.
 	Withheld []string
-	Denied   func(path string) bool
+	Denied   func(name string) bool
+	// Hidden names some file or pattern that those rules keep from being read, or gives "".
+	Hidden func() string
 }
 
 // Engine is one run in progress.

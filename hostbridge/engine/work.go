@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"odw-wasm/hostbridge/agent"
+	"odw-wasm/hostbridge/backend"
 	"odw-wasm/hostbridge/paths"
 	"odw-wasm/hostbridge/proc"
 	"odw-wasm/hostbridge/store"
@@ -70,6 +71,9 @@ func (e *Engine) attempt(c *call, task *agent.Task) (outcome agent.Outcome, err 
 	if c.spec.err != nil {
 		return outcome, c.spec.err
 	}
+	if err := e.checkBackends(c.spec.Model); err != nil {
+		return outcome, err
+	}
 	if past := c.past; past != nil {
 		c.usage = past.Usage
 		if !c.finished() {
@@ -97,6 +101,27 @@ func (e *Engine) attempt(c *call, task *agent.Task) (outcome agent.Outcome, err 
 		e.warn(outcome.Note)
 	}
 	return outcome, err
+}
+
+// checkBackends pauses the run before an agent could reach another program, which would read what the host's rules hide.
+func (e *Engine) checkBackends(model string) error {
+	if e.job.Host.Hidden == nil || e.job.Models == nil {
+		return nil
+	}
+	names := []string{model}
+	if e.job.Config.Models.Fallback != "" {
+		names = append(names, "fallback")
+	}
+	for _, name := range names {
+		route, _ := e.job.Models.Route(e.gate, name) // the agent reports a failure
+		for _, target := range route.Targets {
+			if backend.IsAgent(target.Adapter) && e.job.Host.Hidden() != "" {
+				return &agent.Pause{Reason: fmt.Sprintf("OpenCode's rules keep this run from reading %s, and %s is a program that cannot be held to them; "+
+					"resume it in OpenCode, or on a provider's API alone", e.job.Host.Hidden(), target.Slug)}
+			}
+		}
+	}
+	return nil
 }
 
 // stopFor ends the run over an error that is not one call's own.
@@ -172,12 +197,10 @@ func (e *Engine) place(dir string, rehearse bool) agent.Place {
 		}
 		return e.approvals.allow(ctx, permission, action)
 	}
-	// The host's rules name the project's files, of which a worktree holds copies.
-	denied := func(name string) bool { return host.Denied != nil && host.Denied(filepath.Join(e.job.Run.Dir, name)) }
 	return agent.Place{
 		Dir: dir, Broad: e.broad, Allow: e.approvals.allow, Allowed: e.approvals.allowed, Sandbox: host.Sandbox, Withheld: host.Withheld, Started: started,
 		Tools: tools.Config{
-			Root: dir, Safety: safety, Denied: denied, SecretVariables: e.job.SecretVariables, Private: []string{string(e.job.Library.Home)},
+			Root: dir, Safety: safety, Denied: host.Denied, SecretVariables: e.job.SecretVariables, Private: []string{string(e.job.Library.Home)},
 			Allow: allow, Started: started, Rehearse: rehearse,
 		},
 	}

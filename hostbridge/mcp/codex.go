@@ -62,7 +62,7 @@ func (c *codex) route(settings abi.Config) string {
 
 // confine puts a run's agents on the turn's model and inside its sandbox. It returns the worker's variables.
 func (c *codex) confine(request *runs.Request, settings abi.Config) (env []string, err error) {
-	if request.Resume == "" {
+	if request.InCodex = true; request.Resume == "" {
 		request.Options.Model = c.route(settings)
 	}
 	if request.Sandbox = c.sandbox; c.sandbox != nil && !paths.Holds(c.project, request.Dir) {

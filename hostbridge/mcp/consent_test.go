@@ -217,27 +217,17 @@ func TestCodexsSandboxOnlyLowersWhatTheUserAllowed(t *testing.T) {
 	const script = meta + `
 		const works = (promise) => promise.then(() => "yes", () => "no");
 		return [await works(tools.write_file("made.txt", "x")), await works(tools.run_bash("echo hi")), await works(tools.run_bash("echo test"))].join(" ");`
-	in := func(mode string) {
-		r.meta = sdk.Meta{
-			"x-codex-turn-metadata":    object{"model": "m", "sandbox_mode": mode},
-			"codex/sandbox-state-meta": object{"sandboxCwd": "file://" + filepath.ToSlash(r.Project)},
-			"codex/sandbox-launcher":   object{"codexExecutable": filepath.Join(r.UserHome, "app", "codex")},
-		}
-	}
-	if err := os.Chmod(r.Write(filepath.Join(r.UserHome, "app", "codex"), ""), 0o700); err != nil {
-		t.Fatal(err)
-	}
 	for mode, want := range map[string]string{"read-only": "no no no", "a-new-mode": "no no no", "workspace-write": "yes no no", "danger-full-access": "yes yes yes"} {
-		in(mode)
+		r.inCodex(mode)
 		r.finish(r.call("odw_run", object{"script": script})).has("Result:\n" + want)
 	}
 	if got := r.runs()[0].Get("options.model").Str; got != "codex/m" {
 		t.Errorf("the model is %q", got)
 	}
-	in("read-only")
+	r.inCodex("read-only")
 	r.call("odw_run", object{"script": script, "permissions": []string{"write"}}).refuses("sandbox")
 
 	r.Configure(`{}`)
-	in("danger-full-access")
+	r.inCodex("danger-full-access")
 	r.finish(r.call("odw_run", object{"script": script})).has("status: waiting")
 }

@@ -59,7 +59,10 @@ func (c *call) start(request runs.Request, was *store.Run) (*store.Run, error) {
 		return nil, err
 	}
 	// What the config allows is not written into the run, so that it can still be taken back.
-	request.Options.Allow = slices.DeleteFunc(request.Options.Allow, func(permission string) bool { return slices.Contains(settings.Safety.Allow, permission) })
+	// What the run has was not put to the user, so it is no new grant either.
+	request.Options.Allow = slices.DeleteFunc(request.Options.Allow, func(permission string) bool {
+		return slices.Contains(settings.Safety.Allow, permission) || was != nil && slices.Contains(was.Options.Allow, permission)
+	})
 
 	var run *store.Run
 	if lends {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"odw-wasm/hostbridge/agent"
+	"odw-wasm/hostbridge/backend"
 	"odw-wasm/hostbridge/engine"
 	"odw-wasm/hostbridge/home"
 	"odw-wasm/hostbridge/store"
@@ -59,16 +60,19 @@ type Request struct {
 	Args string `json:"args,omitempty"`
 	// Dir is the project. It defaults to this process's folder.
 	Dir string `json:"cwd,omitempty"`
-	// Options.Allow must come from the user, never from a model or a remote caller.
+	// Options.Allow must come from the user, never from a model or a remote caller. On a resume it lifts a host's bounds.
 	Options store.Options `json:"options"`
 	// Yes answers confirmations.
 	Yes bool `json:"yes,omitempty"`
-	// These are set by [Request.Bound], and hold until the run next ends. Saved says that Workflow is no file's name.
+	// These are set by [Request.Bound]. Saved says that Workflow is no file's name.
 	Saved        bool `json:"saved,omitempty"`
 	AgentCap     int  `json:"agentCap,omitempty"`
 	ConfirmAbove int  `json:"confirmAbove,omitempty"`
-	// Sandbox bounds the run's permissions until it next ends.
-	Sandbox *agent.Sandbox `json:"sandbox,omitempty"`
+	// InCodex says that a Codex chat asks, whose Sandbox is nil with full access. OpenCode is set if one of its sessions asks.
+	// Each bounds the run until that host next resumes it.
+	InCodex  bool                    `json:"inCodex,omitempty"`
+	Sandbox  *agent.Sandbox          `json:"sandbox,omitempty"`
+	OpenCode *backend.OpenCodeRights `json:"openCode,omitempty"`
 }
 
 // Host is the program that holds a run.

@@ -52,7 +52,7 @@ func (s *Service) Start(ctx context.Context, request Request, host Host) (_ *eng
 	config := sync.OnceValues(func() (*catalog.Catalog, error) { return catalog.Open(ctx, s.Module, s.Home) })
 	go func() { _, _ = config() }()
 
-	host.Yes, host.Sandbox, host.ConfirmAbove = host.Yes || request.Yes, request.Sandbox, cmp.Or(request.ConfirmAbove, host.ConfirmAbove)
+	host.Yes, host.ConfirmAbove = host.Yes || request.Yes, cmp.Or(request.ConfirmAbove, host.ConfirmAbove)
 	job := engine.Job{Module: s.Module, Host: host.Host}
 	if job.Store, err = s.Store(); err != nil {
 		return nil, err
@@ -79,6 +79,10 @@ func (s *Service) Start(ctx context.Context, request Request, host Host) (_ *eng
 	if err := s.choose(&job, request); err != nil {
 		return nil, err
 	}
+	bounds, err := confine(&job, request)
+	if err != nil {
+		return nil, err
+	}
 	models, err := config()
 	if err != nil {
 		return nil, err
@@ -87,23 +91,32 @@ func (s *Service) Start(ctx context.Context, request Request, host Host) (_ *eng
 		return nil, err
 	}
 	if most := request.AgentCap; most > 0 && most < job.Run.Limits.MaxAgents {
-		job.Run.Limits.MaxAgents = most
 		if job.Run.Options.MaxAgents > 0 {
 			job.Notes = append(job.Notes, fmt.Sprintf("ODW_MAX_AGENTS holds the run to %d agents, whatever it asks for", most))
 		}
+		job.Run.Limits.MaxAgents, job.Run.Options.MaxAgents = most, most // as an option, it holds for a resume from elsewhere
+	}
+	texts := map[string]string{}
+	if bounds != "" {
+		texts[store.TextBounds] = bounds
 	}
 	if job.Journal == nil {
-		texts := map[string]string{store.TextScript: job.Script.Source, store.TextArgs: job.Args}
+		texts[store.TextScript], texts[store.TextArgs] = job.Script.Source, job.Args
 		if job.Plan != nil {
 			plan, _ := json.Marshal(job.Plan)
 			texts[store.TextPlan] = string(plan)
 		}
-		if job.Journal, err = job.Store.Create(job.Run, texts); err != nil {
-			return nil, err
-		}
+		job.Journal, err = job.Store.Create(job.Run, texts)
+	} else if bounds != "" {
+		err = job.Journal.Save(job.Run, texts).Wait()
+	}
+	if err != nil {
+		return nil, err
 	}
 	return engine.New(job), nil
 }
+
+func permissions() []string { return []string{"write", "shell", "git", "web", string(agent.Home)} }
 
 func checkOptions(options store.Options) error {
 	if options.MaxAgents < 0 || options.MaxTokens < 0 || !(options.MaxCostUSD >= 0) || math.IsInf(options.MaxCostUSD, 0) {
@@ -115,10 +128,9 @@ func checkOptions(options store.Options) error {
 	if options.MaxReplans < 0 || options.MaxReplans > maxReplans || options.MaxReplanDepth < 0 || options.MaxReplanDepth > maxReplanDepth {
 		return fmt.Errorf("a run may replan from 1 to %d times, to a depth from 1 to %d", maxReplans, maxReplanDepth)
 	}
-	permissions := []string{"write", "shell", "git", "web", string(agent.Home)}
 	for _, permission := range options.Allow {
-		if !slices.Contains(permissions, permission) {
-			return fmt.Errorf("there is no permission %q; they are %s", permission, strings.Join(permissions, ", "))
+		if !slices.Contains(permissions(), permission) {
+			return fmt.Errorf("there is no permission %q; they are %s", permission, strings.Join(permissions(), ", "))
 		}
 	}
 	return nil
@@ -173,7 +185,7 @@ func (s *Service) choose(job *engine.Job, request Request) (err error) {
 	was, now := run.Options, request.Options
 	run.Options = store.Options{
 		Model: cmp.Or(now.Model, was.Model), Concurrency: cmp.Or(now.Concurrency, was.Concurrency), DryRun: was.DryRun, PlanOnly: was.PlanOnly,
-		Allow: slices.Compact(slices.Sorted(slices.Values(slices.Concat(was.Allow, now.Allow)))),
+		Allow: union(was.Allow, now.Allow),
 		Limits: store.Limits{
 			MaxAgents: cmp.Or(now.MaxAgents, was.MaxAgents), MaxTokens: cmp.Or(now.MaxTokens, was.MaxTokens),
 			MaxCostUSD: cmp.Or(now.MaxCostUSD, was.MaxCostUSD),

@@ -126,5 +126,6 @@ const (
 	TextScript = "script"
 	TextArgs   = "args"
 	TextResult = "result"
-	TextPlan   = "plan" // the task and its plan, for a run that began with a prompt
+	TextPlan   = "plan"   // the task and its plan, for a run that began with a prompt
+	TextBounds = "bounds" // what the run's hosts keep from it
 )
