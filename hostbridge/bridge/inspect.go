@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"odw-wasm/hostbridge/bridge/protocol"
@@ -15,12 +16,30 @@ const (
 	overviewListed = 10
 )
 
-func (s *server) pause(x *exchange, in protocol.RunID) (protocol.View, error) {
+func (s *server) pause(x *exchange, in protocol.ProjectRun) (protocol.View, error) {
+	if _, err := s.own(in.ID, in.Dir); err != nil {
+		return protocol.View{}, err
+	}
 	return s.settle(x, in.ID, s.runs.Pause(in.ID), nil)
 }
 
-func (s *server) stop(x *exchange, in protocol.RunID) (protocol.View, error) {
+func (s *server) stop(x *exchange, in protocol.ProjectRun) (protocol.View, error) {
+	if _, err := s.own(in.ID, in.Dir); err != nil {
+		return protocol.View{}, err
+	}
 	return s.settle(x, in.ID, s.runs.Stop(in.ID), nil)
+}
+
+// own returns a run if it belongs to a project; "" is any.
+func (s *server) own(id, dir string) (*store.Run, error) {
+	run, _, err := s.runs.Get(id)
+	if err != nil || dir == "" {
+		return run, err
+	}
+	if dir, err = runs.ProjectDir(dir); err == nil && run.Dir != dir {
+		return nil, fmt.Errorf("%s belongs to the project in %s, so it can only be reached from there", id, run.Dir)
+	}
+	return run, err
 }
 
 func (s *server) answer(x *exchange, in protocol.AnswerRequest) (protocol.View, error) {
@@ -65,6 +84,9 @@ func (s *server) withResult(id string) (*store.Run, error) {
 }
 
 func (s *server) follow(x *exchange, in protocol.FollowRequest) (protocol.Report, error) {
+	if _, err := s.own(in.ID, in.Dir); err != nil {
+		return protocol.Report{}, err
+	}
 	if in.Wait {
 		progress := &reporter{exchange: x}
 		_, err := s.runs.Await(x.ctx, in.ID, func(run *store.Run) bool {

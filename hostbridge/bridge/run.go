@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -109,7 +108,7 @@ func (s *server) vetModel(x *exchange, request runs.Request) error {
 // confine keeps a request to its project's own scripts and runs. It returns the run to resume, if there is one.
 func (s *server) confine(request runs.Request) (was *store.Run, err error) {
 	if id := cmp.Or(request.Resume, request.Plan); id != "" {
-		if was, _, err = s.runs.Get(id); err != nil {
+		if was, err = s.own(id, request.Dir); err != nil {
 			return nil, err
 		}
 		request.Dir = cmp.Or(request.Dir, was.Dir)
@@ -117,9 +116,6 @@ func (s *server) confine(request runs.Request) (was *store.Run, err error) {
 	project, err := runs.ProjectDir(request.Dir)
 	if err != nil {
 		return nil, err
-	}
-	if was != nil && was.Dir != project {
-		return nil, fmt.Errorf("%s belongs to the project in %s, so it can only go on there", was.ID, was.Dir)
 	}
 	if library.IsPath(request.Workflow) {
 		_, err = library.Library{Project: project, Home: s.runs.Home}.AtPath(request.Workflow, "")

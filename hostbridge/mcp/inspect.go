@@ -2,7 +2,9 @@ package mcp
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -45,11 +47,15 @@ func (c *call) list(in struct {
 	if err != nil && in.Cwd != "" {
 		return nil, err
 	}
-	recent, err := c.runs.List(dir, in.Offset, runsListed+1)
+	list, heading := c.startedRuns, "Runs that this client started, newest first:"
+	if known && c.sees(dir) {
+		list, heading = c.runs.List, "Runs, newest first, in "+dir+":"
+	}
+	recent, err := list(dir, in.Offset, runsListed+1)
 	if err != nil {
 		return nil, err
 	}
-	lines := []string{"Runs, newest first, in " + cmp.Or(dir, "all projects") + ":"}
+	lines := []string{heading}
 	for _, run := range recent[:min(len(recent), runsListed)] {
 		lines = append(lines, "- "+display.Headline(run))
 	}
@@ -73,6 +79,22 @@ func (c *call) list(in struct {
 		lines = append(lines, fmt.Sprintf("and %d more, which `odw-wasm workflows` lists", more))
 	}
 	return say(lines...), nil
+}
+
+// startedRuns lists, of a folder that the user has not opened, only the runs that they let this client start. "" is any folder.
+func (c *call) startedRuns(dir string, offset, limit int) (listed []*store.Run, err error) {
+	if offset < 0 {
+		return nil, errors.New("offset cannot be negative")
+	}
+	for id := range c.started.entries.Range {
+		// A run may have been pruned since.
+		if run, _, err := c.runs.Get(id.(string)); err == nil && (dir == "" || run.Dir == dir) {
+			listed = append(listed, run)
+		}
+	}
+	slices.SortFunc(listed, func(a, b *store.Run) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })
+	listed = listed[min(offset, len(listed)):]
+	return listed[:min(limit, len(listed))], nil
 }
 
 func (c *call) health(struct{}) (*sdk.CallToolResult, error) {

@@ -39,6 +39,14 @@ func (c *call) projects() (folders []string) {
 	return folders
 }
 
+// sees says whether the client may know of a folder's runs. To have opened the home folder is not to have opened each project in it.
+func (c *call) sees(dir string) bool {
+	return slices.ContainsFunc(c.Roots, func(root string) bool { return paths.Holds(root, dir) }) ||
+		slices.ContainsFunc(c.projects(), func(project string) bool {
+			return project == dir || !engine.HoldsHome(project) && paths.Holds(project, dir)
+		})
+}
+
 // locate returns the real path of a cwd argument, and whether the user has opened or allowed that folder.
 func (c *call) locate(cwd string) (dir string, known bool, err error) {
 	projects := c.projects()

@@ -100,7 +100,7 @@ func (c *call) run(in struct {
 	}
 	request.Script, request.Workflow, request.Plan, request.Options.DryRun = in.Script, in.Name, in.PlanID, in.DryRun
 	if in.PlanID != "" {
-		planning, _, err := c.runs.Get(in.PlanID)
+		planning, err := c.find(in.PlanID)
 		if err != nil {
 			return nil, err
 		}
@@ -150,6 +150,7 @@ func (c *call) fetch(in struct {
 	return c.follow(run, in.Wait, in.Offset)
 }
 
+// find returns a run of the client's own projects, or one that it started.
 func (c *call) find(id string) (*store.Run, error) {
 	if id == "" {
 		return nil, errors.New("give workflowId; odw_list shows the runs")
@@ -157,6 +158,10 @@ func (c *call) find(id string) (*store.Run, error) {
 	run, _, err := c.runs.Get(id)
 	if errors.Is(err, store.ErrNotFound) {
 		err = fmt.Errorf("there is no run %.40q; odw_list shows the runs", id)
+	}
+	if _, ours := c.started.get(id); err == nil && !ours && !c.sees(run.Dir) {
+		return nil, fmt.Errorf("run %s belongs to another project. The user can reach it from there or in a terminal, "+
+			"or add `--root FOLDER` to this server's arguments in the client's MCP settings", id)
 	}
 	return run, err
 }

@@ -15,11 +15,13 @@ export class Runner {
 
   actions(call: ToolCall, background: boolean): ToolActions {
     const bridge = this.#bridge;
+    const cwd = this.#host.directory;
     return {
       start: (method, request) => this.#start(method, request, call, background),
-      follow: async (request) => (await withProgress(call, (during) => bridge.call("follow", request, during))).text,
-      stop: async (method, id) => (await bridge.call(method, { id })).headline,
-      overview: () => bridge.call("overview", { cwd: this.#host.directory }),
+      follow: async (request) =>
+        (await withProgress(call, (during) => bridge.call("follow", { ...request, cwd }, during))).text,
+      stop: async (method, id) => (await bridge.call(method, { id, cwd })).headline,
+      overview: () => bridge.call("overview", { cwd }),
       guide: () => bridge.call("guide", {}),
     };
   }

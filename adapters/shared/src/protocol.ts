@@ -13,9 +13,9 @@ export interface Calls {
   /** Plan is a run that ends once its prompt is planned. The run's id is the plan's. */
   plan: { in: RunRequest; out: Report };
   /** Pause lets a run's requests in flight finish, then pauses it. */
-  pause: { in: RunID; out: View };
+  pause: { in: ProjectRun; out: View };
   /** Stop aborts a run, whichever process holds it. */
-  stop: { in: RunID; out: View };
+  stop: { in: ProjectRun; out: View };
   /** Answer gives a person's answer to the question that a run is waiting on. */
   answer: { in: AnswerRequest; out: View };
   /** List returns runs, newest first. */
@@ -186,7 +186,7 @@ export interface Fault {
 }
 
 /** FollowRequest asks for a report. */
-export interface FollowRequest extends RunID {
+export interface FollowRequest extends ProjectRun {
   /** Wait holds the answer back until the run has ended, with progress meanwhile. */
   wait?: boolean;
   /** Offset is where in the result the page begins. */
@@ -376,6 +376,12 @@ export interface Progress extends View {
 /** Project names a project's folder. */
 export interface Project {
   cwd: string;
+}
+
+/** ProjectRun names a run that a model may be asking about. */
+export interface ProjectRun extends RunID {
+  /** Dir, if given, refuses a run of any other project. */
+  cwd?: string;
 }
 
 /** Question asks a person for a permission or a confirmation. */

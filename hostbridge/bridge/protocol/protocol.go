@@ -27,9 +27,9 @@ const (
 	// Plan is a run that ends once its prompt is planned. The run's id is the plan's.
 	Plan Call[RunRequest, Report] = "plan"
 	// Pause lets a run's requests in flight finish, then pauses it.
-	Pause Call[RunID, View] = "pause"
+	Pause Call[ProjectRun, View] = "pause"
 	// Stop aborts a run, whichever process holds it.
-	Stop Call[RunID, View] = "stop"
+	Stop Call[ProjectRun, View] = "stop"
 	// Answer gives a person's answer to the question that a run is waiting on.
 	Answer Call[AnswerRequest, View] = "answer"
 	// List returns runs, newest first.
@@ -74,6 +74,13 @@ type Project struct {
 // RunID names a run.
 type RunID struct {
 	ID string `json:"id"`
+}
+
+// ProjectRun names a run that a model may be asking about.
+type ProjectRun struct {
+	RunID
+	// Dir, if given, refuses a run of any other project.
+	Dir string `json:"cwd,omitempty"`
 }
 
 // RunRequest asks for a new run, or for more of an old one. On a resume, what is left out stays as it was.
@@ -140,7 +147,7 @@ type Report struct {
 
 // FollowRequest asks for a report.
 type FollowRequest struct {
-	RunID
+	ProjectRun
 	// Wait holds the answer back until the run has ended, with progress meanwhile.
 	Wait bool `json:"wait,omitempty"`
 	// Offset is where in the result the page begins.
