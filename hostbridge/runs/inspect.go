@@ -14,23 +14,21 @@ import (
 )
 
 // List returns some of a project's runs, newest first and without their results. With no project, it lists them all.
-func (s *Service) List(project string, offset, limit int) (listed []*store.Run, err error) {
+func (s *Service) List(project string, offset, limit int) ([]*store.Run, error) {
 	if offset < 0 || limit < 0 {
 		return nil, errors.New("offset and limit cannot be negative")
 	}
 	db, err := s.Store()
-	if err == nil && project != "" {
-		project, err = ProjectDir(project)
+	if err != nil {
+		return nil, err
 	}
-	const batch = 200
-	for read, more := 0, true; err == nil && more && len(listed)-limit < offset; read += batch {
-		var some []*store.Run
-		some, err = db.List(read, batch)
-		more = len(some) == batch
-		listed = append(listed, slices.DeleteFunc(some, func(run *store.Run) bool { return project != "" && run.Dir != project })...)
+	if project == "" {
+		return db.List(offset, limit)
 	}
-	listed = listed[min(offset, len(listed)):]
-	return listed[:min(limit, len(listed))], err
+	if project, err = ProjectDir(project); err != nil {
+		return nil, err
+	}
+	return db.ListIn(project, offset, limit)
 }
 
 // Mention is a saved workflow as an item of a list for a model.

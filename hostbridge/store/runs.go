@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"crypto/rand"
 	"database/sql"
 	"encoding/json"
@@ -34,10 +35,12 @@ func (s *Store) LoadResult(run *Run) error {
 
 // List returns runs without their results, newest first. A limit of zero is none.
 func (s *Store) List(offset, limit int) ([]*Run, error) {
-	if limit == 0 {
-		limit = -1
-	}
-	return s.query("ORDER BY number DESC LIMIT ? OFFSET ?", limit, offset)
+	return s.query("ORDER BY number DESC LIMIT ? OFFSET ?", cmp.Or(limit, -1), offset)
+}
+
+// ListIn returns some of the runs of one folder, as [Store.List] does, and reads no others.
+func (s *Store) ListIn(dir string, offset, limit int) ([]*Run, error) {
+	return s.query("WHERE state ->> 'cwd' = ? ORDER BY number DESC LIMIT ? OFFSET ?", dir, cmp.Or(limit, -1), offset)
 }
 
 // Active returns the runs that a process is at work on.

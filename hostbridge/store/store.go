@@ -29,6 +29,7 @@ CREATE TABLE runs (
 	id     TEXT NOT NULL UNIQUE,
 	state  TEXT NOT NULL
 );
+CREATE INDEX runs_by_project ON runs (state ->> 'cwd');
 CREATE TABLE texts (
 	run  INTEGER NOT NULL,
 	name TEXT NOT NULL,
