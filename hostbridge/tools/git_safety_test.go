@@ -75,3 +75,36 @@ func TestGitCommitsNoChangedSecret(t *testing.T) {
 	}
 	f.git("commit -m two a").says("1 file changed")
 }
+
+func TestGitDiscardsNoResolutionOfAConflict(t *testing.T) {
+	const history = `git init -qb main; git add .; git commit -qm one
+		git checkout -qb side; echo side > a; echo side > b; git commit -qam side; echo side > c; git commit -qam more
+		git checkout -q main; echo main > a; echo main > c; git commit -qam main; echo mine > other; `
+	const pick = "git cherry-pick side~1 || true; "
+	for _, c := range []struct{ state, line, refusal string }{
+		{"git merge side || true", "merge --abort", ""},
+		{pick, "cherry-pick --abort", ""},
+		{pick, "cherry-pick --skip", ""},
+		{"git cherry-pick side~1 side || true", "cherry-pick --abort", ""},
+		{"git merge side || true; echo both > a", "merge --abort", "changes to a"},
+		{"git merge side || true; git checkout -q --ours a; git add a", "merge --abort", "changes to a"},
+		{pick + "echo both > a; git add a", "cherry-pick --skip", "changes to a"},
+		{pick + "echo better > b; git add b", "cherry-pick --abort", "changes to b"},
+		{"git commit -qam other; echo later > a; git commit -qam later; git revert HEAD~2 || true; echo both > a", "revert --abort", "changes to a"},
+		{"git cherry-pick side~1 side || true; echo both > a; git add a; GIT_EDITOR=: git cherry-pick --continue || true", "cherry-pick --abort", "commits"},
+		{"git merge -s resolve side || true; echo both > a", "merge --abort", "no record"},
+	} {
+		f := project(t, tree{"a": "1\n", "b": "1\n", "c": "1\n", "other": "1\n"}, tools.Git, tools.Write)
+		f.sh(history + c.state)
+		before := f.sh("git status --porcelain=2 --branch; cat a b c")
+		if c.refusal == "" {
+			f.git(c.line).omits("exit code 1")
+			f.holds("a", "main\n")
+			f.holds("other", "mine\n")
+			continue
+		}
+		if f.git(c.line).fails(c.refusal); f.sh("git status --porcelain=2 --branch; cat a b c") != before {
+			t.Errorf("after %s, git %s changed the project", c.state, c.line)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,7 +62,7 @@ func (c *call) git(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	outcome, err := plan.Run(ctx)
-	return commandResult(outcome, parsed.Changes()), err
+	return commandResult(outcome, parsed.Changes() && !errors.Is(err, git.ErrNotRun)), err
 }
 
 func commandResult(outcome command.Outcome, wrote bool) Result {

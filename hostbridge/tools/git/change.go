@@ -10,6 +10,9 @@ import (
 	"strings"
 )
 
+// ErrNotRun is wrapped by the error of a [Plan.Run] that refused its command.
+var ErrNotRun = errors.New("nothing was changed")
+
 func (p *Plan) planChange(ctx context.Context) (err error) {
 	switch p.name {
 	case "branch":
@@ -64,6 +67,39 @@ func (p *Plan) spareSecrets(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// spareResolutions refuses to give up a merge, cherry-pick or revert that someone has worked on since git stopped.
+func (p *Plan) spareResolutions(ctx context.Context) error {
+	refuse := func(why string) error {
+		return fmt.Errorf("%w: %s; finish the %s, or leave it to the user to give it up", ErrNotRun, why, p.name)
+	}
+	// AUTO_MERGE is the tree that git wrote out, with its conflict markers.
+	if _, err := p.repo.Output(ctx, "rev-parse", "--verify", "-q", "AUTO_MERGE"); err != nil {
+		return refuse("git has no record of a " + p.name + " in progress by which to tell what would be lost")
+	}
+	diff := func(arguments ...string) ([]string, error) {
+		return p.repo.list(ctx, slices.Concat([]string{"diff", "-z", "--name-only", "--no-renames"}, arguments, []string{"--"})...)
+	}
+	lost, badIndex := diff("--cached", "--diff-filter=u", "AUTO_MERGE")
+	unmerged, badList := diff("--diff-filter=U")
+	edited, badTree := diff("AUTO_MERGE")
+	if err := errors.Join(badIndex, badList, badTree); err != nil {
+		return err
+	}
+	// git itself keeps unstaged changes to other files.
+	lost = append(lost, slices.DeleteFunc(edited, func(name string) bool { return !slices.Contains(unmerged, name) })...)
+	if len(lost) > 0 {
+		return refuse("this would discard the changes to " + lost[0] + ", which may be the user's resolution of a conflict")
+	}
+	// Of a series, --abort also takes back the commits that are done.
+	began, err := os.ReadFile(filepath.Join(filepath.Dir(p.repo.index), "sequencer", "head"))
+	if err == nil && p.has("--abort") {
+		if head, _ := p.repo.Output(ctx, "rev-parse", "HEAD"); strings.TrimSpace(head) != strings.TrimSpace(string(began)) {
+			return refuse("this would take back commits, which may hold the user's resolutions, whereas --skip would not")
+		}
+	}
+	return nil
 }
 
 // planMove is for the commands that take the working tree to other commits.

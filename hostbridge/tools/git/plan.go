@@ -55,6 +55,12 @@ func (p *Plan) Run(ctx context.Context) (outcome command.Outcome, err error) {
 		changing.Lock()
 		defer changing.Unlock()
 	}
+	// This is checked last, since a person may have been resolving while the permission was being asked for.
+	if p.Changes() && p.has("--abort --skip") {
+		if err := p.spareResolutions(ctx); err != nil {
+			return outcome, err
+		}
+	}
 	if p.name == "diff" {
 		done, err := p.repo.borrowIndex()
 		if err != nil {
