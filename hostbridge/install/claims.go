@@ -178,6 +178,8 @@ func (j *job) putEntry(e entry) (before map[string]any) {
 	case have == want:
 		c.Sum = sum(want)
 		j.tell(Keep, f.path, "")
+	case e.field == "enabled" && have == edit.Literal(false):
+		j.tell(Keep, f.path, "")
 	case have == "", sum(have) != c.Sum && !startsUs(e.field, before[e.field]), c.Borrowed && j.Project != "":
 		j.tell(Skip, f.path, fmt.Sprintf("you have set its %s yourself", strings.Join(key, ".")))
 	default:

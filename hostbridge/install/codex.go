@@ -40,10 +40,16 @@ func codexPlugin(j *job) error {
 		path: config, syntax: edit.TOML, keys: [][]string{{"marketplaces", codex.MarketplaceName}},
 		fields: edit.Table{{Name: "source_type", Value: "local"}, {Name: "source", Value: market}}, field: "source",
 	})
-	j.putEntry(entry{
+	before := j.putEntry(entry{
 		path: config, syntax: edit.TOML, keys: [][]string{{"plugins", codex.PluginID}},
 		fields: edit.Table{{Name: "enabled", Value: true}}, field: "enabled",
 	})
+	if before["enabled"] == false {
+		j.note("You have switched the plugin off, and it stays off. To use it, set `enabled = true` for " + codex.PluginID + " in " + config + ".")
+		if j.server != nil {
+			j.server.Disabled = true
+		}
+	}
 	j.putTree(cache, plugin)
 	j.putTree(market, files)
 	if j.report.Incomplete {

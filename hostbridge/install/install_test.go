@@ -139,12 +139,24 @@ func TestAnEntryOfTheSameName(t *testing.T) {
 		m.holds(output, "so ours is mcpServers.odw-wasm")
 		m.holds(m.read("~/.cursor/mcp.json"), others, `"odw-wasm": {"type": "stdio", "command": "`+command)
 		m.holds(m.read("~/.openclaw/openclaw.json"), `{odw: {command: "`+command+`", args: ['mcp'], timeout: 5}}`)
-		m.holds(m.read("~/.codex/config.toml"), "enabled = true # off")
+		m.holds(m.read("~/.codex/config.toml"), "enabled = false # off")
 	})
 	m.roundTrip("codex --project", func(string) {
 		if servers := meaning(m, ".codex/config.toml")["mcp_servers"].(map[string]any); len(servers) != 2 {
 			t.Errorf("the servers are %v", servers)
 		}
+	})
+}
+
+func TestAPluginThatIsSwitchedOffStaysOff(t *testing.T) {
+	m := newMachine(t)
+	m.roundTrip("codex", func(string) {
+		const config = "~/.codex/config.toml"
+		m.write(config, strings.Replace(m.read(config), "enabled = true", "enabled = false", 1))
+		off := m.snapshot()
+		m.run("integrate all", 0, "it stays off")
+		m.isBackTo(off)
+		m.lacks(m.run("doctor codex", 0, "switched off"), "out of date", "hook")
 	})
 }
 

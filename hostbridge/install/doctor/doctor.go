@@ -140,7 +140,7 @@ func (v *visit) run() {
 	if state.Editor != "" {
 		v.extension(state.Editor)
 	}
-	if v.host.Name == "codex" && state.Err == nil {
+	if v.host.Name == "codex" && state.Err == nil && (state.Launch == nil || !state.Launch.Disabled) {
 		v.codexHook()
 	}
 	if state.Gateway != "" {
