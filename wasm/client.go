@@ -3,10 +3,11 @@ package wasm
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"runtime"
 	"sync"
+
+	"github.com/segmentio/encoding/json"
 
 	"odw-wasm/core/abi"
 )

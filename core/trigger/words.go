@@ -9,14 +9,21 @@ import (
 //
 //go:noinline
 func oneOf(list string) func(string) bool {
-	set := sync.OnceValue(func() map[string]bool {
-		words := map[string]bool{}
+	var words map[string]bool
+	// lengths has, for each first byte, a bit for each length. It rules most words out without hashing them.
+	var lengths *[256]uint32
+	var once sync.Once
+	fill := func() {
+		words, lengths = map[string]bool{}, new([256]uint32)
 		for word := range strings.FieldsSeq(list) {
 			words[word] = true
+			lengths[word[0]] |= 1 << len(word)
 		}
-		return words
-	})
-	return func(word string) bool { return set()[word] }
+	}
+	return func(word string) bool {
+		once.Do(fill)
+		return word != "" && lengths[word[0]]>>len(word)&1 != 0 && words[word]
+	}
 }
 
 func isKeyword(word string) bool {
