@@ -37,7 +37,9 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider
 
 	guess := provider.Usage{Input: input, Output: min(streamed, hold.Output)}
 	if err == nil {
-		guess.Output = min(budget.EstimateMessage(reply.Message), hold.Output)
+		if guess.Output = hold.Output; !reply.Unseen {
+			guess.Output = min(budget.EstimateMessage(reply.Message), hold.Output)
+		}
 		used := reportedOr(guess, reply.Usage, target.Price)
 		a.settle(hold, used)
 		a.noteAnswer(target, used)
@@ -57,7 +59,7 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider
 	if !failure.Accepted && failure.Usage == (provider.Usage{}) {
 		guess = provider.Usage{}
 	}
-	if failure.Kind == provider.CutOff { // however little of it showed
+	if failure.Kind == provider.CutOff || failure.Unseen { // however little of it showed
 		guess.Output = hold.Output
 	}
 	// A stream that broke may have reported only its first token.
@@ -146,7 +148,7 @@ func (a *agent) watch(target abi.Target, request *provider.Request) (reply *prov
 	if err != nil && errors.Is(context.Cause(ctx), errStalled) {
 		stalled := &provider.Error{Kind: provider.Stalled, Accepted: true, Message: fmt.Sprintf("%s sent nothing for %v", target.Slug, a.Stall)}
 		if failure, ok := errors.AsType[*provider.Error](err); ok {
-			stalled.Usage = failure.Usage
+			stalled.Usage, stalled.Unseen = failure.Usage, failure.Unseen
 		}
 		err = stalled
 	}

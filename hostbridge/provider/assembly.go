@@ -32,6 +32,8 @@ type assembly struct {
 	// finished says that the model has stopped, and ended that the stream has nothing more.
 	finished, ended bool
 	failure         *Error
+	// severed says that the connection failed.
+	severed bool
 }
 
 // draft is a part that is still arriving. Its text is a tool call's arguments.
@@ -212,9 +214,21 @@ func (a *assembly) refusal(text string) {
 // fail records an error that came inside the stream.
 func (a *assembly) fail(body string) { a.failure, a.ended = classify(0, nil, body), true }
 
+// unseen reports whether the model may have written more than arrived or was counted.
+// Most providers send reasoning as a summary or not at all, and count it only at the end.
+func (a *assembly) unseen() bool {
+	switch {
+	case a.finished && a.usage.Output > 0, a.Adapter == "ollama":
+		return false
+	case a.Adapter == "anthropic" && (a.drafts != nil || a.failure != nil): // it announces thinking, ahead of the answer
+		return slices.ContainsFunc(a.drafts, func(d *draft) bool { return d.Kind == PartReasoning })
+	}
+	return true
+}
+
 func (a *assembly) result() *Reply {
 	reply := &Reply{Message: Message{Role: RoleAssistant}, Usage: a.usage, OutputTarget: a.outputTarget, Notes: a.notes}
-	a.backlog = false
+	reply.Unseen, a.backlog = a.severed && a.unseen(), false
 	for _, d := range a.drafts {
 		if a.seal(d); !d.empty() {
 			reply.Message.Parts = append(reply.Message.Parts, d.Part)

@@ -169,6 +169,7 @@ func (c *Client) exchange(ctx context.Context, turn *call, reply *assembly) *Err
 		// Nothing shows whether a server that hangs up had read the request, so it counts.
 		failure := watch.blame(err)
 		failure.Accepted = connections.Load() > 0
+		failure.Unseen = failure.Accepted && reply.unseen()
 		if reused.Load() && ctx.Err() == nil && turn.local() {
 			c.keepNoConnection(turn)
 		}
@@ -186,6 +187,7 @@ func (c *Client) exchange(ctx context.Context, turn *call, reply *assembly) *Err
 	if failure != nil {
 		failure.Usage = reply.usage
 		failure.Accepted = failure.Accepted || reply.size > 0 || reply.usage != Usage{}
+		failure.Unseen = failure.Accepted && reply.unseen()
 	}
 	return failure
 }

@@ -30,6 +30,8 @@ type Error struct {
 	Usage Usage
 	// Accepted says that the provider began work on the request, and so may bill it.
 	Accepted bool
+	// Unseen says that it may also bill output that neither arrived nor is in Usage, such as hidden reasoning.
+	Unseen bool
 
 	cause error
 }

@@ -74,7 +74,7 @@ func (a *assembly) read(response *http.Response, watch *watchdog) *Error {
 	} else {
 		err = readEvents(body, a.take)
 	}
-	switch {
+	switch a.severed = err != nil; {
 	case a.failure != nil:
 		return a.failure
 	case errors.Is(err, bufio.ErrTooLong):

@@ -108,6 +108,8 @@ type Tool struct {
 type Reply struct {
 	Message Message
 	Usage   Usage
+	// Unseen is as in [Error], for a whole reply whose connection broke before its usage.
+	Unseen bool
 	// OutputTarget is the dialect in which the model saw Request.Output, for schema_decode.
 	OutputTarget string
 	// Notes tell the user what the provider would not take, and the request went without.

@@ -1,7 +1,10 @@
 package provider_test
 
 import (
+	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -30,5 +33,55 @@ func TestAWorkflowRunsOnEveryWire(t *testing.T) {
 		result := box.Run("run", "--json", box.Write("ask.js", `return parallel([1, 2].map(n => () => agent("colour " + n, {schema: {colour: "string"}, effort: "low"})))`))
 		equal(t, adapter+": "+result.Stderr, gjson.Get(result.Stdout, "[status,result.#.colour]").Raw, `["completed",["teal","teal"]]`)
 		equal(t, adapter+": requests", len(model.Requests()), 5)
+	}
+}
+
+// spend runs one agent with a cap of 3,000 tokens, and returns the output tokens that the run counted.
+func spend(t *testing.T, config, options string, flags ...string) int64 {
+	box := hosttest.New(t)
+	box.Configure(config)
+	script := box.Write("ask.js", `return agent("think", {tools: [], maxTokens: 3000, `+options+`})`)
+	return gjson.Get(box.Run(append([]string{"run", "--json", script}, flags...)...).Stdout, "usage.outputTokens").Int()
+}
+
+func TestHiddenReasoningInBrokenStreamsCannotPassTheBudget(t *testing.T) {
+	for _, adapter := range mock.Adapters() {
+		model := mock.New(t, func(mock.Request) mock.Response {
+			return mock.Response{Reasoning: "a summary", Text: "half", Cut: true, NoUsage: true}
+		})
+		counted, billable := spend(t, model.Config(adapter), `effort: "high"`, "--max-tokens", "5000"), 0
+		for _, request := range model.Requests() {
+			billable += request.MaxTokens
+		}
+		if adapter == "ollama" { // it shows all of its thinking
+			equal(t, "ollama counts what arrived", counted > 0 && counted < 100, true)
+		} else if counted != int64(billable) || billable > 5000 || billable == 0 {
+			t.Errorf("%s: %d tokens were counted, and %d may have been billed", adapter, counted, billable)
+		}
+	}
+}
+
+func TestAReplyThatIsNeverAccountedForCountsForItsCap(t *testing.T) {
+	const answer = `data: {"choices":[{"delta":{"content":"done"},"finish_reason":"stop"}]}` + "\n\n"
+	for name, c := range map[string]struct {
+		adapter, stream, options string
+		want                     int64
+	}{
+		"a break before the usage": {"openai-chat", answer, "", 3000},
+		"a break after the usage":  {"openai-chat", answer + `data: {"usage":{"prompt_tokens":9,"completion_tokens":7}}` + "\n\n", "", 7},
+		"silent thinking":          {"openai-chat", "", "stallMs: 1000", 3000},
+		"an overload at the start": {"anthropic", `data: {"type":"message_start","message":{"usage":{"input_tokens":9,"output_tokens":1}}}` +
+			"\n\n" + `data: {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}` + "\n\n", "", 1},
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprint(w, c.stream)
+			if _ = http.NewResponseController(w).Flush(); c.stream == "" {
+				<-r.Context().Done()
+			}
+			panic(http.ErrAbortHandler)
+		}))
+		config := strings.Replace((&mock.Server{URL: server.URL}).Config(c.adapter), "{", `{"daemon": {"retryAttempts": 1},`, 1)
+		equal(t, name, spend(t, config, c.options), c.want)
+		server.Close()
 	}
 }
