@@ -49,7 +49,21 @@ func TestTheAnswerIsFound(t *testing.T) {
 		{`["integer"]`, fence + "json [3] " + fence, `[3]`},
 		{count, "Maybe\n{\"count\":2}\nNo. </think> So {\"count\":5}.", `{"count":5}`},
 		{`["integer"]`, "答案：[3]。", `[3]`},
-		{`["integer"]`, "I get [2, 3, 5, 7] from the sieve [1, 2].", `[2,3,5,7]`},
+		{`["integer"]`, "The primes are [2, 3, 5, 7], by the sieve [1, 2, 3, 4].", `[2,3,5,7]`},
+		{`["number"]`, "I get [0.5, 1, 2, 4] from the fit.", `[0.5,1,2,4]`},
+		{`["integer"]`, "I read it all.\n\n[12, 40]\n\nReferences:\n[1]\nSmith, 2020", `[12,40]`},
+		{`["integer"]`, "Sources:\n[1] Smith\n\nThe line:\n[3]", `[3]`},
+		{`["integer"]`, fence + "\n[3]\n" + fence + "\nThat is all.", `[3]`},
+		{count, "Here:\n{\"count\":5,\"sure\":true}\nIt has the form {\"count\": ...}.", `{"count":5,"sure":true}`},
+		{count, "Here:\n{\"count\":5}\nThe file has:\n{\"name\":\"a\",\"size\":{\"x\":1}}", `{"count":5}`},
+		{count, "Here:\n{\"count\":5}\n" + fence + "js\nrun({count: n}, {count: 'x'})\n" + fence, `{"count":5}`},
+		{count, fence + "js\n// the result\n{count: 5}\n" + fence, `{"count":5}`},
+		{count, "{\"count\":\"5\"}\nCorrected:\n{\"count\":5}", `{"count":5}`},
+		{count, "{\"count\":5}\nSo the answer is {\"count\": 5}.", `{"count":5}`},
+		{count, "Here:\n{\"count\":5}\nThe default is `{}`.", `{"count":5}`},
+		{count, "The form:\n{\"count\": <n>}\nMine is {\"count\":5}.", `{"count":5}`},
+		{count, "A draft:\n{\"count\":2}\n<answer>{\"count\":5}</answer>", `{"count":5}`},
+		{`[{"a":"integer"}]`, "Here:\n[{\"a\":1}]\nI skipped [\"dist\", \"vendor\"] as asked.", `[{"a":1}]`},
 		{`["string"]`, `I found ["auth"] in x[0]["name"].`, `["auth"]`},
 		{`"string"`, "It is known [1], and the `</think>` tag is too.", "\"It is known [1], and the `</think>` tag is too.\""},
 		{count, "{\"count\":5}\nThe tag </think> was in the file.", `{"count":5}`},
@@ -111,11 +125,55 @@ func TestAnExampleOrAPartNeverStandsInForTheAnswer(t *testing.T) {
 	}
 }
 
+func TestAnEarlierValueNeverStandsInForALaterAttempt(t *testing.T) {
+	const review = `{"verdict":{"enum":["pass","fail"]},"findings":[{"file":"string","line":"integer"}]}`
+	const earlier = `{"verdict":"pass","findings":[{"file":"some/long/path/to/a/file.go","line":1}]}`
+	for attempt, words := range map[string]string{
+		`{"verdict":"unsure","findings":[]}`:              "must be one of",
+		`{"verdict":"fail"}`:                              `"findings" is missing`,
+		`{"verdict":"fail","why":"x","where":1,"who":""}`: `"findings" is missing`,
+		`{"result":{"verdict":"fail","findings":[]}}`:     `"verdict" is missing`,
+		`[{"file":"a.go","line":3}]`:                      "must be an object",
+		`{"Verdict":"fail","Findings":[]}`:                `"verdict" is missing`,
+		`{"verdict": fail, "findings": []}`:               "syntax error",
+		`{'note': 'x', findings: [1 2]}`:                  "syntax error",
+	} {
+		for _, layout := range []string{
+			"The form is %s, so I answer %s here.", "The form:\n%s\nMine:\n%s", "The form:\n```json\n%s\n```\nI answer %s.",
+			"%s\nNo, wait: %s", "The form:\n%s\nMine:\n%s\nThe file has:\n{\"other\":1}",
+		} {
+			text := fmt.Sprintf(layout, earlier, attempt)
+			for _, target := range []string{"", "openai-strict"} {
+				got, err := schema.Decode(abi.DecodeRequest{Schema: []byte(review), Target: target, Text: text})
+				if err != nil || got.Valid || !strings.Contains(fmt.Sprint(got.Errors), words) {
+					t.Errorf("%q: got %s, %v, %v", text, got.Value, got.Errors, err)
+				}
+			}
+		}
+	}
+	for _, c := range [][2]string{
+		{`["integer"]`, "The form:\n[1, 2]\nMine:\n[\"12\"]"},
+		{`["string"]`, "The form:\n[\"one thing\", \"another\"]\nMine:\n[\"a\" \"b\"]"},
+		{`[{"a":"integer"}]`, "The form:\n[{\"a\":1}]\nMine: [\"x\"]"},
+		{`{"a":["string"]}`, "The form:\n{\"a\":[\"one thing\"]}\nMine:\n{\"a\":[...]}"},
+		{`{"ok":"boolean"}`, `You want something like {"ok":true}, but I could not run it.`},
+		{`{"count":"integer"}`, "For example:\n```json\n{\"count\":0}\n```\nMine:\n{\"total\":5}"},
+		{`{"count":"integer"}`, "The form:\n{\"count\":0}\nSo my answer is {\"count\":5}."},
+		{`{"count":"integer"}`, "{\"count\": five}\nWith none it would be {\"count\":0}."},
+	} {
+		if got, err := schema.Decode(abi.DecodeRequest{Schema: []byte(c[0]), Text: c[1]}); err != nil || got.Valid {
+			t.Errorf("%q: got %s, %v", c[1], got.Value, err)
+		}
+	}
+}
+
 func TestBracketsOfProseAreNoAnswer(t *testing.T) {
 	for _, text := range []string{
 		"- [ ] fix the login\n- [x] add a test", "It returns a string[] here.", "See items[0].", "It is `function f() {}`.", `It reads row["a", "b"].`,
 		"see note [1]", "This is well known [1, 2].", "Known.[1][2]", "I cannot tell.\n\nSources: [1], [2]", "See: [4]", "[1] Smith, 2020.", "[1]: https://example.invalid",
 		"It is [1](https://example.invalid).", "Scores lie in [0, 1].", "The range is [0, 1] for all of them.", "It returns `[]` on failure.", "Das ist bekannt [3].",
+		"Studies agree [1, 2, 3, 4], but I cannot tell.", "No idea.\n\n## References\n\n[3]\n\nSmith\n\n[4]\n\nLee", "No idea.\n**Sources:**\n[1, 2, 3, 4]",
+		"Nein.\r\nLiteratur:\r\n[3]\r\nSmith", "No idea.\nReferences\n[1] Smith\n[2]", "It failed:\n```python\nfiles = [\"a\", \"b\"]\n```", `"a": 1, "b": [1, 2]}`,
 	} {
 		if got, err := schema.Decode(abi.DecodeRequest{Schema: []byte(`"array|object"`), Text: text}); err != nil || got.Valid {
 			t.Errorf("%q: got %s, %v", text, got.Value, err)

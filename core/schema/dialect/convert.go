@@ -57,6 +57,8 @@ type converter struct {
 	definitions *tree.Value
 	defNames    names
 	briefs      map[*tree.Value]string
+	// quoteRoom bounds the work on quotations, which are made before they take any room.
+	quoteRoom int
 }
 
 // Convert rewrites a schema for a target. The root that it gives is always a plain object.
@@ -70,7 +72,7 @@ func Convert(source *graph.Schema, target string, tool bool) (*Conversion, error
 	// The room for writing references out grows with the schema, not with their expansion.
 	for room := cmp.Or(r.maxBytes, 256<<10+8*source.Root.Source.Length()); ; room = room * 3 / 4 {
 		c := converter{
-			rules: r, source: source, room: room, open: map[*graph.Node]bool{}, defined: map[*graph.Node]part{},
+			rules: r, source: source, room: room, quoteRoom: room, open: map[*graph.Node]bool{}, defined: map[*graph.Node]part{},
 			definitions: tree.NewObject(), defNames: names{}, briefs: map[*tree.Value]string{},
 		}
 		root := c.root(tool)
@@ -204,7 +206,7 @@ func (c *converter) container(n *graph.Node, depth int) part {
 	p := part{tree.Typed(n.Kind()), &plan{node: n, kind: n.Kind()}}
 	shared := c.refs && (n.Uses > 1 || c.open[n])
 	if shared {
-		name := c.defNames.like(cmp.Or(n.At, &graph.Place{Key: "root"}).Key)
+		name := c.defNames.like(definitionName(n))
 		c.nameBytes += len(name)
 		c.definitions.Set(name, p.schema)
 		c.defined[n] = part{tree.NewString("#/$defs/" + name), p.plan}
@@ -308,7 +310,7 @@ func (c *converter) array(n *graph.Node, p part, depth int) (hints []string) {
 		for _, position := range n.Prefix {
 			positions = append(positions, c.brief(position.Source))
 		}
-		hints = append(hints, "The first items are, in order: "+tree.Clip(strings.Join(positions, ", "), maxBrief)+".")
+		hints = append(hints, "The first items are, in order: "+tree.Clip(strings.Join(positions, ", "), maxQuote)+".")
 	}
 	if n.Items != nil && n.Items.Never {
 		hints = append(hints, fmt.Sprintf("At most %d items.", len(n.Prefix)))

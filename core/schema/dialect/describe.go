@@ -116,37 +116,6 @@ func (c *converter) descriptionHome(schema *tree.Value) *tree.Value {
 	return schema
 }
 
-// outline quotes the schema of a value whose structure the target is not given.
-func (c *converter) outline(n *graph.Node) string {
-	return prefixed("Its schema: ", c.outlineOf(n))
-}
-
-func (c *converter) outlineOf(n *graph.Node) string {
-	if !n.Source.Is(tree.Object) || c.room < 0 {
-		return ""
-	}
-	rules := n.Source.Filter(func(keyword string) bool {
-		return graph.IsKeyword(keyword) && keyword != "description" && keyword != "title" && keyword != "$schema"
-	})
-	if len(rules.Keys) == 0 || len(rules.Keys) == 1 && rules.Get("type").Is(tree.String) && n.Kind().Container() {
-		return ""
-	}
-	if c.briefs[n.Source] == "" {
-		c.briefs[n.Source] = rules.Brief(maxBrief)
-	}
-	return c.brief(n.Source)
-}
-
-func (c *converter) brief(v *tree.Value) string {
-	if v == nil {
-		return "{}"
-	}
-	if c.briefs[v] == "" {
-		c.briefs[v] = v.Brief(maxBrief)
-	}
-	return c.briefs[v]
-}
-
 // sortLike puts a schema's keywords in the order of its source, with new ones last.
 func sortLike(schema, source *tree.Value) {
 	placed := 0

@@ -172,6 +172,30 @@ func TestAFoldedUnionKeepsWhatItsBranchesAreFor(t *testing.T) {
 	}
 }
 
+func TestASchemaInADescriptionStandsAlone(t *testing.T) {
+	const level = `"$defs":{"level":{"enum":["low","high"]}`
+	for _, c := range []struct{ source, lead, right, wrong string }{
+		{`{"$ref":"#/$defs/node",` + level + `,"node":{"type":"object","properties":{"level":{"$ref":"#/$defs/level"},"all":{"type":"array","items":{"$ref":"#/$defs/node"}}}}}}`,
+			"Its schema: ", `[{"level":"low","all":[{}]}]`, `[{"all":[{"level":"odd"}]}]`},
+		{`{"type":"object","properties":{"$ref":{"const":{"$ref":"#"}},"all":{"type":"array","items":{"$ref":"#"}}}}`,
+			"Its schema: ", `[{"$ref":{"$ref":"#"},"all":[]}]`, `[{"all":[[]]}]`},
+		{`{"type":"array","items":{"type":"string"},"contains":{"$ref":"#/$defs/level"},` + level + `}}`, "contains: ", `"low"`, `"odd"`},
+		{`{"type":"array","prefixItems":[{"$ref":"#/$defs/level"}],"items":false,` + level + `}}`, "in order: ", `"low"`, `"odd"`},
+	} {
+		_, rest, _ := strings.Cut(string(convert(t, []byte(c.source), "anthropic-strict", false).Schema), c.lead)
+		var description string
+		var quoted json.RawMessage
+		if json.NewDecoder(strings.NewReader(`"`+rest)).Decode(&description) != nil || json.NewDecoder(strings.NewReader(description)).Decode(&quoted) != nil {
+			t.Fatalf("no schema follows %q in %s", c.lead, rest)
+		}
+		for value, want := range map[string]bool{c.right: true, c.wrong: false} {
+			if got, err := schema.Validate(abi.ValidateRequest{Schema: quoted, Value: []byte(value)}); err != nil || got.Valid != want {
+				t.Errorf("%s on %s: %v, %v", quoted, value, got, err)
+			}
+		}
+	}
+}
+
 func TestTheCheckerObjects(t *testing.T) {
 	const raw = `{"type":"object","properties":{"a[b]":{"type":"array"}},"oneOf":[{}]}`
 	for _, target := range schematest.Targets() {

@@ -19,45 +19,31 @@ var (
 // maxCandidates bounds how many are handed on to be validated.
 const maxCandidates = 32
 
-// rank says how much a piece of JSON looks like the answer.
-type rank int
-
-const (
-	aside  rank = iota // such as [1] or {} in a sentence
-	inline             // in a sentence
-	block              // in a fence, or on lines of its own
-)
-
-// Candidate is a JSON value of a reply.
-type Candidate struct {
-	Value *tree.Value
-	rank  rank
-}
-
-// Outweighs reports whether other, beside c, is likely only an example or a remark.
-func (c Candidate) Outweighs(other Candidate) bool {
-	return c.rank > other.rank || c.Value.Size() > other.Value.Size()
-}
-
 type piece struct {
 	json string
-	rank rank
+	standing
+	// broken is what gave up on the piece, whose json is then its text.
+	broken *mender
 }
 
 type scanner struct {
-	text   string
-	found  []piece
+	text  string
+	found []piece
+	// failed holds the JSON that cannot be read, and broken what gave up on the last of it.
+	failed []piece
 	broken *mender
 	// brokenSize is the length of the broken JSON, if nothing whole came after it.
 	brokenSize int
 	cut        bool
 	// afterPart says that the last container was only a part of some larger JSON.
 	afterPart bool
+	// references says that a list of sources has begun.
+	references bool
 	// answer is where the text after the reasoning begins.
 	answer int
 }
 
-// Candidates returns the JSON values of a reply, the likeliest answer first.
+// Candidates returns the JSON values of a reply, the likeliest answer first, and then the broken ones.
 // Without any, it returns why, and the reply less its reasoning if that is plain prose.
 func Candidates(text string) (values []Candidate, prose string, err error) {
 	text = strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))
@@ -76,10 +62,13 @@ func Candidates(text string) (values []Candidate, prose string, err error) {
 		if err != nil {
 			return nil, "", unreadable(err)
 		}
-		values = append(values, Candidate{value, found.rank})
+		values = append(values, Candidate{Value: value, standing: found.standing})
 	}
 	prose = strings.TrimSpace(text[s.answer:])
 	if values != nil {
+		for _, failed := range s.failed {
+			values = append(values, Candidate{skeleton(failed.json), failed.broken.failure(), failed.standing})
+		}
 		return values, "", nil
 	}
 	switch scalar := Whole(strings.TrimRight(strings.Trim(prose, "`* "), ".")); {
@@ -107,11 +96,9 @@ func Whole(text string) *tree.Value {
 // A remark or an example must not stand in for an answer that is wrong or broken.
 func (s *scanner) likeliest() (found []piece) {
 	for _, rank := range []rank{block, inline, aside} {
-		if rank == aside && (found != nil || s.broken != nil) {
-			break
-		}
+		remarks := rank == aside && (found != nil || s.broken != nil)
 		for _, c := range slices.Backward(s.found) {
-			if c.rank == rank && len(c.json) >= s.brokenSize && len(found) < maxCandidates {
+			if c.Remark = remarks; c.rank == rank && (!remarks || c.Offered && found != nil) && len(c.json) >= s.brokenSize && len(found) < maxCandidates {
 				found = append(found, c)
 			}
 		}
@@ -137,7 +124,7 @@ func (s *scanner) scan() {
 		case '<':
 			at = s.reasoning(at)
 		case '`':
-			at = s.fencedScalar(at)
+			at = s.fence(at)
 		default:
 			if strings.HasPrefix(s.text[at:], "[THINK]") { // Mistral's
 				at = s.skipReasoning(at+len("[THINK]"), "[/THINK]")
@@ -175,11 +162,15 @@ func (s *scanner) skipReasoning(start int, closing string) int {
 	return s.answer
 }
 
-// fencedScalar reads a string, number or literal that is alone in a code fence.
-func (s *scanner) fencedScalar(at int) int {
+// fence skips a fence of code, and reads a string, number or literal that is alone in any other.
+func (s *scanner) fence(at int) int {
 	body, ok := strings.CutPrefix(s.text[at:], "```")
 	if !ok || !s.startsLine(at) {
 		return at + 1
+	}
+	if language, code, _ := strings.Cut(body, "\n"); isCode(language, code) {
+		_, rest, _ := strings.Cut(code, "```")
+		return len(s.text) - len(rest)
 	}
 	body, labelled := strings.CutPrefix(body, "json")
 	body = strings.TrimLeft(body, " \r\n")
@@ -189,7 +180,7 @@ func (s *scanner) fencedScalar(at int) int {
 	}
 	line, rest, _ := strings.Cut(body, "\n")
 	if value := Whole(line); value != nil && strings.HasPrefix(rest, "```") {
-		s.found = append(s.found, piece{value.String(), block})
+		s.found = append(s.found, piece{json: value.String(), standing: standing{at: start, rank: block, Offered: true}})
 		return start + len(line)
 	}
 	if labelled && endsInString(body) {
@@ -213,22 +204,46 @@ func (s *scanner) container(start int) int {
 	if s.broken = new(m); strings.HasPrefix(strings.TrimLeft(s.text[start:end], "{[ \t\r\n"), `"`) {
 		s.brokenSize = end - start
 	}
+	failed := piece{string(m.out) + s.text[min(m.at, end):end], s.standing(start, end), s.broken}
+	if isPlaceholder(s.text[:m.at], s.text[m.at:]) {
+		if failed.rank = aside; !failed.Offered {
+			return end
+		}
+	}
+	s.failed = append(s.failed[max(0, len(s.failed)+1-maxCandidates):], failed)
 	return end
+}
+
+// standing judges the JSON from start to end by the text around it.
+func (s *scanner) standing(start, end int) standing {
+	before, after := s.text[s.answer:start], strings.TrimLeft(s.text[end:], " \t\r")
+	lead := leadIn(before)
+	found := standing{at: start, rank: inline, opens: lead == "", example: announcesExample(lead)}
+	alone := (s.startsLine(start) || strings.HasSuffix(before, "```json")) && (after == "" || after[0] == '\n' || strings.HasPrefix(after, "```"))
+	if alone || strings.HasSuffix(before, "<answer>") {
+		found.rank = block
+	}
+	found.Offered = found.rank == block || handedOver(before, after)
+	return found
 }
 
 // whole ranks the container that m has read from start, and returns where to go on.
 func (s *scanner) whole(start int, m mender) int {
-	found := piece{string(m.out), inline}
+	found := piece{json: string(m.out), standing: s.standing(start, m.at)}
 	before, after := s.text[s.answer:start], strings.TrimLeft(s.text[m.at:], " \t\r")
+	cites := isCitation(found.json) && s.startsLine(start)
+	s.references = s.references || cites && namesSources(before)
 	switch {
-	case (s.startsLine(start) || strings.HasSuffix(before, "```json")) && (after == "" || after[0] == '\n' || strings.HasPrefix(after, "```")):
-		found.rank = block
-	case isMarkup(before, s.text[start:m.at]), isTrifle(found.json) && !handedOver(before, after):
+	case found.rank == block:
+		if cites && isEntry(before, found.json, after, s.references) {
+			return m.at
+		}
+	case isMarkup(before, s.text[start:m.at]), !found.Offered && (isTrifle(found.json) || illustrates(before)):
 		return m.at
 	case !strings.ContainsAny(found.json, ":,"):
 		found.rank = aside
 	}
-	if s.afterPart = !isTrifle(found.json) && isPart(before, after, s.afterPart); s.afterPart {
+	if s.afterPart = isPart(before, after, s.afterPart); s.afterPart {
 		if s.broken = new(m); s.startsLine(start) {
 			s.brokenSize = m.at - start
 		}

@@ -24,7 +24,59 @@ func isMarkup(before, brackets string) bool {
 
 // isTrifle reports whether JSON is also something that prose writes: empty brackets, a citation or an interval.
 func isTrifle(json string) bool {
-	return strings.Trim(json, "[]{},.-0123456789") == "" && strings.Count(json, ",") < 3
+	return isCitation(json) || strings.Trim(json, "[]{},.-0123456789") == "" && strings.Count(json, ",") < 3
+}
+
+func isCitation(json string) bool {
+	return json != "[]" && strings.Trim(json[1:], ",0123456789") == "]"
+}
+
+// isEntry reports whether a citation on a line of its own is the label of the next line, or stands in a list of references.
+func isEntry(before, citation, after string, references bool) bool {
+	next := strings.TrimLeft(strings.TrimPrefix(after, "\n"), " \t\r")
+	if strings.HasPrefix(next, "```") || strings.HasPrefix(next, "</") {
+		return false
+	}
+	return next != "" && next[0] != '\n' && !strings.Contains(citation, ",") || references && !handedOver(leadIn(before), "")
+}
+
+func namesSources(before string) bool {
+	return among(lastWord(strings.TrimRight(before, ":：\n"+decoration)),
+		"see source sources ref refs reference references citation citations cited bibliography note notes footnotes")
+}
+
+// leadIn returns the text before a value, less the fence that opens it.
+func leadIn(before string) string {
+	const space = "\n" + decoration
+	return strings.TrimRight(strings.TrimSuffix(strings.TrimRight(before, space), "```json"), space)
+}
+
+func announcesExample(lead string) bool {
+	clause := strings.ToLower(lead[max(0, len(lead)-40):])
+	clause = clause[strings.LastIndexAny(clause, "\n}]")+1:]
+	return slices.ContainsFunc([]string{"example", "e.g.", "for instance", "template"}, func(word string) bool { return strings.Contains(clause, word) })
+}
+
+// illustrates reports whether the words just before a value make it an illustration.
+func illustrates(before string) bool {
+	before = strings.TrimRight(before, ","+decoration)
+	return among(lastWord(before), "like example instance") || strings.HasSuffix(before, "such as") || strings.HasSuffix(before, "e.g.")
+}
+
+// isPlaceholder reports whether JSON breaks where it only sketches a value: [...], <name> or "a" | "b".
+func isPlaceholder(before, after string) bool {
+	return strings.HasSuffix(strings.TrimRight(before, " \t\r\n"), "...") || startsWithAny(after, "|<") || strings.HasPrefix(after, "…")
+}
+
+// isCode reports whether a fence holds a program, and not a value that is labelled as one.
+func isCode(language, body string) bool {
+	language = strings.ToLower(strings.TrimSpace(language))
+	if language == "" || lastWord(language) != language || strings.HasPrefix(language, "json") || among(language, "text txt plaintext markdown md xml") {
+		return false
+	}
+	body, _, _ = strings.Cut(body, "```")
+	m := mender{text: body}
+	return !m.take('{') && !m.take('[')
 }
 
 // handedOver reports whether a sentence gives a value as its point: "Lines: [3]" or "It is [3].", but not "See [3]".
@@ -43,7 +95,7 @@ func handedOver(before, after string) bool {
 		return after == "" || after[0] == '\n'
 	}
 	if strings.ContainsRune(":：=>→", last) {
-		return !among(lastWord(strings.TrimRight(before[:len(before)-size], decoration)), "see source sources ref refs reference references citation citations note")
+		return !namesSources(before[:len(before)-size])
 	}
 	return among(lastWord(before), "is are was were be so json")
 }

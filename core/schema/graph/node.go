@@ -5,6 +5,7 @@ package graph
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"odw-wasm/core/abi"
 	"odw-wasm/core/schema/tree"
@@ -22,12 +23,35 @@ type Schema struct {
 	// Conditional says that some node is.
 	Conditional bool
 
-	nodes  []*Node
-	merged int // what flattening has cost so far
+	nodes    []*Node
+	bySource map[*tree.Value]*Node
+	merged   int // what flattening has cost so far
 }
 
 // Size counts the schema's subschemas.
 func (s *Schema) Size() int { return len(s.nodes) }
+
+// PropertyNames returns the keys that the schema declares at any depth, in lower case.
+func (s *Schema) PropertyNames() map[string]bool {
+	names := map[string]bool{}
+	for _, n := range s.nodes {
+		for _, name := range n.Properties.Names {
+			names[strings.ToLower(name)] = true
+		}
+	}
+	return names
+}
+
+// NodeOf returns the node that was read from a part of the schema's JSON, or nil if that is no subschema.
+func (s *Schema) NodeOf(source *tree.Value) *Node {
+	if s.bySource == nil {
+		s.bySource = make(map[*tree.Value]*Node, len(s.nodes))
+		for _, n := range s.nodes {
+			s.bySource[n.Source] = n
+		}
+	}
+	return s.bySource[source]
+}
 
 // Node is one schema or subschema, in the terms of draft 2020-12.
 type Node struct {

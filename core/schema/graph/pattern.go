@@ -15,7 +15,7 @@ type Pattern struct {
 	Main   *regexp.Regexp
 	// Must and MustNot are the lookaheads at the start of an anchored pattern.
 	Must, MustNot []*regexp.Regexp
-	// Loose says that another lookaround, a backreference or a huge count was
+	// Loose says that another lookaround, a backreference, a huge count or a Unicode property was
 	// left out, so that some strings match that should not.
 	Loose bool
 	// Advanced says that Source has lookaround, a backreference, \b or \p.
@@ -66,6 +66,11 @@ func compilePattern(source string) (*Pattern, error) {
 	p.Main, err = regexp.Compile(p.translate(rest, true))
 	if failure, ok := errors.AsType[*syntax.Error](err); ok && failure.Code == syntax.ErrInvalidRepeatSize {
 		p.Main, err = regexp.Compile(p.translate(rest, false))
+	}
+	// Go lacks most of Unicode's binary properties, such as \p{Emoji}.
+	if failure, ok := errors.AsType[*syntax.Error](err); ok && strings.HasPrefix(strings.ToLower(failure.Expr), `\p{`) && strings.HasSuffix(failure.Expr, "}") {
+		p.Main, err = regexp.Compile("")
+		p.Loose = true
 	}
 	return p, err
 }
