@@ -13,12 +13,12 @@ const waiting = new Map();
 let lastId = 0;
 
 /**
- * Asks the host for work, and returns the call's id. `answer` gets the value,
- * or else the failure's message and code.
+ * Asks the host for work, and returns the call's id. `waiter` has the `resolve` that gets the value.
+ * For work that can fail it has the rest of what `call` gives it. It is smaller than a closure.
  */
-export function issue(kind, text, options, label, phase, answer) {
+export function issue(kind, text, options, label, phase, waiter) {
   const id = ++lastId;
-  waiting.set(id, answer);
+  waiting.set(id, waiter);
   host("issue", id, kind, text, options, label, phase);
   return id;
 }
@@ -32,9 +32,11 @@ export function deliver(id, text, isJSON, code, now, tokens, costUSD) {
   world.tokens = tokens;
   world.costUSD = costUSD;
   site.repeats = 0;
-  const answer = waiting.get(id);
+  const { resolve, reject, stack, isNull } = waiting.get(id);
   waiting.delete(id);
-  answer(isJSON ? JSON.parse(text) : text, code);
+  if (!code) resolve(isJSON ? JSON.parse(text) : text);
+  else if (isNull?.(code)) resolve(null);
+  else reject(Object.assign(new Error(text), { stack, code }));
 }
 
 /** Where the last call was made, and how many in a row were made there since a result was delivered. */
@@ -55,11 +57,7 @@ function traceCall(options) {
 export function call(kind, text, options, label, phase, isNull) {
   const stack = traceCall(options);
   const { promise, resolve, reject } = Promise.withResolvers();
-  issue(kind, text, options, label, phase, (value, code) => {
-    if (!code) resolve(value);
-    else if (isNull?.(code)) resolve(null);
-    else reject(Object.assign(new Error(value), { stack, code }));
-  });
+  issue(kind, text, options, label, phase, { resolve, reject, stack, isNull });
   return promise;
 }
 

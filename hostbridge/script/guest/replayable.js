@@ -27,14 +27,15 @@ const timers = new Set();
 export function setTimeout(callback, delay, ...args) {
   if (typeof callback !== "function") throw new TypeError("setTimeout() takes a function");
   const milliseconds = Math.min(Math.max(Math.ceil(delay) || 0, 0), 2 ** 31);
-  const id = issue("timer", String(milliseconds), "", "", "", () => {
+  const resolve = () => {
     timers.delete(id);
     try {
       callback(...args);
     } catch (thrown) {
       fail(thrown);
     }
-  });
+  };
+  const id = issue("timer", String(milliseconds), "", "", "", { resolve });
   timers.add(id);
   return id;
 }
