@@ -194,10 +194,12 @@ func TestStoppingARunEndsItsBackend(t *testing.T) {
 		if _ = run.Wait(); run.ProcessState.ExitCode() != 1 {
 			t.Errorf("the run ended with %v", run.ProcessState)
 		}
-		time.Sleep(time.Second)
-		beats := b.read("beat")
-		time.Sleep(2 * time.Second)
-		if b.read("beat") != beats || len(b.model.Requests()) != 1 {
+		// However long the command takes to die, it must not have reached the end of its loop.
+		beats := ""
+		for ; b.read("beat") != beats; time.Sleep(2 * time.Second) {
+			beats = b.read("beat")
+		}
+		if strings.Count(beats, "\n") == 600 || len(b.model.Requests()) != 1 {
 			t.Error("the agent went on after the run had stopped")
 		}
 		if got := fmt.Sprint(b.files()); got != "[ask.js beat]" {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"odw-wasm/adapters/codex"
 	"odw-wasm/hostbridge/provider"
@@ -152,7 +151,8 @@ func TestCancellingInCodexStopsTheRequests(t *testing.T) {
 	u.until("the requests to be dropped", func() bool {
 		return !slices.ContainsFunc(u.agentRequests(), func(request mock.Request) bool { return request.Context.Err() == nil })
 	})
-	if time.Sleep(2 * time.Second); len(u.agentRequests()) != 2 {
+	// A run is stored as cancelled only once its agents have ended, so no more can come.
+	if len(u.agentRequests()) != 2 {
 		t.Errorf("agents made %d requests, want 2", len(u.agentRequests()))
 	}
 }

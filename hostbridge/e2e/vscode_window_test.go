@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -217,8 +218,20 @@ func (w *window) choose(button string) {
 	w.Click(fmt.Sprintf("%s >> role=button[name=%q]", inDialog, button))
 }
 
-// act presses a button on a run's row of the tree.
+// act presses a button on a run's row of the tree. VS Code drops a click on a row that it is
+// redrawing, so it presses until the extension has looked the run up, as each button first does.
 func (w *window) act(run, status, button string) {
 	w.t.Helper()
-	w.Reveal(having(inTree, run, status), fmt.Sprintf(".action-label[aria-label=%q]", button))
+	lookups := func() int {
+		log, _ := os.ReadFile(w.Home.Path("debug.log"))
+		return strings.Count(string(log), " sent follow ")
+	}
+	before, pressed := lookups(), time.Time{}
+	eventually(w.t, button+" is pressed", func() bool {
+		if lookups() == before && time.Since(pressed) > 15*time.Second {
+			w.Reveal(having(inTree, run, status), fmt.Sprintf(".action-label[aria-label=%q]", button))
+			pressed = time.Now()
+		}
+		return lookups() > before
+	})
 }
