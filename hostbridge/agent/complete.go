@@ -19,7 +19,7 @@ var errStalled = errors.New("the reply stalled")
 // complete makes one request to a model, inside the budget. Unless patient, it fails rather than wait long for a provider that is backing off.
 func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider.Reply, error) {
 	request := &provider.Request{
-		System: a.system(), Messages: a.messages(), Tools: a.Tools, NoToolCalls: mustAnswer && len(a.Tools) > 0,
+		System: a.system(), Messages: a.messages(), Tools: a.Tools, NoToolCalls: mustAnswer && len(a.Tools) > 0, NeedsTools: true,
 		Output: a.Schema, Temperature: a.Temperature, Effort: router.Effort(a.route, target, a.Effort), CacheKey: a.CacheKey,
 	}
 	if !patient {
@@ -68,6 +68,11 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider
 		reported.Output = 0
 	}
 	a.settle(hold, reportedOr(guess, reported, target.Price))
+	if failure.Kind == provider.NoTools {
+		a.Models.toolless.Store(target.Slug, true)
+		a.Warn(target.Slug + " does not take tools, so it is told of them in words, which a small model may not follow")
+		return a.complete(target, mustAnswer, patient)
+	}
 	if failure.Kind == provider.CutOff && hold.Clamped {
 		return nil, &Pause{hold.Exhausted().Error()}
 	}
@@ -137,7 +142,7 @@ func (a *agent) watch(target abi.Target, request *provider.Request) (reply *prov
 			}
 		}
 	}
-	reply, err = a.Models.model(target).Complete(ctx, target, request, func(delta provider.Delta) {
+	reply, err = a.Models.model(target, request).Complete(ctx, target, request, func(delta provider.Delta) {
 		if streamed += budget.Estimate(delta.Text); silence != nil {
 			silence.Reset(a.Stall)
 		}

@@ -11,6 +11,7 @@ import (
 	"odw-wasm/hostbridge/backend"
 	"odw-wasm/hostbridge/catalog"
 	"odw-wasm/hostbridge/provider"
+	"odw-wasm/hostbridge/provider/intext"
 	"odw-wasm/hostbridge/router"
 	"odw-wasm/hostbridge/store"
 	"odw-wasm/wasm"
@@ -39,6 +40,10 @@ type Models struct {
 	lent    *Lent
 	chosen  string
 	usable  sync.Map // the names whose routes have been checked
+	// toolless holds the slugs of the models that have refused tools. They get inWords, which uses no native format,
+	// since that would leave a model no way to call a tool.
+	toolless sync.Map
+	inWords  provider.Model
 }
 
 // NewModels routes by the catalog, or to lent, which may be nil. chosen is the user's --model.
@@ -46,9 +51,10 @@ func NewModels(module *wasm.Client, models *catalog.Catalog, chosen string, lent
 	if lent != nil && !lent.Always && (chosen != "" || models.Configured()) {
 		lent = nil
 	}
+	client := provider.NewClient(module)
 	return &Models{
 		catalog: models.WithDefault(chosen), router: router.New(), lent: lent, chosen: chosen,
-		client: provider.NewClient(module), cli: backend.NewCLI(module),
+		client: client, inWords: intext.Schema(module, intext.Tools(client)), cli: backend.NewCLI(module),
 	}
 }
 
@@ -117,10 +123,16 @@ func (m *Models) runner(target abi.Target) backend.Runner {
 	return nil
 }
 
-// model returns what completes a target's turns.
-func (m *Models) model(target abi.Target) provider.Model {
-	if target.Adapter == LentAdapter {
+// model returns what completes a request to a target.
+func (m *Models) model(target abi.Target, request *provider.Request) provider.Model {
+	_, toolless := m.toolless.Load(target.Slug)
+	switch {
+	case target.Adapter == LentAdapter:
 		return m.lent.Model
+	case !toolless || len(request.Tools) == 0:
+		return m.client
+	case request.NoToolCalls:
+		return intext.Tools(m.client)
 	}
-	return m.client
+	return m.inWords
 }

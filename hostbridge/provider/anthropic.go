@@ -213,10 +213,11 @@ func (a *assembly) anthropicStop(delta gjson.Result) {
 	}
 }
 
-// anthropicUsage takes running totals, any of which may be missing. Its input_tokens leaves out the cached ones.
+// anthropicUsage takes running totals, any of which may be missing. Its input_tokens leaves out the cached ones,
+// and from some servers the first is an estimate.
 func (a *assembly) anthropicUsage(usage gjson.Result) {
 	u := &a.usage
-	fresh := max(u.Input-u.CacheRead-u.CacheWrite, count(usage, "input_tokens"))
+	fresh := cmp.Or(count(usage, "input_tokens"), u.Input-u.CacheRead-u.CacheWrite)
 	u.CacheRead = max(u.CacheRead, count(usage, "cache_read_input_tokens"))
 	u.CacheWrite = max(u.CacheWrite, count(usage, "cache_creation_input_tokens"))
 	u.Output = max(u.Output, count(usage, "output_tokens"))

@@ -74,6 +74,9 @@ func (c *Client) prepare(ctx context.Context, to *address, request *Request, lea
 		return nil, failf(Overflow, "the request is over %d MB", 4*abi.MaxTextBytes>>20)
 	}
 	known, outputCap := learnt.recall(request.Output)
+	if request.NeedsTools && len(request.Tools) > 0 && (known|own)&noTools != 0 {
+		return nil, failf(NoTools, "the model does not take tools")
+	}
 	turn := &call{
 		address: to, request: request, schemas: &c.schemas, quirks: known | own, lessons: learnt,
 		system: request.System, messages: request.Messages, maxTokens: int64(request.MaxTokens),

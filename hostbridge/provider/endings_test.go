@@ -96,3 +96,13 @@ func TestKeysDoNotFollowRedirects(t *testing.T) {
 		}
 	}
 }
+
+// Ollama's Messages API opens with an estimate.
+func TestTheLastCountOfInputStands(t *testing.T) {
+	for last, want := range map[string]int64{`"input_tokens":10,`: 10, `"input_tokens":0,`: 19, ``: 19} {
+		r := streaming(t, "anthropic", `{"type":"message_start","message":{"usage":{"input_tokens":19}}}`,
+			`{"type":"content_block_start","index":0,"content_block":{"type":"text","text":"hi"}}`,
+			`{"type":"message_delta","delta":{"stop_reason":"end_turn"},"usage":{`+last+`"output_tokens":3}}`, `{"type":"message_stop"}`)
+		equal(t, last, r.answers(ask("a")).Usage.Input, want)
+	}
+}

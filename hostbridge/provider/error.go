@@ -17,6 +17,7 @@ const (
 	Invalid     ErrorKind = "invalid_request"
 	CutOff      ErrorKind = "cut_off" // the reply reached MaxTokens
 	Refused     ErrorKind = "refused"
+	NoTools     ErrorKind = "no_tools"  // only for Request.NeedsTools
 	Cancelled   ErrorKind = "cancelled" // the caller's context ended; the error wraps its cause
 )
 

@@ -85,3 +85,24 @@ func TestAReplyThatIsNeverAccountedForCountsForItsCap(t *testing.T) {
 		server.Close()
 	}
 }
+
+func TestAModelThatRefusesToolsGetsThemInWords(t *testing.T) {
+	model := mock.New(t, func(request mock.Request) mock.Response {
+		switch body := string(request.Body); {
+		case len(request.Tools) > 0:
+			return mock.Response{Status: 400, Body: "m does not support tools"}
+		case strings.Contains(body, "teal"):
+			return mock.Response{Text: `{"colour":"teal"}`}
+		case strings.Contains(request.System, "read_file") && !gjson.Get(body, "format").Exists():
+			return mock.Response{Text: `<tool_call>{"name": "read_file", "arguments": {"path": "colour.txt"}}</tool_call>`}
+		}
+		return mock.Response{Text: `{"colour":"a guess"}`}
+	})
+	box := hosttest.New(t)
+	box.Configure(model.Config("ollama"))
+	box.Write("colour.txt", "teal\n")
+	result := box.Run("run", "--json", box.Write("ask.js", `const ask = (n) => agent("colour " + n, {schema: {colour: "string"}})
+		return [await ask(1), await ask(2)]`))
+	equal(t, result.Stderr, gjson.Get(result.Stdout, "[status,result.#.colour]").Raw, `["completed",["teal","teal"]]`)
+	equal(t, "requests, of which one is refused", len(model.Requests()), 5)
+}
