@@ -32,11 +32,16 @@ func e2eModel(args []string) error {
 	if err != nil {
 		return err
 	}
+	ollama, err := pinned.Conda("ollama", "ollama=0.24.0=cpu*")
+	if err != nil {
+		return err
+	}
 	weights, err := pinned.Install("small-model", []string{smallModel}, fetchSmallModel)
 	if err != nil {
 		return err
 	}
-	return withEnv(tests, "ODW_E2E_LLAMA="+executable(server, "bin", "llama-server"), "ODW_E2E_GGUF="+filepath.Join(weights, "model.gguf")).Run()
+	return withEnv(tests, "ODW_E2E_LLAMA="+executable(server, "bin", "llama-server"), "ODW_E2E_OLLAMA="+executable(ollama, "bin", "ollama"),
+		"ODW_E2E_GGUF="+filepath.Join(weights, "model.gguf")).Run()
 }
 
 func fetchSmallModel(dir string) error {

@@ -42,29 +42,40 @@ func onRealModel(t *testing.T) (*hosttest.Sandbox, []string) {
 
 func serveSmallModel(t *testing.T, s *hosttest.Sandbox) (address string) {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	address = listener.Addr().String()
-	listener.Close()
+	address = freeAddress(t)
 	_, port, _ := net.SplitHostPort(address)
 	server := exec.CommandContext(t.Context(), os.Getenv("ODW_E2E_LLAMA"), "--model", os.Getenv("ODW_E2E_GGUF"), "--alias", "small",
 		"--host", "127.0.0.1", "--port", port, "--ctx-size", "16384", "--parallel", "2", "--threads", "1", "--seed", "1", "--repeat-penalty", "1.2", "--offline")
 	server.Env = s.Env
+	serve(t, server, "http://"+address+"/health")
+	return address
+}
+
+func freeAddress(t *testing.T) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// serve starts a server, and waits until a URL of it answers.
+func serve(t *testing.T, server *exec.Cmd, url string) {
+	t.Helper()
 	group, err := proc.Start(server)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = group.Wait() })
 	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
-		if response, err := http.Get("http://" + address + "/health"); err == nil {
+		if response, err := http.Get(url); err == nil {
 			response.Body.Close()
 			if response.StatusCode == http.StatusOK {
-				return address
+				return
 			}
 		}
 	}
-	t.Fatal("llama-server did not come up")
-	return ""
+	t.Fatalf("%s did not come up", server.Path)
 }
