@@ -36,6 +36,7 @@ func (l *loaded) choose(conversion *dialect.Conversion, replies []extract.Candid
 		readings[i] = r
 	}
 	for _, wanted := range []func(reading) bool{
+		func(r reading) bool { return r.fits && !r.Remark && !r.Example() },
 		func(r reading) bool { return r.fits && !r.Remark },
 		func(r reading) bool { return r.alike && !r.decoded.Valid },
 		func(r reading) bool { return r.decoded.Valid && !r.Remark },

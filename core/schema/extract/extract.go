@@ -44,7 +44,7 @@ type scanner struct {
 }
 
 // Candidates returns the JSON values of a reply, the likeliest answer first, and then the broken ones.
-// Without any, it returns why, and the reply less its reasoning if that is plain prose.
+// Without any, it returns why. It also returns the reply less its reasoning if that is plain prose.
 func Candidates(text string) (values []Candidate, prose string, err error) {
 	text = strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))
 	if startsWithAny(text, `{["`) {
@@ -78,6 +78,12 @@ func Candidates(text string) (values []Candidate, prose string, err error) {
 		return nil, "", s.broken.failure()
 	case strings.HasPrefix(prose, `"`) || strings.HasPrefix(prose, "```"):
 		return nil, "", ErrNone
+	}
+	// A number or a literal may close the reply as a paragraph of its own.
+	if end := strings.LastIndexByte(prose, '\n'); end > 0 && strings.HasSuffix(strings.TrimSuffix(prose[:end], "\r"), "\n") {
+		if scalar := Whole(strings.Trim(prose[end+1:], "`* ")); scalar != nil && billingOf(leadIn(prose[:end])) >= plain && !givesUp(prose) {
+			return []Candidate{{Value: scalar}}, prose, nil
+		}
 	}
 	return nil, prose, ErrNone
 }
@@ -180,7 +186,8 @@ func (s *scanner) fence(at int) int {
 	}
 	line, rest, _ := strings.Cut(body, "\n")
 	if value := Whole(line); value != nil && strings.HasPrefix(rest, "```") {
-		s.found = append(s.found, piece{json: value.String(), standing: standing{at: start, rank: block, Offered: true}})
+		billed := billingOf(leadIn(s.text[s.answer:at]))
+		s.found = append(s.found, piece{json: value.String(), standing: standing{at: start, rank: block, Offered: true, billing: billed}})
 		return start + len(line)
 	}
 	if labelled && endsInString(body) {
@@ -217,8 +224,7 @@ func (s *scanner) container(start int) int {
 // standing judges the JSON from start to end by the text around it.
 func (s *scanner) standing(start, end int) standing {
 	before, after := s.text[s.answer:start], strings.TrimLeft(s.text[end:], " \t\r")
-	lead := leadIn(before)
-	found := standing{at: start, rank: inline, opens: lead == "", example: announcesExample(lead)}
+	found := standing{at: start, rank: inline, billing: billingOf(leadIn(before))}
 	alone := (s.startsLine(start) || strings.HasSuffix(before, "```json")) && (after == "" || after[0] == '\n' || strings.HasPrefix(after, "```"))
 	if alone || strings.HasSuffix(before, "<answer>") {
 		found.rank = block
@@ -234,8 +240,10 @@ func (s *scanner) whole(start int, m mender) int {
 	cites := isCitation(found.json) && s.startsLine(start)
 	s.references = s.references || cites && namesSources(before)
 	switch {
+	case found.Example() && givesUp(before):
+		return m.at
 	case found.rank == block:
-		if cites && isEntry(before, found.json, after, s.references) {
+		if cites && isEntry(before, found.json, after, s.references, found.billing) {
 			return m.at
 		}
 	case isMarkup(before, s.text[start:m.at]), !found.Offered && (isTrifle(found.json) || illustrates(before)):

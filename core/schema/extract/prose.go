@@ -32,9 +32,9 @@ func isCitation(json string) bool {
 }
 
 // isEntry reports whether a citation on a line of its own is the label of the next line, or stands in a list of references.
-func isEntry(before, citation, after string, references bool) bool {
+func isEntry(before, citation, after string, references bool, billed billing) bool {
 	next := strings.TrimLeft(strings.TrimPrefix(after, "\n"), " \t\r")
-	if strings.HasPrefix(next, "```") || strings.HasPrefix(next, "</") {
+	if strings.HasPrefix(next, "```") || strings.HasPrefix(next, "</") || billed >= presented && !references && (before == "" || handedOver(leadIn(before), "")) {
 		return false
 	}
 	return next != "" && next[0] != '\n' && !strings.Contains(citation, ",") || references && !handedOver(leadIn(before), "")
@@ -49,12 +49,6 @@ func namesSources(before string) bool {
 func leadIn(before string) string {
 	const space = "\n" + decoration
 	return strings.TrimRight(strings.TrimSuffix(strings.TrimRight(before, space), "```json"), space)
-}
-
-func announcesExample(lead string) bool {
-	clause := strings.ToLower(lead[max(0, len(lead)-40):])
-	clause = clause[strings.LastIndexAny(clause, "\n}]")+1:]
-	return slices.ContainsFunc([]string{"example", "e.g.", "for instance", "template"}, func(word string) bool { return strings.Contains(clause, word) })
 }
 
 // illustrates reports whether the words just before a value make it an illustration.
@@ -86,7 +80,7 @@ func handedOver(before, after string) bool {
 	if before == "" && among(next, "is are") {
 		return true
 	}
-	if strings.HasPrefix(after, "(http") || strings.HasPrefix(after, ":") || next != "" && !among(next, "because since as which") {
+	if strings.HasPrefix(after, "(http") || strings.HasPrefix(after, ":") || next != "" && !among(next, "because since as which based") {
 		return false
 	}
 	last, size := utf8.DecodeLastRuneInString(before)
