@@ -135,6 +135,8 @@ func (l *lessons) learn(c *call, message string, own *quirks) bool {
 		switch {
 		case c.used&sign.quirk == 0 || !mentions(message, sign.words...):
 			continue
+		case sign.quirk == noTools && mentions(message, "support tool_choice", "support tool choice"):
+			continue
 		case sign.quirk == noTemperature && mentions(message, "range", "between", "maximum", "minimum", "less than", "greater than"):
 			return false // the value is wrong, which the user should hear
 		case sign.quirk == noReasoning:

@@ -29,6 +29,7 @@ func TestWhatIsRefusedIsDroppedOnceAndRemembered(t *testing.T) {
 		{"openai-chat", `"xhigh"`, "Unsupported value: 'reasoning_effort' does not support 'xhigh'.", `"reasoning_effort":"high"`, ""},
 		{"openai-chat", `"tools"`, "m does not support tools", provider.SchemaPrompt[:20], "without them"},
 		{"openai-chat", `"tool_choice"`, "Thinking mode does not support this tool_choice", `"tools"`, ""},
+		{"openai-chat", `"tool_choice"`, "This model does not support tool_choice", `"tools"`, ""},
 		{"openai-chat", `"image_url"`, "this model does not support image input", "An image was left out", "images"},
 		{"openai-responses", `"summary"`, "Your organization must be verified to generate reasoning summaries.", `"effort":"xhigh"`, ""},
 		{"openai-responses", `"include"`, "Encrypted content is not supported with this model.", "", ""},

@@ -88,7 +88,7 @@ func write(message provider.Message) string {
 // read splits a reply into its opening words and its calls. What follows a made-up result is dropped.
 func read(reply string) []provider.Part {
 	var parts []provider.Part
-	for at := 0; ; {
+	for at := afterReasoning(reply); ; {
 		gap, rest, found := strings.Cut(reply[at:], openCall)
 		if !found || parts != nil && strings.Contains(gap, "<"+resultTag) {
 			break
@@ -108,6 +108,16 @@ func read(reply string) []provider.Part {
 		return []provider.Part{{Kind: provider.PartText, Text: reply}}
 	}
 	return parts
+}
+
+// afterReasoning returns where a reply's reasoning ends, since a call that is only considered there must not run.
+// Some servers put the opening tag in the prompt.
+func afterReasoning(reply string) int {
+	end := strings.Index(reply, "</think>")
+	if end > 0 && (reply[end-1] == '\n' || strings.HasPrefix(strings.TrimSpace(reply), "<think>")) {
+		return end
+	}
+	return 0
 }
 
 // readCall reads what follows an opening tag, and returns its size, or zero if the tag is only mentioned.
