@@ -88,6 +88,10 @@ func (a *agent) delegate(runner backend.Runner, target abi.Target) (*provider.Re
 }
 
 func (a *agent) mayDelegate(target abi.Target) error {
+	if a.Place.Profile.Narrows() && target.Adapter != "codex" {
+		return &Pause{"Codex's permission profile has rules on files, and " + target.Slug + " is a program that cannot be held to them; " +
+			"resume the run on Codex or a provider's API, or from a chat without those rules"}
+	}
 	refusal, ok, err := a.Place.Admit(a.ctx)
 	if ok && target.Adapter == "command" {
 		ok, err = a.Place.Tools.Allow(a.ctx, tools.Shell, "run the program behind "+target.Slug)
@@ -105,7 +109,7 @@ func (a *agent) job() backend.Job {
 	job := backend.Job{
 		Prompt: a.Prompt, System: a.system(), Schema: a.Schema, Label: a.Label,
 		Dir: a.Place.Dir, Allowed: a.Place.Allowed(), Tools: []string{}, Started: a.Place.Started,
-		Isolated: a.Place.Isolated, MaxTurns: a.MaxTurns, Temperature: a.Temperature,
+		Isolated: a.Place.Isolated, Profile: a.Place.Profile, MaxTurns: a.MaxTurns, Temperature: a.Temperature,
 		Allow: func(ctx context.Context, permission, action string) (bool, error) {
 			return a.Place.Allow(ctx, tools.Permission(permission), action)
 		},

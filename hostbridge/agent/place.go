@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 
+	"odw-wasm/hostbridge/backend"
 	"odw-wasm/hostbridge/tools"
 )
 
@@ -21,6 +22,8 @@ type Place struct {
 	Allow   func(ctx context.Context, permission tools.Permission, action string) (bool, error)
 	Allowed func() []string
 	Sandbox *Sandbox
+	// Profile holds a Codex chat's rules on files. Tools heeds them.
+	Profile *backend.CodexProfile
 	// Withheld are permissions that the host denies to all but its own agents. Tools.Allow heeds them.
 	Withheld []string
 	// Started is told of each child process.

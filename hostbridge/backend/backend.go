@@ -24,6 +24,8 @@ type Job struct {
 	Allow func(ctx context.Context, permission, action string) (bool, error)
 	// Offline keeps a sandbox's commands from the network, whatever is allowed.
 	Offline bool
+	// Profile narrows the files that an agent on Codex may read and write.
+	Profile *CodexProfile
 	// Tools narrows the agent to these, by our names, such as read_file. Nil means all.
 	Tools []string
 	Label string

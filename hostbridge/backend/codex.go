@@ -130,7 +130,7 @@ func (t *codexTurn) observe(method string, params gjson.Result) (done bool, err 
 	case "rawResponseItem/completed":
 		// A command that the sandbox stops shows nowhere but in what the model is told.
 		if hitSandbox(params.Get("item.output").Raw) && !t.refuse(mayWrite) && t.job.Tools == nil {
-			t.outcome.Shortfall = "Codex's sandbox stopped a command that wrote to .git or outside the project"
+			t.outcome.Shortfall = "Codex's sandbox stopped a command that wrote to .git, to a read-only path or outside the project"
 		}
 	case "turn/completed":
 		if turn := params.Get("turn"); turn.Get("status").Str != "completed" {

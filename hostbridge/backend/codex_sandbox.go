@@ -40,21 +40,25 @@ func codexSettings(job Job, odwHome home.Dir, mcpServers gjson.Result) object {
 	return settings
 }
 
-// codexProfile is Codex's read-only or workspace-write sandbox, less the files that hold our runs and keys.
+// codexProfile is Codex's read-only or workspace-write sandbox, less the files that hold our runs and keys,
+// and less what the chat's own profile rules out.
 // With a file denied, even the commands that the user's rules allow stay inside the sandbox.
 func codexProfile(job Job, odwHome home.Dir) object {
 	shell := job.allows(mayShell) && job.offers("run_bash")
-	files := object{":root": "read", odwHome.Path("runs.db"): "deny"}
+	files := job.Profile.filesystem(job.Dir, codexWrites(job))
+	files[odwHome.Path("runs.db")] = "deny"
 	for _, secret := range []string{odwHome.Config(), odwHome.Path("daemon.token"), odwHome.Path("runs.db-wal")} {
 		// To deny a file that is missing, the sandbox may create it.
 		if _, err := os.Stat(secret); err == nil {
 			files[secret] = "deny"
 		}
 	}
-	if codexWrites(job) {
+	if codexWrites(job) && job.Profile.Writes(job.Dir) {
 		files[":workspace_roots"] = object{".": "write"}
-		if shell {
-			files[":tmpdir"], files[":slash_tmp"] = "write", "write"
+	}
+	for _, temporary := range []string{":tmpdir", ":slash_tmp"} {
+		if codexWrites(job) && shell && job.Profile.opens(temporary) {
+			files[temporary] = "write"
 		}
 	}
 	return object{"filesystem": files, "network": object{"enabled": shell && job.allows(mayWeb) && !job.Offline}}

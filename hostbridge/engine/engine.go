@@ -13,6 +13,7 @@ import (
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/agent"
+	"odw-wasm/hostbridge/backend"
 	"odw-wasm/hostbridge/budget"
 	"odw-wasm/hostbridge/library"
 	"odw-wasm/hostbridge/planner"
@@ -67,6 +68,8 @@ type Host struct {
 	Denied   func(name string) bool
 	// Hidden names some file or pattern that those rules keep from being read, or gives "".
 	Hidden func() string
+	// Profile holds a Codex chat's rules on files. Denied must cover those on reading.
+	Profile *backend.CodexProfile
 }
 
 // Engine is one run in progress.

@@ -87,6 +87,10 @@ func (e *Engine) attempt(c *call, task *agent.Task) (outcome agent.Outcome, err 
 	if !c.spec.isolated || e.job.Run.Options.DryRun {
 		return e.crew.Run(e.ctx, *task)
 	}
+	if e.job.Host.Profile.Narrows() {
+		return outcome, &agent.Pause{Reason: "Codex's permission profile has rules on files, which would not cover their copies in a worktree; " +
+			"resume with a script that has no isolation, or from a chat without those rules"}
+	}
 	tree, err := worktree.Create(e.ctx, e.job.Run.Dir, e.job.Library.Home.Path("worktrees"), fmt.Sprintf("%s-%d", e.job.Run.ID, c.number))
 	if err != nil {
 		return outcome, cmp.Or[error](context.Cause(e.ctx), &agent.Failure{Code: agent.CodeBadOptions, Message: "isolation: " + err.Error()})
@@ -198,10 +202,12 @@ func (e *Engine) place(dir string, rehearse bool) agent.Place {
 		return e.approvals.allow(ctx, permission, action)
 	}
 	return agent.Place{
-		Dir: dir, Broad: e.broad, Allow: e.approvals.allow, Allowed: e.approvals.allowed, Sandbox: host.Sandbox, Withheld: host.Withheld, Started: started,
+		Dir: dir, Broad: e.broad, Allow: e.approvals.allow, Allowed: e.approvals.allowed, Started: started,
+		Sandbox: host.Sandbox, Profile: host.Profile, Withheld: host.Withheld,
 		Tools: tools.Config{
 			Root: dir, Safety: safety, Denied: host.Denied, SecretVariables: e.job.SecretVariables, Private: []string{string(e.job.Library.Home)},
 			Allow: allow, Started: started, Rehearse: rehearse,
+			ReadOnly: func(name string) bool { return !host.Profile.Writes(filepath.Join(dir, name)) },
 		},
 	}
 }

@@ -21,6 +21,8 @@ const (
 type Library struct {
 	Project string
 	Home    home.Dir
+	// Reads, if set, says whether a script may be loaded from a real path.
+	Reads func(path string) bool
 }
 
 type folder struct {

@@ -177,6 +177,9 @@ func (l Library) AtPath(path, caller string) (*script.Script, error) {
 	for _, candidate := range candidates {
 		target, err := filepath.EvalSymlinks(candidate)
 		if err == nil && IsScript(target) && slices.ContainsFunc(roots, func(root string) bool { return paths.Holds(root, target) }) {
+			if l.Reads != nil && !l.Reads(target) {
+				return nil, fmt.Errorf("%s is withheld by the rules of the program that started this run", path)
+			}
 			return script.Load(candidate)
 		}
 	}

@@ -25,6 +25,8 @@ type codex struct {
 	model, project, program string
 	// sandbox is nil if it has full access.
 	sandbox *agent.Sandbox
+	// permissions is its permission profile, as Codex sent it.
+	permissions gjson.Result
 }
 
 // codexOf returns nil if a call is not from Codex.
@@ -37,11 +39,14 @@ func codexOf(clientName string, given sdk.Meta) *codex {
 	}
 	c := &codex{
 		model: turn.Get("model").Str, project: pathOf(state.Get("sandboxCwd").Str),
-		program: meta["codex/sandbox-launcher"].Get("codexExecutable").Str,
+		program: meta["codex/sandbox-launcher"].Get("codexExecutable").Str, permissions: state.Get("permissionProfile"),
 	}
-	// A mode that is missing or unknown counts as the strictest.
-	if mode := turn.Get("sandbox_mode").Str; mode != "danger-full-access" {
-		c.sandbox = &agent.Sandbox{ReadOnly: mode != "workspace-write", Offline: state.Get("permissionProfile.network").Str != "enabled"}
+	// A mode that is missing or unknown counts as the strictest. Codex also calls it full access
+	// if a profile lets it write everywhere, though that may deny the network or some files.
+	mode, network := turn.Get("sandbox_mode").Str, c.permissions.Get("network").Str
+	full := mode == "danger-full-access"
+	if !full || network == "restricted" || c.permissions.Get(`file_system.entries.#(access!="write")`).Exists() {
+		c.sandbox = &agent.Sandbox{ReadOnly: !full && mode != "workspace-write", Offline: network != "enabled"}
 	}
 	return c
 }
@@ -68,6 +73,12 @@ func (c *codex) confine(request *runs.Request, settings abi.Config) (env []strin
 	if request.Sandbox = c.sandbox; c.sandbox != nil && !paths.Holds(c.project, request.Dir) {
 		outside := *c.sandbox
 		outside.ReadOnly, request.Sandbox = true, &outside
+	}
+	if request.Profile, err = c.profile(); err != nil {
+		return nil, err
+	}
+	if !request.Profile.Reads(request.Dir) {
+		return nil, fmt.Errorf("nothing was started: Codex's permission profile denies reading %s", request.Dir)
 	}
 	for _, permission := range request.Options.Allow {
 		if !request.Sandbox.Permits(permission, true) {

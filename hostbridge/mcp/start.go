@@ -27,13 +27,6 @@ func (c *call) start(request runs.Request, was *store.Run) (*store.Run, error) {
 		return nil, err
 	}
 	request.Dir = dir
-	if name := request.Workflow; library.IsPath(name) {
-		loaded, err := library.Library{Project: dir, Home: c.runs.Home}.AtPath(name, "")
-		if err != nil {
-			return nil, fmt.Errorf("name must be a saved workflow, or a script in the project: %w", err)
-		}
-		request.Workflow = loaded.File
-	}
 
 	// The worker loads the module too, so this process does only if the config has a bearing.
 	var settings abi.Config
@@ -50,6 +43,13 @@ func (c *call) start(request runs.Request, was *store.Run) (*store.Run, error) {
 		if env, err = c.client.codex.confine(&request, settings); err != nil {
 			return nil, err
 		}
+	}
+	if name := request.Workflow; library.IsPath(name) {
+		loaded, err := library.Library{Project: dir, Home: c.runs.Home, Reads: request.Profile.Reads}.AtPath(name, "")
+		if err != nil {
+			return nil, fmt.Errorf("name must be a saved workflow, or a script in the project: %w", err)
+		}
+		request.Workflow = loaded.File
 	}
 	wishes := c.wishes(request, was, settings)
 	if !known {

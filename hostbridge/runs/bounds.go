@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"odw-wasm/hostbridge/agent"
@@ -19,6 +20,7 @@ import (
 // bounds are what a run's hosts keep from it. They are stored with the run, so they hold wherever it is resumed.
 type bounds struct {
 	Sandbox  *agent.Sandbox          `json:"sandbox,omitempty"`
+	Profile  *backend.CodexProfile   `json:"profile,omitempty"`
 	OpenCode *backend.OpenCodeRights `json:"openCode,omitempty"`
 	// Project is where the run was when OpenCode gave its rules, which name the files there.
 	Project string `json:"project,omitempty"`
@@ -40,7 +42,7 @@ func confine(job *engine.Job, request Request) (changed string, err error) {
 	// A host replaces only its own bounds, and what is granted in it stays within them.
 	switch {
 	case request.InCodex:
-		b.Sandbox, b.Lifted = request.Sandbox, nil
+		b.Sandbox, b.Profile, b.Lifted = request.Sandbox, request.Profile, nil
 	case request.OpenCode != nil:
 		b.OpenCode, b.Project, b.Lifted = request.OpenCode, job.Run.Dir, nil
 	case b.Sandbox != nil || b.OpenCode != nil:
@@ -52,7 +54,11 @@ func confine(job *engine.Job, request Request) (changed string, err error) {
 	if b.OpenCode != nil && request.OpenCode == nil {
 		job.Notes = append(job.Notes, "the run keeps the rules of the OpenCode session that had it, except for what the user allows on a resume")
 	}
+	if b.Profile.Narrows() && !request.InCodex {
+		job.Notes = append(job.Notes, "the run keeps the rules on files of that chat's permission profile, which only a resume from Codex changes")
+	}
 	b.apply(&job.Host, job.Run.Dir)
+	job.Library.Reads = b.Profile.Reads
 	encoded, err := json.Marshal(b)
 	if string(encoded) == stored {
 		return "", nil
@@ -62,7 +68,9 @@ func confine(job *engine.Job, request Request) (changed string, err error) {
 
 func (b bounds) apply(host *engine.Host, dir string) {
 	if rights := b.OpenCode; rights != nil {
-		denied := func(name string) bool { return rights.Hides(filepath.Join(b.Project, name)) }
+		denied := func(name string) bool {
+			return !strings.HasSuffix(name, "/") && rights.Hides(filepath.Join(b.Project, name))
+		}
 		host.Withheld, host.Denied = rights.Withheld(), denied
 		host.Hidden = sync.OnceValue(func() string {
 			if pattern := rights.DeniedRead(); pattern != "" {
@@ -70,6 +78,10 @@ func (b bounds) apply(host *engine.Host, dir string) {
 			}
 			return firstFile(dir, denied)
 		})
+	}
+	if host.Profile = b.Profile; b.Profile.Narrows() {
+		also := host.Denied
+		host.Denied = func(name string) bool { return !b.Profile.Reads(filepath.Join(dir, name)) || also != nil && also(name) }
 	}
 	// A sandbox makes no exceptions, so for one it gives way to a list of all that it ruled out.
 	permits := func(permission string) bool { return b.Sandbox.Permits(permission, false) }

@@ -72,6 +72,7 @@ type Request struct {
 	// Each bounds the run until that host next resumes it.
 	InCodex  bool                    `json:"inCodex,omitempty"`
 	Sandbox  *agent.Sandbox          `json:"sandbox,omitempty"`
+	Profile  *backend.CodexProfile   `json:"profile,omitempty"`
 	OpenCode *backend.OpenCodeRights `json:"openCode,omitempty"`
 }
 

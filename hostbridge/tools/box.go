@@ -38,7 +38,10 @@ type Config struct {
 	// Private holds folders that are never read or written. A Root inside one is still usable.
 	Private []string
 	// Denied, if set, says whether the file of a slash-separated name inside Root is withheld.
+	// A name that ends in a slash is a folder, whose listing is withheld.
 	Denied func(name string) bool
+	// ReadOnly, if set, says whether the file of such a name may not be changed.
+	ReadOnly func(name string) bool
 	// Allow decides on a permission that Safety does not grant. It may block to ask a person,
 	// and its error aborts the call. The action is a model's text, not yet safe for a terminal.
 	// If Allow is nil, the answer is no.

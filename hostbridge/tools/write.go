@@ -40,6 +40,9 @@ func (c *call) changeFile(ctx context.Context, verb string, change func(name str
 	if err != nil {
 		return Result{}, err
 	}
+	if c.ReadOnly != nil && c.ReadOnly(name) {
+		return Result{}, fmt.Errorf("%s is read-only by the rules of the program that started this run", name)
+	}
 	action := verb + " " + name
 	if c.Rehearse {
 		return Result{Text: rehearsal(action), Value: written{Written: name, DryRun: true}}, nil

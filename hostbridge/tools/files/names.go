@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// fold gives one spelling to the names that some file system takes for the same.
-func fold(name string) string {
+// Fold gives one spelling to the names that some file system takes for the same.
+func Fold(name string) string {
 	if !isASCII(name) {
 		name = strings.NewReplacer("ß", "ss", "ẞ", "ss", "ſ", "s", "ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬅ", "st", "ﬆ", "st").Replace(name)
 		name = strings.Map(func(r rune) rune {
@@ -83,7 +83,7 @@ func looksSecret(name string) bool {
 func (p *Project) GrantsCommands(given string) bool {
 	spelled, _ := p.Relative(given)
 	name, _ := p.Resolve(given)
-	return grantsCommands(fold(spelled)) || grantsCommands(fold(name))
+	return grantsCommands(Fold(spelled)) || grantsCommands(Fold(name))
 }
 
 func grantsCommands(name string) bool {

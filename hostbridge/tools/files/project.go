@@ -20,6 +20,7 @@ import (
 // Project is a folder and the rules for its files. It is safe for concurrent use.
 type Project struct {
 	// Denied, if set before any use, withholds the files of more names, as it does secrets.
+	// It is asked about a folder with a slash after the name, and one that it denies is not listed.
 	Denied func(name string) bool
 
 	given   string   // the folder as the user spells it
@@ -62,10 +63,10 @@ func Open(dir string, private, allowSecrets []string) (*Project, error) {
 
 // hide puts what a path leads to off limits, if that is in the project.
 func (p *Project) hide(full string) {
-	if real, err := followLinks(full); err == nil {
+	if real, err := FollowLinks(full); err == nil {
 		full = real
 	}
-	if name, ok := paths.Within(fold(p.root), fold(full)); ok {
+	if name, ok := paths.Within(Fold(p.root), Fold(full)); ok {
 		p.hidden = append(p.hidden, name)
 	}
 }
@@ -109,7 +110,7 @@ func (p *Project) Resolve(given string) (string, error) {
 
 // follow resolves the links in a name, and refuses to end outside the project or in git's own files.
 func (p *Project) follow(spelled string) (string, error) {
-	real, err := followLinks(p.absolute(spelled))
+	real, err := FollowLinks(p.absolute(spelled))
 	if err != nil {
 		return "", plain(spelled, err)
 	}
@@ -148,7 +149,7 @@ func (p *Project) Withheld(name string) error {
 func (p *Project) denied(name string) bool { return p.Denied != nil && p.Denied(name) }
 
 func (p *Project) secret(name string) bool {
-	return p.denied(name) || looksSecret(fold(name)) && !slices.ContainsFunc(p.allowed, func(glob string) bool {
+	return p.denied(name) || looksSecret(Fold(name)) && !slices.ContainsFunc(p.allowed, func(glob string) bool {
 		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
 		}
@@ -159,7 +160,7 @@ func (p *Project) secret(name string) bool {
 
 // offLimits is the part of Withheld that no setting lifts.
 func (p *Project) offLimits(name string) error {
-	for part := range parts(fold(name)) {
+	for part := range parts(Fold(name)) {
 		if part == ".git" || part == "git~1" {
 			return fmt.Errorf("%s %w", name, errGit)
 		}
@@ -171,7 +172,7 @@ func (p *Project) offLimits(name string) error {
 }
 
 func (p *Project) isHidden(name string) bool {
-	return slices.ContainsFunc(p.hidden, func(hidden string) bool { return under(hidden, fold(name)) })
+	return slices.ContainsFunc(p.hidden, func(hidden string) bool { return under(hidden, Fold(name)) })
 }
 
 func (p *Project) absolute(name string) string {
@@ -184,8 +185,8 @@ func under(folder, name string) bool {
 	return folder == "." || ok && (rest == "" || rest[0] == '/')
 }
 
-// followLinks resolves the links in a path whose last parts may not exist yet.
-func followLinks(full string) (string, error) {
+// FollowLinks resolves the links in a path whose last parts may not exist yet.
+func FollowLinks(full string) (string, error) {
 	real, err := filepath.EvalSymlinks(full)
 	if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(full) == full {
 		return real, err
@@ -193,7 +194,7 @@ func followLinks(full string) (string, error) {
 	if _, err := os.Lstat(full); err == nil {
 		return "", errors.New("a link on this path leads nowhere")
 	}
-	parent, err := followLinks(filepath.Dir(full))
+	parent, err := FollowLinks(filepath.Dir(full))
 	return filepath.Join(parent, filepath.Base(full)), err
 }
 

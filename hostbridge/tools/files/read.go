@@ -50,7 +50,7 @@ func (p *Project) Read(ctx context.Context, given string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	p.seen.Store(fold(name), file.info)
+	p.seen.Store(Fold(name), file.info)
 	return file.text, nil
 }
 

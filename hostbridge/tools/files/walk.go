@@ -154,7 +154,7 @@ func (w *walker) entries(dir *os.File, folder string, entries []fs.DirEntry, rul
 	for _, e := range entries {
 		name := prefix + e.Name()
 		if e.IsDir() {
-			if w.filter.mayHold(name) && !rules.ignored(w.place+name, true) && w.offLimits(name) == nil {
+			if w.filter.mayHold(name) && !rules.ignored(w.place+name, true) && w.offLimits(name) == nil && !w.denied(name+"/") {
 				w.add(func(visit visitor) error { return w.folder(name, rules, visit) })
 			}
 			continue

@@ -25,7 +25,7 @@ func (p *Project) Write(ctx context.Context, given, content string) error {
 // work: a CRLF file stays so, and a file that changed since it was read here is not overwritten.
 func (p *Project) Rewrite(ctx context.Context, given, content string) error {
 	return p.change(ctx, given, true, func(name string, old document) (string, error) {
-		if seen, ok := p.seen.Load(fold(name)); ok && old.info != nil && !sameVersion(seen.(fs.FileInfo), old.info) {
+		if seen, ok := p.seen.Load(Fold(name)); ok && old.info != nil && !sameVersion(seen.(fs.FileInfo), old.info) {
 			return "", fmt.Errorf("%s has changed since you read it; read it again, or use edit_file", name)
 		}
 		if 2*strings.Count(old.text, "\r\n") > strings.Count(old.text, "\n") {
@@ -130,7 +130,7 @@ func (p *Project) change(ctx context.Context, given string, whole bool, revise f
 		return err
 	}
 	defer root.Close()
-	lock := &locks[crc32.ChecksumIEEE([]byte(fold(p.absolute(name))))%uint32(len(locks))]
+	lock := &locks[crc32.ChecksumIEEE([]byte(Fold(p.absolute(name))))%uint32(len(locks))]
 	lock.Lock()
 	defer lock.Unlock()
 
@@ -152,8 +152,8 @@ func (p *Project) change(ctx context.Context, given string, whole bool, revise f
 			return plain(name, err)
 		}
 		// An edit on top of someone else's change does not show the editor that change.
-		if seen, ok := p.seen.Load(fold(name)); whole || ok && sameVersion(seen.(fs.FileInfo), old.info) {
-			p.seen.Store(fold(name), saved)
+		if seen, ok := p.seen.Load(Fold(name)); whole || ok && sameVersion(seen.(fs.FileInfo), old.info) {
+			p.seen.Store(Fold(name), saved)
 		}
 		return nil
 	}

@@ -36,6 +36,9 @@ func (c *Command) Plan(ctx context.Context, project *files.Project, runner comma
 	if err != nil {
 		return nil, err
 	}
+	if project.Denied != nil && project.Denied(strings.Repeat("../", strings.Count(repo.Prefix, "/"))+".git/") {
+		return nil, errors.New("the repository is withheld by the rules of the program that started this run")
+	}
 	p := &Plan{Command: *c, project: project, repo: repo}
 	p.words, p.paths = slices.Clone(c.words), slices.Clone(c.paths)
 	if c.Changes() {
