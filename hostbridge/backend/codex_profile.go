@@ -14,6 +14,8 @@ import (
 // CodexProfile is what the permission profile of a Codex chat says of files. Nil says nothing.
 type CodexProfile struct {
 	Rules []CodexRule `json:"rules"`
+	// Protected are the folders, such as .git and .agents, that Codex by itself keeps read-only wherever it may write.
+	Protected []string `json:"protected,omitempty"`
 	// GlobDepth is how deep Codex looks for the files that a glob denies, or 0 if that is not set.
 	GlobDepth int64 `json:"globDepth,omitempty"`
 	// Custom says that the rules take more away than the sandbox's mode does.
@@ -38,7 +40,12 @@ func (p *CodexProfile) Narrows() bool { return p != nil && p.Custom }
 func (p *CodexProfile) Reads(path string) bool { return p.gives(path, "read", "write") }
 
 // Writes is [CodexProfile.Reads] for changes.
-func (p *CodexProfile) Writes(path string) bool { return p.gives(path, "write") }
+func (p *CodexProfile) Writes(path string) bool {
+	return p == nil || p.gives(path, "write") && !slices.ContainsFunc(p.Protected, func(folder string) bool {
+		_, inside := paths.Within(files.Fold(folder), files.Fold(path))
+		return inside
+	})
+}
 
 // gives also judges the path without its capitals, since the file system may ignore them.
 func (p *CodexProfile) gives(path string, wanted ...string) bool {

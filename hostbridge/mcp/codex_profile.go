@@ -31,7 +31,7 @@ func (c *codex) profile() (*backend.CodexProfile, error) {
 		rule, known := c.ruleOf(entry)
 		switch {
 		case rule.Access == "read" && entry.Get("missing_path_behavior").Str == "skip":
-			// Codex adds these, for .git and its own folders, to each place that it may write.
+			profile.Protected = append(profile.Protected, rule.Path)
 		case known:
 			profile.Rules = append(profile.Rules, rule)
 			rooted = rooted || rule.Key == ":root"

@@ -87,6 +87,13 @@ func TestOurToolsKeepToCodexsProfile(t *testing.T) {
 	r.finish(r.call("odw_run", trying(writes("b"), `tools.run_bash("echo hi")`))).has("Result:\nyes no")
 }
 
+func TestWhatCodexKeepsReadOnlyByItselfStaysSo(t *testing.T) {
+	r := newProfileRig(t)
+	r.Write(".agents/a.md", "words")
+	r.inWorkspace()
+	r.finish(r.call("odw_run", trying(writes("b"), reads(".agents/a.md"), writes(".agents/a.md"), writes(".Agents/b.md")))).has("Result:\nyes yes no no")
+}
+
 func TestCodexsProfileHoldsThroughLinks(t *testing.T) {
 	r := newProfileRig(t)
 	linked := filepath.Join(r.UserHome, "linked")
