@@ -109,7 +109,8 @@ func (s *Store) prepare() error {
 	if version > formatVersion {
 		return fmt.Errorf("it has format %d, from a newer odw-wasm than this one, which reads format %d; upgrade odw-wasm", version, formatVersion)
 	}
-	if _, err := s.db.Exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"); err != nil {
+	// Pages of twice the usual size halve the writes of a long prompt.
+	if _, err := s.db.Exec("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"); err != nil {
 		return err
 	}
 	return s.transact(func(tx *sql.Tx) error {
