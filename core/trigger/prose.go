@@ -13,7 +13,7 @@ const reach = 2000
 const (
 	// maxRead is the tokens that are read near keywords. After it, only keywords within reach of the end count,
 	// and as many tokens again are read near those that may withdraw a request.
-	maxRead = 3000
+	maxRead = 2000
 	// maxTries is the keywords in one sentence that can ask for a run.
 	maxTries = 3
 )

@@ -12,6 +12,8 @@ type instruction struct {
 	// args holds the immediates that are numbers. Those of a branch table are its labels.
 	args []int
 	raw  []byte
+	// to is where a branch that leaves its part goes. Its label is not known until it is written.
+	to *part
 }
 
 // decode splits a function's body into the declarations of its locals and its instructions.
@@ -34,14 +36,14 @@ func decode(body []byte) (locals []byte, code []instruction, err error) {
 		for range count {
 			args = append(args, format.Number(in))
 		}
-		code = append(code, instruction{op, args, start[:len(start)-in.Len()]})
+		code = append(code, instruction{op: op, args: args, raw: start[:len(start)-in.Len()]})
 	}
 	return locals, code, nil
 }
 
 // immediates reads up to the numbers that follow an opcode, and returns how many they are, or -1.
 func immediates(op byte, in *bytes.Buffer) int {
-	const nop, otherwise, ret, choose = 0x01, 0x05, 0x0f, 0x1b
+	const nop, otherwise, choose = 0x01, 0x05, 0x1b
 	switch {
 	case op == format.F32Const:
 		in.Next(4)
@@ -65,7 +67,7 @@ func immediates(op byte, in *bytes.Buffer) int {
 	case op >= format.Block && op <= format.If, op == format.Branch, op == format.BranchIf, op == format.Call,
 		op >= format.LocalGet && op <= format.GlobalSet, op >= format.MemorySize && op <= format.I64Const:
 		return 1
-	case op == format.Unreachable, op == nop, op == otherwise, op == format.End, op == ret, op == format.Drop, op == choose,
+	case op == format.Unreachable, op == nop, op == otherwise, op == format.End, op == format.Return, op == format.Drop, op == choose,
 		op >= format.IsZero && op <= format.LastNumeric:
 		return 0
 	}
@@ -76,3 +78,6 @@ func immediates(op byte, in *bytes.Buffer) int {
 func (i instruction) is(op byte, arg ...int) bool {
 	return i.op == op && (len(arg) == 0 || i.args[0] == arg[0])
 }
+
+// plain returns an instruction that has no immediates.
+func plain(op byte) instruction { return instruction{op: op, raw: []byte{op}} }

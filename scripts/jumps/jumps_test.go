@@ -38,6 +38,7 @@ recovered true true true
 deferred [2 1 0] true
 coroutine 56
 collected 29945
+loops 595 7 8
 numbers 4.5 6 -4611686018427387904
 `
 	if err != nil || out.String() != want {

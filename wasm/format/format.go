@@ -26,11 +26,12 @@ const (
 const (
 	Unreachable, Block, Loop, If, End           = 0x00, 0x02, 0x03, 0x04, 0x0b
 	Branch, BranchIf, BranchTable               = 0x0c, 0x0d, 0x0e
-	Call, CallIndirect, Drop                    = 0x10, 0x11, 0x1a
+	Return, Call, CallIndirect, Drop            = 0x0f, 0x10, 0x11, 0x1a
 	LocalGet, LocalSet, GlobalSet               = 0x20, 0x21, 0x24
 	Load32, Load64, Load8, Store64, Store8      = 0x28, 0x29, 0x2d, 0x37, 0x3a
 	MemorySize, MemoryGrow                      = 0x3f, 0x40
 	I32Const, I64Const, F32Const, F64Const      = 0x41, 0x42, 0x43, 0x44
+	IsZero64, Extend                            = 0x50, 0xad
 	IsZero, Add, Subtract, ShiftRight, Wrap     = 0x45, 0x6a, 0x6b, 0x76, 0xa7
 	LastNumeric, Prefix, MemoryCopy, MemoryFill = 0xc4, 0xfc, 10, 11
 )

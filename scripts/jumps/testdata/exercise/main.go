@@ -17,6 +17,7 @@ func main() {
 	fmt.Println("deferred", deferInLoop(4), survivesInlined())
 	fmt.Println("coroutine", pull())
 	fmt.Println("collected", collect())
+	fmt.Println("loops", grid(12), twoWaysIn(sum(2)), twoWaysIn(sum(3)))
 	fmt.Println("numbers", float32(1.5)*float32(sum(2)), math.Sqrt(float64(sum(8))), int64(math.MinInt64)/int64(sum(1)+1))
 }
 
@@ -92,4 +93,40 @@ func collect() (total int) {
 		total += numbers[1000]
 	}
 	return total
+}
+
+// grid stops and resumes inside nested loops, and leaves them by each kind of jump.
+func grid(size int) (total int) {
+rows:
+	for row := range size {
+		for column := range size {
+			switch runtime.Gosched(); {
+			case column > row:
+				continue rows
+			case row == 10:
+				break rows
+			case column%2 == 0:
+				continue
+			}
+			total += row * column
+		}
+	}
+	return total
+}
+
+// twoWaysIn has a loop that has no one start.
+func twoWaysIn(n int) (steps int) {
+	if n%2 == 0 {
+		goto halve
+	}
+triple:
+	n, steps = 3*n+1, steps+1
+halve:
+	if n, steps = n/2, steps+1; n%2 == 0 {
+		goto halve
+	}
+	if runtime.Gosched(); n != 1 {
+		goto triple
+	}
+	return steps
 }

@@ -1,0 +1,144 @@
+package jumps
+
+import (
+	"errors"
+	"slices"
+
+	"odw-wasm/wasm/format"
+)
+
+// The locals that hold the place to go on from, and the stack pointer. Those after them are registers.
+const pc, sp = 0, 1
+
+// function is one that is laid out in parts.
+type function struct {
+	opening, closing []instruction
+	// parts are in Go's order, and order holds those that can be reached, in ours.
+	parts, order []*part
+	// partOf is Go's table: the part that each value of pc goes to.
+	partOf []int
+}
+
+// part is code that is entered only at its start. It never runs past its end.
+type part struct {
+	code []instruction
+	// pc is the first value that leads here, and position is the index in order.
+	pc, position int
+	// entered says that the tables must reach it, and labelled that some branch does.
+	entered, labelled bool
+	// loopEnd is the position of the last part of the loop that this one opens, or -1.
+	loopEnd int
+}
+
+// unwind stands for the way out that a function takes when its goroutine stops.
+var unwind = &part{position: -1}
+
+// split reads a function, given the index of its table.
+func split(code []instruction, table int) (*function, error) {
+	f := &function{partOf: code[table].args}
+	for value, index := range f.partOf {
+		if index == len(f.parts) {
+			f.parts = append(f.parts, &part{pc: value, entered: index == 0, loopEnd: -1})
+		}
+	}
+	// Outside the parts' blocks there may be the loop, and outside that a block whose end unwinds.
+	opening, loops := table-1-len(f.parts), 0
+	if code[opening-1].is(format.Loop) {
+		loops = 1
+	}
+	f.opening, code = code[:opening-loops], code[table+2:]
+	for index := range f.parts {
+		blocks := len(f.parts) - 1 - index
+		length, err := f.read(index, code, blocks, blocks+loops)
+		if err != nil {
+			return nil, err
+		}
+		f.closing, code = code[length+loops:], code[length+1:]
+	}
+	f.closing = append([]instruction{plain(format.Unreachable)}, f.closing...)
+	return f, nil
+}
+
+// read fills a part from the start of code, given the labels of the loop and of unwinding. It returns its length.
+func (f *function) read(index int, code []instruction, loop, exit int) (int, error) {
+	p, at := f.parts[index], 0
+	for depth := 0; depth > 0 || !code[at].is(format.End); at++ {
+		next := code[at]
+		if to := f.target(code[at+1:], depth+1+loop); to != nil && next.is(format.If) && code[at+4].is(format.End) {
+			next, at = instruction{op: format.BranchIf, to: to}, at+4
+		} else if to := f.target(code[at:], depth+loop); to != nil {
+			next, at = instruction{op: format.Branch, to: to}, at+2
+		} else if next.is(format.BranchIf, depth+exit) {
+			next.to = unwind
+		} else if next.op >= format.Branch && next.op <= format.BranchTable && slices.Max(next.args) >= depth {
+			return 0, errors.New("a function has a branch that Go does not write")
+		}
+		depth += nesting(next)
+		p.code = appendFolded(p.code, next)
+	}
+	last := plain(format.End)
+	if len(p.code) > 0 {
+		last = p.code[len(p.code)-1]
+	}
+	switch {
+	case last.is(format.Branch), last.is(format.Return), last.is(format.Unreachable):
+	case index+1 == len(f.parts):
+		p.code = append(p.code, plain(format.Unreachable))
+	default:
+		p.code = append(p.code, instruction{op: format.Branch, to: f.parts[index+1]})
+		// A call ends its part with a test for unwinding. A goroutine resumes after it, and a recovered
+		// panic at the call that runs the deferred functions, which has no use for a register.
+		if last.to == unwind {
+			f.parts[index+1].entered = true
+			p.entered = p.entered || !slices.ContainsFunc(p.code, readsRegister)
+		}
+	}
+	return at, nil
+}
+
+// target returns the part that code opens by jumping to, given the label of the loop, or nil.
+func (f *function) target(code []instruction, loop int) *part {
+	if len(code) > 3 && code[0].is(format.I32Const) && code[1].is(format.LocalSet, pc) && code[2].is(format.Branch, loop) {
+		return f.parts[f.partOf[code[0].args[0]]]
+	}
+	return nil
+}
+
+func readsRegister(i instruction) bool { return i.is(format.LocalGet) && i.args[0] > sp }
+
+// nesting returns how many labels an instruction opens.
+func nesting(i instruction) int {
+	switch i.op {
+	case format.Block, format.Loop, format.If:
+		return 1
+	case format.End:
+		return -1
+	}
+	return 0
+}
+
+// opposites pairs the comparisons of integers. Those of 64 bits are eleven codes further on.
+var opposites = [][2]byte{{0x46, 0x47}, {0x48, 0x4e}, {0x49, 0x4f}, {0x4a, 0x4c}, {0x4b, 0x4d}}
+
+// appendFolded adds an instruction, and shortens the negations by which Go arrives at a jump's condition.
+func appendFolded(code []instruction, next instruction) []instruction {
+	n := len(code)
+	switch {
+	case n == 0:
+	case next.is(format.Wrap) && code[n-1].is(format.Extend):
+		return code[:n-1]
+	case next.is(format.IsZero64) && code[n-1].is(format.Extend):
+		return appendFolded(code[:n-1], plain(format.IsZero))
+	case next.is(format.BranchIf) && n > 1 && code[n-1].is(format.IsZero) && code[n-2].is(format.IsZero):
+		return appendFolded(code[:n-2], next)
+	case next.is(format.IsZero):
+		for _, pair := range opposites {
+			for _, width := range []byte{0, 11} {
+				if side := slices.Index(pair[:], code[n-1].op-width); side >= 0 {
+					return append(code[:n-1], plain(pair[1-side]+width))
+				}
+			}
+		}
+	}
+	return append(code, next)
+}
