@@ -68,7 +68,7 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider
 		reported.Output = 0
 	}
 	a.settle(hold, reportedOr(guess, reported, target.Price))
-	if failure.Kind == provider.NoTools {
+	if errors.Is(err, provider.ErrNoTools) {
 		a.Models.toolless.Store(target.Slug, true)
 		a.Warn(target.Slug + " does not take tools, so it is told of them in words, which a small model may not follow")
 		return a.complete(target, mustAnswer, patient)

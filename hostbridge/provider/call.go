@@ -75,7 +75,7 @@ func (c *Client) prepare(ctx context.Context, to *address, request *Request, lea
 	}
 	known, outputCap := learnt.recall(request.Output)
 	if request.NeedsTools && len(request.Tools) > 0 && (known|own)&noTools != 0 {
-		return nil, failf(NoTools, "the model does not take tools")
+		return nil, &Error{Kind: Invalid, Message: ErrNoTools.Error(), cause: ErrNoTools}
 	}
 	turn := &call{
 		address: to, request: request, schemas: &c.schemas, quirks: known | own, lessons: learnt,

@@ -1,6 +1,9 @@
 package provider
 
-import "time"
+import (
+	"errors"
+	"time"
+)
 
 // ErrorKind says what a caller can do about a failed attempt.
 type ErrorKind string
@@ -17,9 +20,11 @@ const (
 	Invalid     ErrorKind = "invalid_request"
 	CutOff      ErrorKind = "cut_off" // the reply reached MaxTokens
 	Refused     ErrorKind = "refused"
-	NoTools     ErrorKind = "no_tools"  // only for Request.NeedsTools
 	Cancelled   ErrorKind = "cancelled" // the caller's context ended; the error wraps its cause
 )
+
+// ErrNoTools is the cause of the failure that Request.NeedsTools asks for.
+var ErrNoTools = errors.New("the model does not take tools")
 
 // Error is a failed attempt. Message never holds a key.
 type Error struct {

@@ -23,7 +23,7 @@ type Request struct {
 	Tools    []Tool
 	// NoToolCalls keeps Tools declared but forbids calling them.
 	NoToolCalls bool
-	// NeedsTools makes the attempt fail with [NoTools], rather than go without them, on a model that takes none.
+	// NeedsTools makes the attempt fail with [ErrNoTools], rather than go without them, on a model that takes none.
 	NeedsTools bool
 	// Output, in JSON Schema or shorthand, asks for a final reply that fits it.
 	Output      json.RawMessage
