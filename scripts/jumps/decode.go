@@ -41,7 +41,8 @@ func decode(body []byte) (locals []byte, code []instruction, err error) {
 	return locals, code, nil
 }
 
-// immediates reads up to the numbers that follow an opcode, and returns how many they are, or -1.
+// immediates returns how many numbers are left to read after an opcode, or -1 if it is not known.
+// It consumes what is not one of them: a float, a table's length, the rest of a prefixed opcode.
 func immediates(op byte, in *bytes.Buffer) int {
 	const nop, otherwise, choose = 0x01, 0x05, 0x1b
 	switch {

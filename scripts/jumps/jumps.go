@@ -22,8 +22,8 @@ import (
 	"odw-wasm/wasm/format"
 )
 
-// Straighten returns the module with direct jumps. It opens with a section that holds a hash of
-// the rest, in place of the custom sections, of which Go's build id no longer names this code.
+// Straighten returns the module with direct jumps. It drops the custom sections, since Go's build id
+// no longer names this code, and puts first one that holds a hash of the rest.
 func Straighten(module []byte) ([]byte, error) {
 	var sections []byte
 	for id, content := range format.Sections(module) {
@@ -48,6 +48,7 @@ func Straighten(module []byte) ([]byte, error) {
 	return append(format.AppendSection([]byte(format.Header), format.SectionCustom, name), sections...), nil
 }
 
+// rewrite returns a function's body with direct jumps, or as it is if it has no table by pc.
 func rewrite(body []byte) ([]byte, error) {
 	locals, code, err := decode(body)
 	table := slices.IndexFunc(code, func(i instruction) bool { return i.is(format.BranchTable) })

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,8 +16,17 @@ import (
 )
 
 func TestAProgramShrinksAndStillResumesEverywhere(t *testing.T) {
+	exercise(t)
+}
+
+// This flag of the compiler moves the stack check out of a function's first part, and makes each check stop the goroutine.
+func TestAProgramResumesAtAStackCheckThatIsNotAtTheStart(t *testing.T) {
+	exercise(t, "-gcflags=-d=maymorestack=runtime.mayMoreStackPreempt")
+}
+
+func exercise(t *testing.T, flags ...string) {
 	path := filepath.Join(t.TempDir(), "exercise.wasm")
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "./testdata/exercise")
+	build := exec.Command("go", slices.Concat([]string{"build", "-ldflags=-s -w", "-o", path}, flags, []string{"./testdata/exercise"})...)
 	build.Env = append(build.Environ(), "GOOS=wasip1", "GOARCH=wasm")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)

@@ -10,8 +10,9 @@ import (
 // The locals that hold the place to go on from, and the stack pointer. Those after them are registers.
 const pc, sp = 0, 1
 
-// function is one that is laid out in parts.
+// function is a Go function that is laid out in parts.
 type function struct {
+	// opening and closing are the code before and after the parts, which is kept.
 	opening, closing []instruction
 	// parts are in Go's order, and order holds those that can be reached, in ours.
 	parts, order []*part
@@ -24,7 +25,7 @@ type part struct {
 	code []instruction
 	// pc is the first value that leads here, and position is the index in order.
 	pc, position int
-	// entered says that the tables must reach it, and labelled that some branch does.
+	// entered says that the tables must reach it, and labelled that a branch other than a fall-through does.
 	entered, labelled bool
 	// loopEnd is the position of the last part of the loop that this one opens, or -1.
 	loopEnd int
@@ -59,7 +60,8 @@ func split(code []instruction, table int) (*function, error) {
 	return f, nil
 }
 
-// read fills a part from the start of code, given the labels of the loop and of unwinding. It returns its length.
+// read fills a part from the start of code, and returns how many instructions it took.
+// loop and exit are the labels of Go's loop and of unwinding, as seen from outside any block of the part's own.
 func (f *function) read(index int, code []instruction, loop, exit int) (int, error) {
 	p, at := f.parts[index], 0
 	for depth := 0; depth > 0 || !code[at].is(format.End); at++ {
@@ -76,6 +78,7 @@ func (f *function) read(index int, code []instruction, loop, exit int) (int, err
 		depth += nesting(next)
 		p.code = appendFolded(p.code, next)
 	}
+	p.entered = p.entered || checksStack(p.code)
 	last := plain(format.End)
 	if len(p.code) > 0 {
 		last = p.code[len(p.code)-1]
@@ -86,8 +89,8 @@ func (f *function) read(index int, code []instruction, loop, exit int) (int, err
 		p.code = append(p.code, plain(format.Unreachable))
 	default:
 		p.code = append(p.code, instruction{op: format.Branch, to: f.parts[index+1]})
-		// A call ends its part with a test for unwinding. A goroutine resumes after it, and a recovered
-		// panic at the call that runs the deferred functions, which has no use for a register.
+		// A call ends its part with a test for unwinding, and a goroutine resumes in the next part. A recovered panic
+		// resumes at the call of deferreturn. That call has no name here, so any whose part reads no register may be it.
 		if last.to == unwind {
 			f.parts[index+1].entered = true
 			p.entered = p.entered || !slices.ContainsFunc(p.code, readsRegister)
@@ -96,12 +99,18 @@ func (f *function) read(index int, code []instruction, loop, exit int) (int, err
 	return at, nil
 }
 
-// target returns the part that code opens by jumping to, given the label of the loop, or nil.
+// target returns the part that a jump at the start of code goes to, or nil if there is none. loop is the label of Go's loop.
 func (f *function) target(code []instruction, loop int) *part {
 	if len(code) > 3 && code[0].is(format.I32Const) && code[1].is(format.LocalSet, pc) && code[2].is(format.Branch, loop) {
 		return f.parts[f.partOf[code[0].args[0]]]
 	}
 	return nil
+}
+
+// checksStack says whether code opens by comparing sp with its goroutine's limit. A goroutine resumes there once its
+// stack has grown. That is the first part, unless the compiler's maymorestack flag puts a call before it.
+func checksStack(code []instruction) bool {
+	return len(code) > 3 && code[0].is(format.LocalGet, sp) && code[2].is(format.Wrap) && code[3].is(format.Load32)
 }
 
 func readsRegister(i instruction) bool { return i.is(format.LocalGet) && i.args[0] > sp }

@@ -7,7 +7,7 @@ import (
 )
 
 // writer lays a function's parts out as nested regions: the whole function, and each loop.
-// A region that is entered with pc at zero starts at its first part, and otherwise where its table says.
+// A region starts at its first part, unless it has a table and pc is not zero. So each branch to a loop that has one sets pc.
 type writer struct {
 	*function
 	out []byte
