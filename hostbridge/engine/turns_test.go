@@ -88,6 +88,8 @@ func TestALongRetryAfterIsToldAndALongerOnePauses(t *testing.T) {
 	r := newRig(t, func(asked request) response { return rateLimit(asked.Prompt) })
 	id := r.detach(`return agent("600")`)
 	r.await("the warning", func() bool { return strings.Contains(r.Run("logs", id).Stdout, "wait of 10m0s") })
+	r.Run("stop", id)
+	r.cli("result", id, "--wait").is("cancelled", "")
 	r.run(`return agent("86400")`).is("paused", "").says("wait of 24h0m0s")
 }
 
