@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"odw-wasm/core/abi"
-	"odw-wasm/wasm/jsonw"
+	"odw-wasm/wasm"
 )
 
 // ErrNoRows is why there is no catalog for Codex, which does not start on an empty one.
@@ -67,26 +67,19 @@ func (c *Catalog) Gather(ctx context.Context, options Options) (*Gathered, error
 }
 
 func (c *Catalog) build(ctx context.Context, request abi.CatalogRequest) (*Gathered, error) {
-	input, err := json.Marshal(request)
+	// This is abi.Catalog, with its rows left as JSON.
+	type unread struct {
+		Rows        json.RawMessage  `json:"models"`
+		Models      []abi.Model      `json:"list"`
+		Diagnostics []abi.Diagnostic `json:"diagnostics"`
+	}
+	built, err := wasm.Call[unread](ctx, c.module, "catalog_build", request)
 	if err != nil {
 		return nil, err
 	}
-	output, err := c.module.CallRaw(ctx, "catalog_build", input)
-	if err != nil {
-		return nil, err
+	gathered := &Gathered{Models: built.Models, Diagnostics: built.Diagnostics}
+	if string(built.Rows) != "[]" {
+		gathered.rows = fmt.Appendf(nil, `{"models":%s}`, built.Rows)
 	}
-	var built Gathered
-	var failure *abi.Error
-	reader, parts := jsonw.NewReader(string(output)), map[string]any{"list": &built.Models, "diagnostics": &built.Diagnostics, "error": &failure}
-	for key := range reader.Members() {
-		if part := reader.Skip(); parts[key] != nil {
-			err = errors.Join(err, json.Unmarshal([]byte(part), parts[key]))
-		} else if key == "models" && part != "[]" {
-			built.rows = fmt.Appendf(nil, `{"models":%s}`, part)
-		}
-	}
-	if failure != nil {
-		return nil, failure
-	}
-	return &built, err
+	return gathered, nil
 }
