@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -36,6 +37,8 @@ type call struct {
 	wrapUp  context.CancelFunc
 	done    chan struct{}
 	result  *sdk.CallToolResult
+	// projects is [call.findProjects], which may ask the client, and so runs once.
+	projects func() []string
 
 	// followed is the latest state of the run that the call waits for.
 	followed atomic.Pointer[store.Run]
@@ -64,6 +67,7 @@ func (s *server) handler(t tool) sdk.ToolHandler {
 
 func (s *server) begin(t tool, request *sdk.CallToolRequest) *call {
 	c := &call{server: s, client: clientOf(request), done: make(chan struct{}), deadline: time.Now().Add(s.Wait), reported: -1}
+	c.projects = sync.OnceValue(c.findProjects)
 	c.waiting, c.wrapUp = context.WithCancel(s.life)
 	go func() {
 		defer close(c.done)

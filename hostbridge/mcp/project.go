@@ -13,9 +13,9 @@ import (
 	"odw-wasm/hostbridge/runs"
 )
 
-// projects returns the folders that the user has opened in the client, the likeliest project first.
+// findProjects returns the folders that the user has opened in the client, the likeliest project first.
 // If the client names none, that is where it started the server, unless that is no project at all.
-func (c *call) projects() (folders []string) {
+func (c *call) findProjects() (folders []string) {
 	add := func(path string) {
 		if real, err := runs.ProjectDir(path); err == nil && path != "" {
 			folders = append(folders, real)
