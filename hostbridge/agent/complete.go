@@ -69,7 +69,6 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider
 	}
 	a.settle(hold, reportedOr(guess, reported, target.Price))
 	if errors.Is(err, provider.ErrNoTools) {
-		a.Models.toolless.Store(target.Slug, true)
 		a.Warn(target.Slug + " does not take tools, so it is told of them in words, which a small model may not follow")
 		return a.complete(target, mustAnswer, patient)
 	}

@@ -40,10 +40,8 @@ type Models struct {
 	lent    *Lent
 	chosen  string
 	usable  sync.Map // the names whose routes have been checked
-	// toolless holds the slugs of the models that have refused tools. They get inWords, which uses no native format,
-	// since that would leave a model no way to call a tool.
-	toolless sync.Map
-	inWords  provider.Model
+	// inWords is for the models that refuse tools. It uses no native format, which would leave them no way to call one.
+	inWords provider.Model
 }
 
 // NewModels routes by the catalog, or to lent, which may be nil. chosen is the user's --model.
@@ -125,11 +123,10 @@ func (m *Models) runner(target abi.Target) backend.Runner {
 
 // model returns what completes a request to a target.
 func (m *Models) model(target abi.Target, request *provider.Request) provider.Model {
-	_, toolless := m.toolless.Load(target.Slug)
 	switch {
 	case target.Adapter == LentAdapter:
 		return m.lent.Model
-	case !toolless || len(request.Tools) == 0:
+	case len(request.Tools) == 0 || !m.client.RefusesTools(target):
 		return m.client
 	case request.NoToolCalls:
 		return intext.Tools(m.client)

@@ -76,6 +76,12 @@ func (c *Client) Ready(ctx context.Context, target abi.Target) error {
 	return c.pacer(target).ready(ctx)
 }
 
+// RefusesTools says whether target's model has turned tools down.
+func (c *Client) RefusesTools(target abi.Target) bool {
+	known, _ := c.lessonsOf(target).recall(nil)
+	return known&noTools != 0
+}
+
 // Complete implements [Model]. A request that the provider turns down for a setting
 // that it can do without is sent again; that costs nothing and counts as the same attempt.
 func (c *Client) Complete(ctx context.Context, target abi.Target, request *Request, stream func(Delta)) (*Reply, error) {
@@ -109,7 +115,7 @@ func (c *Client) complete(ctx context.Context, to *address, request *Request, st
 		request.Sending()
 	}
 
-	learnt := shared[lessons](&c.lessons, [3]string{to.Provider, to.BaseURL, to.Model})
+	learnt := c.lessonsOf(to.Target)
 	var own quirks
 	for {
 		var turn *call
@@ -214,6 +220,10 @@ func (c *Client) patience(turn *call) time.Duration {
 
 func (c *Client) pacer(target abi.Target) *pacer {
 	return shared[pacer](&c.pacers, [2]string{target.Provider, target.BaseURL})
+}
+
+func (c *Client) lessonsOf(target abi.Target) *lessons {
+	return shared[lessons](&c.lessons, [3]string{target.Provider, target.BaseURL, target.Model})
 }
 
 // shared returns the one value that table holds for key.
