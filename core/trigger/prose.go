@@ -101,15 +101,6 @@ func (c *context) isDeepInDocument(text string, at int) bool {
 	return c.heading < at
 }
 
-// isSpeaker holds the labels of the turns in a chat transcript.
-func isSpeaker(word string) bool {
-	switch word {
-	case "user", "human", "customer", "me", "you", "assistant", "ai", "agent", "bot", "system":
-		return true
-	}
-	return false
-}
-
 // nextRefusal returns where the next keyword that follows a negation starts, or the length of text.
 // It is quicker than reading, and leaves it to [sentence.declines] to decide.
 func nextRefusal(text string, from int) int {

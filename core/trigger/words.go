@@ -105,6 +105,9 @@ var isCondition = oneOf(`if when whenever unless once whether otherwise maybe pe
 var isReporting = oneOf(`say says said saying wrote reads told asked typed suggests suggested example e.g phrase sentence reproduce
 	how`)
 
+// isSpeaker holds the labels of the turns in a chat transcript.
+var isSpeaker = oneOf(`user human customer me you assistant ai agent bot system`)
+
 var isModal = oneOf(`can could should would may might must will lets allows`)
 
 // isFiniteVerb holds the verbs that show the words before them to be a subject.
