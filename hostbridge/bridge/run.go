@@ -41,7 +41,7 @@ func (s *server) run(x *exchange, asked protocol.RunRequest) (report protocol.Re
 		request.OpenCode = lend.OpenCode
 	}
 	progress := &reporter{exchange: x}
-	host.Events, host.Ask = progress.note, x.approve
+	host.Events, host.Ask, host.Watched = progress.note, x.approve, true
 	started, err := s.runs.Start(x.ctx, request, host)
 	if err != nil && asked.ByModel {
 		return report, errors.New(display.EditorTool.Say(err.Error()))

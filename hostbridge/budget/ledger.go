@@ -37,6 +37,14 @@ func NewLedger(limit, spent Amount) *Ledger {
 	return l
 }
 
+// Raise replaces the ceilings.
+func (l *Ledger) Raise(limit Amount) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.limit = limit
+	l.settled.Broadcast()
+}
+
 // Need is what a request may use.
 type Need struct {
 	Model string

@@ -127,7 +127,7 @@ func (a *app) watch(ctx context.Context, request runs.Request) (*store.Run, erro
 	view.hidePlan = request.Options.PlanOnly
 	host := runs.Host{Host: engine.Host{Events: view.events}}
 	if view.interactive && isTerminal(os.Stdin) {
-		host.Ask = view.ask
+		host.Ask, host.Watched = view.ask, true
 	}
 	// Signals are caught from before the run exists, so that none leaves it without a word on how to resume.
 	signals := catchSignals()
@@ -203,6 +203,9 @@ func printOutcome(run *store.Run, asJSON bool) (err error) {
 	}
 	if err != nil {
 		return &exitError{code: exitFailed, err: errors.Join(err, errors.New("the result is stored: odw-wasm result "+run.ID))}
+	}
+	if run.BadArgs {
+		return &exitError{code: exitUsage}
 	}
 	switch run.Status {
 	case store.Completed:

@@ -59,6 +59,8 @@ type Host struct {
 	Wait bool
 	// Yes answers confirmations. It never grants a permission.
 	Yes bool
+	// Watched says that a person is there to be asked before a run that is forecast to be costly.
+	Watched bool
 	// ConfirmAbove, if set, confirms any run that is seen to need more agents than this, and no smaller one.
 	ConfirmAbove int
 	// Sandbox, if not nil, bounds what the run's permissions allow.
@@ -150,6 +152,9 @@ func (e *Engine) Run(ctx context.Context) *store.Run {
 	result, err := e.perform()
 	if err != nil && !errors.As(err, new(*ending)) {
 		e.Abort(store.Failed, err.Error())
+		if thrown, ok := errors.AsType[*script.Error](err); ok && thrown.BadArgs {
+			e.progress.update(func(run *store.Run) { run.BadArgs = true })
+		}
 	}
 	if e.gate.Err() == nil {
 		e.Abort(store.Completed, "")
@@ -216,6 +221,17 @@ func (e *Engine) alert(ceiling string, used float64) {
 	if percent := e.job.Config.Budget.AlertAtPercent; percent > 0 && used*100 >= float64(percent) && e.progress.first("alert "+ceiling) {
 		e.say(store.EventAlert, fmt.Sprintf("%d%% of the %s is used", percent, ceiling))
 	}
+}
+
+// raise gives the run higher ceilings, as if the user had asked for them at its start. A zero one stays as it is.
+func (e *Engine) raise(to store.Limits) {
+	for _, limits := range []*store.Limits{&e.job.Run.Options.Limits, &e.job.Run.Limits} {
+		limits.MaxAgents, limits.MaxTokens = cmp.Or(to.MaxAgents, limits.MaxAgents), cmp.Or(to.MaxTokens, limits.MaxTokens)
+		limits.MaxCostUSD = cmp.Or(to.MaxCostUSD, limits.MaxCostUSD)
+	}
+	limits := e.job.Run.Limits
+	e.progress.update(func(run *store.Run) { run.Options.Limits, run.Limits = e.job.Run.Options.Limits, limits })
+	e.crew.Ledger.Raise(budget.Amount{Tokens: limits.MaxTokens, Dollars: limits.MaxCostUSD})
 }
 
 func (e *Engine) newCrew(spent budget.Amount) *agent.Crew {

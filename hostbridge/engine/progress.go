@@ -37,6 +37,7 @@ type progress struct {
 func newProgress(run *store.Run, s *script.Script) *progress {
 	p := &progress{run: *run, phases: map[string]int{}, seen: map[string]bool{}}
 	p.run.Status, p.run.Error, p.run.Agents, p.run.Question = store.Running, "", store.Counts{}, nil
+	p.run.BadArgs, p.run.Needs, p.run.WaitingFor = false, store.Limits{}, ""
 	p.run.Phases, p.run.Problems, p.run.Notes, p.run.Refused = nil, nil, nil, nil
 	for _, phase := range s.Meta.Phases {
 		p.phase(phase.Title)

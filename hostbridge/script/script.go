@@ -38,9 +38,14 @@ type Error struct {
 	File    string
 	Line    int // zero if unknown
 	Message string
+	// BadArgs says that the script refused its args, so the fault is the caller's and has no place.
+	BadArgs bool
 }
 
 func (e *Error) Error() string {
+	if e.BadArgs {
+		return e.Message
+	}
 	if e.Line == 0 {
 		return fmt.Sprintf("%s: %s", e.File, e.Message)
 	}

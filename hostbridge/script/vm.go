@@ -211,6 +211,8 @@ func (v *VM) serve(args []any) (any, error) {
 		return v.place(child), nil
 	case "return":
 		v.returned = text(1)
+	case "refuse":
+		v.end("", &Error{Message: text(1), BadArgs: true})
 	case "throw":
 		v.end("", v.locate(explainLimit(text(1)), text(2)))
 	}

@@ -31,10 +31,18 @@ type Run struct {
 	Status Status `json:"status"`
 	// Result is filled only by the methods that say so.
 	Result json.RawMessage `json:"result"`
+	// SoFar holds the checkpoint() values of a run that has no result. It is filled along with Result.
+	SoFar []json.RawMessage `json:"soFar,omitempty"`
 	// Error says why the run failed, paused or was cancelled.
-	Error  string       `json:"error,omitempty"`
-	Agents Counts       `json:"agents"`
-	Usage  budget.Usage `json:"usage"`
+	Error string `json:"error,omitempty"`
+	// BadArgs says that the run failed because its script refused its args.
+	BadArgs bool `json:"badArgs,omitempty"`
+	// Needs holds the ceilings that a paused run must be given to go on. The others are zero.
+	Needs Limits `json:"needs,omitzero"`
+	// WaitingFor says what holds up a running run, such as a provider's outage.
+	WaitingFor string       `json:"waitingFor,omitempty"`
+	Agents     Counts       `json:"agents"`
+	Usage      budget.Usage `json:"usage"`
 
 	Name string `json:"name"`
 	// File is where the script came from, if it came from a file.
@@ -77,6 +85,8 @@ type Limits struct {
 	MaxAgents  int     `json:"maxAgents,omitempty"`
 	MaxTokens  int64   `json:"maxTokens,omitempty"`
 	MaxCostUSD float64 `json:"maxCostUSD,omitempty"`
+	// MaxUnpricedTokens counts only the tokens of models with no known price. It holds where the user set no MaxTokens.
+	MaxUnpricedTokens int64 `json:"maxUnpricedTokens,omitempty"`
 	// MaxReplans counts the calls of replan() in the whole run, and MaxReplanDepth how deep they nest.
 	MaxReplans     int `json:"maxReplans,omitempty"`
 	MaxReplanDepth int `json:"maxReplanDepth,omitempty"`

@@ -240,6 +240,8 @@ export interface Limits {
   maxAgents?: number;
   maxTokens?: number;
   maxCostUSD?: number;
+  /** MaxUnpricedTokens counts only the tokens of models with no known price. It holds where the user set no MaxTokens. */
+  maxUnpricedTokens?: number;
   /** MaxReplans counts the calls of replan() in the whole run, and MaxReplanDepth how deep they nest. */
   maxReplans?: number;
   maxReplanDepth?: number;
@@ -420,8 +422,16 @@ export interface Run {
   status: Status;
   /** Result is filled only by the methods that say so. */
   result: Json;
+  /** SoFar holds the checkpoint() values of a run that has no result. It is filled along with Result. */
+  soFar?: Json[];
   /** Error says why the run failed, paused or was cancelled. */
   error?: string;
+  /** BadArgs says that the run failed because its script refused its args. */
+  badArgs?: boolean;
+  /** Needs holds the ceilings that a paused run must be given to go on. The others are zero. */
+  needs?: Limits;
+  /** WaitingFor says what holds up a running run, such as a provider's outage. */
+  waitingFor?: string;
   agents: Counts;
   usage: Usage;
   name: string;

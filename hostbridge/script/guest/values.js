@@ -34,6 +34,7 @@ export function describe(thrown) {
 
 /** Ends the run. QuickJS throws null when it has no memory left even for an error. */
 export function fail(thrown) {
+  if (thrown?.code === "bad_args") return host("refuse", String(thrown.message));
   const message = thrown === null ? "InternalError: out of memory, or it threw null" : toText(thrown);
   host("throw", message, String(thrown?.stack));
 }
