@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"container/heap"
 	"crypto/sha256"
 	"encoding/base64"
 	"io"
@@ -61,28 +60,4 @@ func (k keys) next(kind, options, text string) string {
 	sum := digest(hash.Sum(buffer[:0]))
 	k[sum]++
 	return base64.RawURLEncoding.EncodeToString(sum[:]) + "." + strconv.Itoa(k[sum])
-}
-
-// queue gives back calls by rank, and those of one rank in the order that they were issued.
-type queue []ranked
-
-type ranked struct {
-	rank int64
-	*call
-}
-
-func (q *queue) push(rank int64, c *call) { heap.Push(q, ranked{rank, c}) }
-func (q *queue) pop() *call               { return heap.Pop(q).(ranked).call }
-
-func (q queue) Len() int      { return len(q) }
-func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
-func (q queue) Less(i, j int) bool {
-	return q[i].rank < q[j].rank || q[i].rank == q[j].rank && q[i].ID < q[j].ID
-}
-func (q *queue) Push(item any) { *q = append(*q, item.(ranked)) }
-func (q *queue) Pop() any {
-	last := len(*q) - 1
-	item := (*q)[last]
-	(*q)[last], *q = ranked{}, (*q)[:last]
-	return item
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -35,7 +36,7 @@ type driver struct {
 
 	// A call that has been issued is in recorded, by the place of its result in the journal, or else in fresh.
 	// From fresh it moves to live, by its number; a timer first waits in timers, by when it is due.
-	recorded, timers queue
+	recorded, timers queue[*call]
 	fresh            []*call
 	live             map[int]*call
 	// armed holds the ids of the timers that the script still waits for.
@@ -43,8 +44,11 @@ type driver struct {
 
 	staleness staleness
 	// reused holds the agents that were answered from the journal and are not yet noted in it.
-	reused                          []int
-	issued, queuedBytes, idleTimers int
+	reused                  []int
+	queuedBytes, idleTimers int
+	// issued counts the agents of each stage, and admitted those that have started or were reused.
+	issued   map[int]int
+	admitted atomic.Int64
 	// launched counts agents, reused ones too, until the run is confirmed.
 	launched int
 	// overLimit says that an agent was held back by the ceiling on agents.
@@ -55,7 +59,7 @@ type driver struct {
 
 // drive runs the script until it ends or the gate shuts, and returns its result.
 func (e *Engine) drive() (result string, err error) {
-	d := &driver{Engine: e, keys: keys{}, rounds: rounds{}, live: map[int]*call{}, armed: map[int]bool{}}
+	d := &driver{Engine: e, keys: keys{}, rounds: rounds{}, live: map[int]*call{}, armed: map[int]bool{}, issued: map[int]int{}}
 	d.world.Now = e.job.Run.CreatedAt
 	if history := e.job.History; history != nil {
 		d.log.recall(history.Other)
@@ -109,7 +113,7 @@ func (e *Engine) input() script.Input {
 
 // step gives the idle script the earliest recorded result or, only if there is none, a live one.
 func (d *driver) step() error {
-	if len(d.recorded) > 0 {
+	if d.recorded.Len() > 0 {
 		d.replay(d.recorded.pop())
 		return nil
 	}
@@ -122,7 +126,10 @@ func (d *driver) step() error {
 		if c == nil {
 			return nil // an agent of the planner
 		}
-		delete(d.live, event.Call)
+		if delete(d.live, event.Call); event.Type == heldBack {
+			d.overLimit = true
+			return nil
+		}
 		result := script.Result{Text: event.Body, IsJSON: event.IsJSON}
 		if event.Code != "" {
 			result = script.Result{Text: event.Message, Code: event.Code}
@@ -146,6 +153,7 @@ func (d *driver) replay(c *call) {
 	if c.Kind == script.KindAgent {
 		d.reused = append(d.reused, c.number)
 		d.launched++
+		d.admitted.Add(1)
 	}
 	d.staleness.saw(c.past.Seq, c.past.WroteAt)
 	d.deliver(c, script.Result{Text: c.past.Result, IsJSON: c.past.IsJSON}, c.past.EndedAt)
@@ -202,14 +210,14 @@ func (d *driver) launch() error {
 			continue
 		case script.KindAgent:
 			if d.job.Run.Options.DryRun {
-				d.runAgent(c) // one at a time, so that every rehearsal sees its answers in the same order
+				d.admit(c) // one at a time, so that every rehearsal sees its answers in the same order
 			} else {
-				d.agents.add(func() { d.runAgent(c) })
+				d.agents.add(c.Stage, func() { d.admit(c) })
 			}
 		case script.KindPlan:
-			d.steps.add(func() { d.runReplan(c) })
+			d.steps.add(c.Stage, func() { d.runReplan(c) })
 		default:
-			d.steps.add(func() { d.runTool(c) })
+			d.steps.add(c.Stage, func() { d.runTool(c) })
 		}
 		d.live[c.number], d.idleTimers = c, 0
 	}
@@ -259,7 +267,7 @@ func (d *driver) confirmRepeat(c *call) (bool, error) {
 
 // wait blocks until a result is stored, a timer is due or the gate shuts.
 func (d *driver) wait() error {
-	for len(d.timers) > 0 && !d.armed[d.timers[0].ID] {
+	for d.timers.Len() > 0 && !d.armed[d.timers.first().item.ID] {
 		d.timers.pop()
 	}
 	idle := len(d.live) == 0
@@ -267,12 +275,12 @@ func (d *driver) wait() error {
 	switch {
 	case idle && d.overLimit:
 		d.pauseAtLimit()
-	case idle && len(d.timers) == 0:
+	case idle && d.timers.Len() == 0:
 		d.vm.ReportUnhandled()
 		return &script.Error{File: d.job.Script.File, Message: "the script waits for a promise that can never settle"}
-	case len(d.timers) == 0:
+	case d.timers.Len() == 0:
 	case !d.job.Run.Options.DryRun:
-		due = time.After(time.Until(time.UnixMilli(d.timers[0].rank)))
+		due = time.After(time.Until(time.UnixMilli(d.timers.first().rank)))
 	case idle: // a rehearsal does not sit out a timer
 		due = time.After(0)
 	}
@@ -296,6 +304,7 @@ func (d *driver) wait() error {
 }
 
 func (d *driver) pauseAtLimit() {
+	d.progress.update(func(run *store.Run) { run.Needs.MaxAgents = 2 * max(run.Agents.Total, run.Limits.MaxAgents) })
 	d.Pause(fmt.Sprintf("the run has reached its limit of %d agents; raise --max-agents", d.job.Run.Limits.MaxAgents))
 }
 
@@ -311,7 +320,9 @@ func (d *driver) Issue(issued script.Call) error {
 	switch c.Kind {
 	case script.KindAgent:
 		d.progress.issue(c)
-		if !d.admitAgent() {
+		// Those of its stage that came before it would use up the ceiling, so it is not even kept.
+		if d.issued[c.Stage]++; d.issued[c.Stage] > d.job.Run.Limits.MaxAgents {
+			d.overLimit = true
 			return nil
 		}
 		c.spec = d.specs.get(c.Options)
@@ -326,7 +337,7 @@ func (d *driver) Issue(issued script.Call) error {
 	c.key = d.keys.next(c.Kind, identity, c.Text)
 	d.number(c)
 	c.stale = c.past != nil && c.past.Seq < d.staleness.before && c.Kind != script.KindPlan
-	if c.finished() && !c.stale {
+	if c.finished() && !c.stale && (c.Kind != script.KindTool || c.Text != tools.ReadChunks) {
 		d.recorded.push(c.past.Seq, c)
 	} else {
 		d.fresh = append(d.fresh, c)
@@ -334,17 +345,19 @@ func (d *driver) Issue(issued script.Call) error {
 	return nil
 }
 
-// admitAgent counts an agent against the ceiling. One that is over it never gets an answer.
-func (d *driver) admitAgent() bool {
-	limit := d.job.Run.Limits.MaxAgents
-	if d.issued == limit {
-		d.overLimit = true
-		return false
+// admit runs an agent whose turn has come, unless it is over the ceiling. Such a one never gets an answer.
+func (d *driver) admit(c *call) {
+	count, limit := d.admitted.Add(1), int64(d.job.Run.Limits.MaxAgents)
+	if count > limit {
+		d.inbox.post([]store.Event{{Type: heldBack, Call: c.number}})
+		return
 	}
-	d.issued++
-	d.alert("limit on agents", float64(d.issued)/float64(limit))
-	return true
+	d.alert("limit on agents", float64(count)/float64(limit))
+	d.runAgent(c)
 }
+
+// ChunkText implements [script.Host].
+func (e *Engine) ChunkText(digest string) (string, error) { return e.chunks.Text(digest) }
 
 // Withdraw implements [script.Host].
 func (d *driver) Withdraw(id int) { delete(d.armed, id) }

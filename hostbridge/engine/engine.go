@@ -19,6 +19,8 @@ import (
 	"odw-wasm/hostbridge/planner"
 	"odw-wasm/hostbridge/script"
 	"odw-wasm/hostbridge/store"
+	"odw-wasm/hostbridge/tools/chunks"
+	"odw-wasm/hostbridge/tools/git"
 	"odw-wasm/wasm"
 )
 
@@ -88,6 +90,9 @@ type Engine struct {
 	// agents and steps each run a limited number of calls at once.
 	agents, steps lane
 	inbox         inbox
+	// chunks holds the text that readChunks() has read, and tracked the files in git's index.
+	chunks  chunks.Spool
+	tracked git.Tracked
 	// past holds the journal's calls by key, and lastNumber is the highest number that a call has.
 	past       map[string]*store.Call
 	lastNumber atomic.Int64
@@ -117,6 +122,7 @@ func New(job Job) *Engine {
 	e.steps.width = e.agents.width
 	e.approvals = newApprovals(e)
 	e.specs = e.newSpecs(e.warn)
+	e.chunks.Dir = string(job.Library.Home)
 	e.broad = HoldsHome(job.Run.Dir)
 	job.Journal.Committed = e.committed
 	e.begin()
@@ -163,6 +169,7 @@ func (e *Engine) Run(ctx context.Context) *store.Run {
 	e.agents.wait()
 	e.abort(nil)
 	watcher.Wait()
+	e.chunks.Close()
 	return e.finish(result)
 }
 

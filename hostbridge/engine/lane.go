@@ -6,20 +6,20 @@ import (
 	"odw-wasm/hostbridge/store"
 )
 
-// lane runs work in order of arrival, at most width at once.
+// lane runs work at most width at once: the latest stage first, so that what is begun is finished, and else in order of arrival.
 type lane struct {
 	width   int
 	workers sync.WaitGroup
 
 	mu    sync.Mutex
 	busy  int
-	queue []func()
+	queue queue[func()]
 }
 
-func (l *lane) add(work func()) {
+func (l *lane) add(stage int, work func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.queue = append(l.queue, work)
+	l.queue.push(-int64(stage), work)
 	if l.busy < l.width {
 		l.busy++
 		l.workers.Go(func() {
@@ -33,16 +33,17 @@ func (l *lane) add(work func()) {
 func (l *lane) next() (work func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(l.queue) == 0 {
+	if l.queue.Len() == 0 {
 		l.busy--
 		return nil
 	}
-	work, l.queue[0] = l.queue[0], nil
-	l.queue = l.queue[1:]
-	return work
+	return l.queue.pop()
 }
 
 func (l *lane) wait() { l.workers.Wait() }
+
+// heldBack is the type of an event, never stored, that tells the driver of an agent that is over the ceiling.
+const heldBack = "held_back"
 
 // inbox carries the results of live calls to the script, once they are stored and in that order.
 type inbox struct {
@@ -57,7 +58,7 @@ func (in *inbox) post(events []store.Event) {
 	defer in.mu.Unlock()
 	for _, event := range events {
 		switch event.Type {
-		case store.EventAgentComplete, store.EventAgentFailed, store.EventStepComplete, store.EventStepFailed:
+		case store.EventAgentComplete, store.EventAgentFailed, store.EventStepComplete, store.EventStepFailed, heldBack:
 			in.results = append(in.results, event)
 			select {
 			case in.ready <- struct{}{}:

@@ -62,7 +62,8 @@ func (d *driver) Note(note script.Note) {
 		return
 	}
 	d.log.bytes += size
-	if line := [2]string{event.Type, event.Message}; d.log.said[line] > 0 {
+	// Each stretch of the journal has all of its own checkpoints, since a resume may come to others.
+	if line := [2]string{event.Type, event.Message}; d.log.said[line] > 0 && event.Type != store.EventCheckpoint {
 		d.log.said[line]--
 		return
 	}

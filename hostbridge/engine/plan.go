@@ -155,7 +155,7 @@ func (p *planning) Ask(label, prompt, options string) (string, error) {
 		return c.past.Result, nil
 	}
 	ended := make(chan store.Event, 1)
-	p.agents.add(func() { ended <- p.runAgent(c) })
+	p.agents.add(0, func() { ended <- p.runAgent(c) })
 	switch end := <-ended; end.Type {
 	case store.EventAgentComplete:
 		return end.Body, nil

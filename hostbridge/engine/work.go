@@ -175,8 +175,11 @@ func (e *Engine) runTool(c *call) {
 		end.Code, end.Refused = agent.CodeNotAllowed, []string{string(result.Refused)}
 		e.progress.refuse(end.Refused)
 	}
-	if missed := result.Unreadable; len(missed) > 0 {
-		end.Message = fmt.Sprintf("files that could not be read: %d, such as %s", len(missed), missed[0])
+	if end.Note = result.Warning; end.Note != "" {
+		e.warn(end.Note)
+	}
+	if result.Shortfall != "" {
+		end.Message = result.Shortfall
 		e.progress.fallShort(c, label, end.Message)
 	}
 	end.Wrote, end.Label = result.Wrote, label
@@ -206,7 +209,7 @@ func (e *Engine) place(dir string, rehearse bool) agent.Place {
 		Sandbox: host.Sandbox, Profile: host.Profile, Withheld: host.Withheld,
 		Tools: tools.Config{
 			Root: dir, Safety: safety, Denied: host.Denied, SecretVariables: e.job.SecretVariables, Private: []string{string(e.job.Library.Home)},
-			Allow: allow, Started: started, Rehearse: rehearse,
+			Allow: allow, Started: started, Rehearse: rehearse, Chunks: &e.chunks, Tracked: &e.tracked,
 			ReadOnly: func(name string) bool { return !host.Profile.Writes(filepath.Join(dir, name)) },
 		},
 	}

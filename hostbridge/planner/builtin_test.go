@@ -2,6 +2,7 @@ package planner_test
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -147,7 +148,7 @@ func TestHybridSortsFindingsByWhatTheCriticsSay(t *testing.T) {
 		}
 		return says("the report")
 	})
-	u.builtIn("hybrid", object{"task": "T", "items": list("apples", "pears", "plums")}).says(3, "neither confirm nor reject").want(
+	u.builtIn("hybrid", object{"task": "T", "items": list("apples", "pears", "plums")}).says(3, "neither confirmed nor rejected").want(
 		"result.findings.#.claim", list("sound"), "result.rejected.#.claim", list("bogus"), "result.unverified.#.claim", list("doubtful"),
 		"result.coverage.covered", 3)
 	u.wantAsked(3, "To be judged", "apples")
@@ -164,7 +165,9 @@ func TestEachBuiltInCanBeRehearsed(t *testing.T) {
 	u.git("commit", "-q", "--allow-empty", "-m", "start")
 	names := u.odw("workflows").Get("#.name").Array()
 	for _, name := range names {
-		u.builtIn(name.Str, object{"task": "T", "stages": list("s"), "testCommand": "true"}, "--dry-run").says(0)
+		args := object{"task": "T"}
+		maps.Copy(args, map[string]object{"pipeline": {"stages": list("s")}, "migrate": {"testCommand": "true"}}[name.Str])
+		u.builtIn(name.Str, args, "--dry-run").says(0)
 	}
 	if u.wantAsked(0); len(names) < 10 {
 		t.Errorf("the built-in workflows are %v", names)

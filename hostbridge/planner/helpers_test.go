@@ -99,11 +99,16 @@ func TestReadChunksTakesGlobsAndFoldersInAList(t *testing.T) {
 	u.script(read, "--args", `["src/a.js", "lib/*.js"]`).says(3, "lib/*.js")
 }
 
-func TestBuiltInsNameAnArgumentThatTheyDoNotHave(t *testing.T) {
+func TestBuiltInsRefuseAnArgumentThatTheyDoNotHave(t *testing.T) {
 	u := newUser(t, critics)
 	for _, name := range strings.Fields("map-reduce pipeline adversarial consensus tree-search hybrid audit review migrate deep-research") {
-		if out := u.builtIn(name, object{"folder": "src"}, "--dry-run"); !holds(out.stderr, name+` has no argument "folder"`) {
-			t.Errorf("%s said: %s", name, out.stderr)
-		}
+		u.builtIn(name, object{"tsak": "T"}).says(2, name+` has no argument "tsak"; did you mean "task"?`)
 	}
+	u.builtIn("audit", object{"folder": "src"}).says(2, `did you mean "files"?`)
+	u.builtIn("review", object{"branch": "main"}).says(2, `did you mean "base"?`)
+	u.builtIn("migrate", object{"test_command": "true"}).says(2, `did you mean "testCommand"?`)
+	u.builtIn("migrate", object{"keep": "no"}).says(2, "true or false")
+	u.builtIn("audit", list("src")).says(2, "text, or an object")
+	u.script(`return workflow("audit", { file: "src" })`).says(1, "test.js:2:", `did you mean "files"?`)
+	u.wantAsked(0)
 }

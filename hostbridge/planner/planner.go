@@ -33,6 +33,8 @@ type Run interface {
 	Tool(name string, arguments []json.RawMessage) (tools.Result, error)
 	// Agent reads the options of agent(), and finds their model's price, which is nil if unknown.
 	Agent(options string) (agent.Spec, *abi.Price, error)
+	// ChunkText returns the text of a chunk that Tool has read.
+	ChunkText(digest string) (string, error)
 	// Workflow finds what workflow() names.
 	Workflow(reference string, isPath bool) (*script.Script, error)
 }

@@ -34,7 +34,7 @@ func findLines(prompt, words, severity string) []any {
 	findings, file := list(), ""
 	for line := range strings.Lines(prompt) {
 		if heading, ok := strings.CutPrefix(line, "=== "); ok {
-			file, _, _ = strings.Cut(heading, " ")
+			file, _, _ = strings.Cut(strings.TrimSuffix(heading, " ===\n"), " (part ")
 		}
 		digits, code, _ := strings.Cut(line, "\t")
 		if number, err := strconv.Atoi(digits); err == nil && strings.Contains(code, words) {
@@ -258,7 +258,11 @@ func TestPatternsRefuseABadListBeforeTheySpend(t *testing.T) {
 	u.builtIn("consensus", object{"task": "t", "options": list()}).says(1, "options must be a list")
 	u.builtIn("hybrid", object{"task": "t", "critics": list()}).says(1, "critics must be a list")
 	for _, name := range []string{"hybrid", "map-reduce", "pipeline"} {
-		u.builtIn(name, object{"task": "t", "stages": list("s"), "items": "abc"}).says(1, "items must be a list")
+		args := object{"task": "t", "items": "abc"}
+		if name == "pipeline" {
+			args["stages"] = list("s")
+		}
+		u.builtIn(name, args).says(1, "items must be a list")
 	}
 	u.wantAsked(0)
 }

@@ -55,7 +55,9 @@ func (p *Planner) rehearse(ctx context.Context, s *script.Script, how temper) (*
 		return nil, err
 	}
 	defer vm.Close()
-	vm.Start(s, p.Input)
+	input := p.Input
+	input.Estimating = true
+	vm.Start(s, input)
 	world := script.World{Now: p.Input.Now}
 	for calls := 0; !vm.Done(); calls++ {
 		if len(r.waiting) == 0 && len(r.timers) > 0 {
@@ -145,12 +147,17 @@ func (r *rehearsal) answerAgent(ctx context.Context, call script.Call) script.Re
 	}
 	r.count(call, spec, price)
 	r.remember(gjson.Parse(result.Text))
-	for mark, advice := range map[string]string{"[object Object]": "use JSON.stringify", "[object Promise]": "an `await` is missing"} {
+	for mark, advice := range slips() {
 		if len(r.faults) == 0 && strings.Contains(call.Text, mark) && !r.hasRead(mark) {
 			r.blame(fmt.Sprintf("a prompt holds %s; %s", mark, advice))
 		}
 	}
 	return result
+}
+
+// slips holds the marks that a mistake leaves in a prompt, each with its remedy.
+func slips() map[string]string {
+	return map[string]string{"[object Object]": "use JSON.stringify", "[object Promise]": "an `await` is missing"}
 }
 
 // hasRead says whether the task or a tool has given the script some words.
@@ -177,7 +184,10 @@ func (r *rehearsal) remember(value gjson.Result) {
 }
 
 func (r *rehearsal) answerTool(call script.Call) (script.Result, error) {
-	name, _ := tools.Canonical(call.Text)
+	name, known := tools.Canonical(call.Text)
+	if !known {
+		name = call.Text
+	}
 	if name != "run_bash" || !slices.Contains(r.TestCommands, gjson.Get(call.Options, "0").Str) {
 		r.need(name, call.Options)
 	}
@@ -246,6 +256,15 @@ func (r *rehearsal) Note(note script.Note) {
 			r.blame(mistake)
 		}
 	}
+}
+
+// ChunkText implements [script.Host].
+func (r *rehearsal) ChunkText(digest string) (string, error) {
+	text, err := r.Run.ChunkText(digest)
+	for mark := range slips() {
+		r.quoted[mark] = r.quoted[mark] || strings.Contains(text, mark)
+	}
+	return text, err
 }
 
 // Workflow implements [script.Host].

@@ -43,12 +43,24 @@ declare function loop<T>(
 /** Packs files, with line numbers, into pieces that fit a prompt: 16,000 characters and 20 files by default. */
 declare function readChunks(
   sources: Sources,
-  options?: { maxChars?: number; maxFiles?: number },
+  options?: { maxChars?: number; maxFiles?: number; sourceOnly?: boolean },
 ): Promise<{
   chunks: Chunk[];
   /** Accounts for every source, given one result for each chunk, where null is a failure. */
   coverage(results: readonly unknown[]): Coverage;
 }>;
+
+/** Finds where a finding's file, line and quoted code really are, with no model. `chunk` is what its agent was shown. */
+declare function locate(
+  finding: { file: string; line: number; quote?: string; evidence?: string },
+  chunk?: Chunk,
+): Promise<Place | { missing: string }>;
+
+/**
+ * Gives the workflow's args over their defaults. Plain text is the `task`, unless it is one of the `choices` of another.
+ * An unknown argument ends the run as bad usage.
+ */
+declare function readArgs(workflow: string, defaults: object, choices?: Record<string, string[]>): Promise<Unchecked>;
 
 /** Merges any number of results into one text, in a tree of agents. Nulls are passed over. */
 declare function reduce(items: readonly unknown[], instructions: string, options?: MergeOptions): Promise<string>;
@@ -65,7 +77,7 @@ declare function compact(value: unknown, options?: { maxChars?: number }): Promi
 /** Sets the group of the agents that follow. */
 declare function phase(title: string): void;
 declare function log(...values: unknown[]): void;
-/** Stores data in the run's log. */
+/** Stores a part of the result, which shows as `soFar` until the run has its own. */
 declare function checkpoint(data: unknown): void;
 /** Says that the task is not fully done, which makes the run partial. The script goes on. */
 declare function incomplete(reason: string): void;
@@ -138,7 +150,7 @@ interface VerifyOptions<T> {
   context?: unknown;
   /** By default, three. */
   critics?: readonly (string | Critic)[];
-  mode?: "adversarial" | "consensus" | "test-gated";
+  mode?: "adversarial" | "consensus" | "test-gated" | "veto";
   /** The approvals that pass a consensus, or the critics not in favour that fail another mode. By default, half. */
   consensusThreshold?: number;
   /** A critic below this (0.5) is unsure. */
@@ -170,6 +182,8 @@ interface Verification<T, Item = T extends readonly (infer I)[] ? I : T> {
   rejectedItems: T extends readonly unknown[] ? Item[] : string[];
   /** The items that lack only the word of failed or unsure critics, or passing tests. */
   unverified: Item[];
+  /** For each item of a list, the words of the critics who rejected it or left it open. */
+  reasons: string[];
   verdicts: Verdict[];
   target: T;
   testCommand?: string;
@@ -197,7 +211,7 @@ interface CommandOutcome {
   truncated?: boolean;
 }
 
-/** A glob or a folder, or else a list of paths and of texts that are already at hand. */
+/** A glob or a folder, or else a list of those, of paths, of `!exclusions` and of texts that are already at hand. */
 type Sources = string | readonly (string | { name: string; text: unknown })[];
 
 interface Chunk {
@@ -208,15 +222,24 @@ interface Chunk {
 
 interface Coverage {
   covered: number;
-  notCovered: { name: string; reason: string }[];
+  notCovered: { name: string; reason: string; files?: number }[];
+}
+
+/** Where a finding is. Its `code` runs from the line `first` to `last`. */
+interface Place {
+  file: string;
+  line: number;
+  first: number;
+  last: number;
+  code: string;
 }
 
 /** What the built-in hybrid gives, and the workflows that are made of it. */
 interface Findings<Finding = Unchecked> {
   summary: string;
   findings: Finding[];
-  unverified: Finding[];
-  rejected: Finding[];
+  unverified: (Finding & { reason: string })[];
+  rejected: (Finding & { reason: string })[];
   coverage: Coverage;
 }
 

@@ -10,6 +10,8 @@ type Host interface {
 	Withdraw(id int)
 	// Note takes something that the script said, or that happened inside it.
 	Note(Note)
+	// ChunkText returns the text of a chunk that the script has read, by its digest.
+	ChunkText(digest string) (string, error)
 	// Workflow finds the script that workflow() names, or the one at a path.
 	Workflow(reference string, isPath bool) (*Script, error)
 }
@@ -31,6 +33,8 @@ type Call struct {
 	Options string
 	// Label and Phase are for display, and cannot change the answer.
 	Label, Phase string
+	// Stage counts the agents whose answers, one after another, led to the call.
+	Stage int
 }
 
 // Kinds of note.
@@ -76,6 +80,8 @@ type Input struct {
 	TotalTokens int64        `json:"totalTokens"`
 	Limits      store.Limits `json:"limits"`
 	Concurrency int          `json:"concurrency"`
+	// Estimating says that the answers are made up only to count the calls, so helpers take them on trust.
+	Estimating bool `json:"estimating"`
 	// Tokens and CostUSD are what planning has spent.
 	Tokens  int64   `json:"tokens"`
 	CostUSD float64 `json:"costUSD"`

@@ -97,7 +97,7 @@ func Parse(file, source string) (*Script, error) {
 }
 
 // scoped lists the globals that each workflow has its own copy of. See guest/scope.js.
-const scoped = "agent, args, checkpoint, compact, loop, phase, readChunks, reduce, replan, summarize, verify, workflow"
+const scoped = "agent, args, checkpoint, compact, locate, loop, phase, readArgs, readChunks, reduce, replan, summarize, verify, workflow"
 
 // function is the script as an expression. The globals are the outer function's,
 // so that the script's own declarations shadow them. Its first line is not the script's.

@@ -33,12 +33,14 @@ type VM struct {
 	host    Host
 	maxBusy time.Duration
 	// These are what guest/main.js exports.
-	start, deliver, rejected, handled, reportUnhandled quickjs.Value
+	start, deliver, releaseHeld, rejected, handled, reportUnhandled quickjs.Value
 
 	tracker tracker
 	release func() bool
 
 	loaded []loaded
+	// held counts the fan-outs that wait for the backlog to go down, and releases those that have gone on.
+	held, releases int
 	// deadline is when the script must next be idle.
 	deadline time.Time
 	// returned is the script's result, while the promise callbacks that were due at its return still run.
@@ -96,7 +98,8 @@ func (v *VM) boot() (err error) {
 
 func (v *VM) exports() map[string]*quickjs.Value {
 	return map[string]*quickjs.Value{
-		"start": &v.start, "deliver": &v.deliver, "rejected": &v.rejected, "handled": &v.handled, "reportUnhandled": &v.reportUnhandled,
+		"start": &v.start, "deliver": &v.deliver, "release": &v.releaseHeld,
+		"rejected": &v.rejected, "handled": &v.handled, "reportUnhandled": &v.reportUnhandled,
 	}
 }
 
@@ -119,6 +122,10 @@ func (v *VM) Start(s *Script, input Input) {
 // Deliver answers a call and runs the script until it is idle or has ended.
 func (v *VM) Deliver(id int, result Result, world World) {
 	v.enter(v.deliver, id, result.Text, result.IsJSON, result.Code, float64(world.Now), float64(world.Tokens), world.CostUSD)
+	for before := -1; v.held > 0 && !v.done && v.releases > before; {
+		before = v.releases
+		v.enter(v.releaseHeld)
+	}
 }
 
 // ReportUnhandled notes, as lost work, each promise that has failed with nothing waiting for it.
@@ -187,9 +194,16 @@ func (v *VM) serve(args []any) (any, error) {
 	switch text(0) {
 	case "issue":
 		id, _ := args[1].(int)
-		if err := v.host.Issue(Call{ID: id, Kind: text(2), Text: text(3), Options: text(4), Label: text(5), Phase: text(6)}); err != nil {
+		stage, _ := args[7].(int)
+		if err := v.host.Issue(Call{ID: id, Kind: text(2), Text: text(3), Options: text(4), Label: text(5), Phase: text(6), Stage: stage}); err != nil {
 			v.end("", err)
 		}
+	case "hold":
+		v.held++
+	case "release":
+		v.held, v.releases = v.held-1, v.releases+1
+	case "chunk":
+		return v.host.ChunkText(text(1))
 	case "withdraw":
 		id, _ := args[1].(int)
 		v.host.Withdraw(id)

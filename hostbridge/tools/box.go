@@ -12,8 +12,10 @@ import (
 	"sync"
 
 	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/tools/chunks"
 	"odw-wasm/hostbridge/tools/command"
 	"odw-wasm/hostbridge/tools/files"
+	"odw-wasm/hostbridge/tools/git"
 	"odw-wasm/hostbridge/tools/web"
 )
 
@@ -48,6 +50,10 @@ type Config struct {
 	Allow func(ctx context.Context, p Permission, action string) (bool, error)
 	// Started, if set, is told the id of each command's process, which leads a group.
 	Started func(pid int)
+	// Chunks takes the text that read_chunks reads.
+	Chunks *chunks.Spool
+	// Tracked, if set, has listings and searches take the ignored files that git tracks.
+	Tracked *git.Tracked
 	// Rehearse keeps reads real. Everything else asks nothing, does nothing and gives a labelled result.
 	Rehearse bool
 }
@@ -65,6 +71,9 @@ func New(config Config) *Box {
 		project, err := files.Open(config.Root, config.Private, config.Safety.AllowSecretFiles)
 		if err == nil {
 			project.Denied = config.Denied
+			if config.Tracked != nil {
+				project.Tracked = config.Tracked.Names
+			}
 		}
 		return project, err
 	})}
@@ -76,9 +85,9 @@ type Result struct {
 	Text string
 	// Value is for a script. It is complete, and encodes as JSON.
 	Value any
-	// Unreadable names the files and folders that a listing or a search could not read. Text
-	// mentions them; Value cannot.
-	Unreadable []string
+	// Shortfall says how Value lacks or garbles a part of what was asked for, and Warning what else
+	// the user should know of it. Text says both to a model; Value cannot.
+	Shortfall, Warning string
 	// Failed means that the tool did not do its job, and Text says why. A command that ran and
 	// exited with an error has not failed.
 	Failed bool
@@ -96,6 +105,9 @@ func (b *Box) Call(ctx context.Context, name, arguments string) (Result, error) 
 
 // CallPositional is [Box.Call] for a script, whose arguments come in order.
 func (b *Box) CallPositional(ctx context.Context, name string, arguments []json.RawMessage) (Result, error) {
+	if name == ReadChunks {
+		return b.readChunks(ctx, arguments)
+	}
 	return b.run(ctx, name, true, func(t *tool) (input, error) { return t.positional(arguments) })
 }
 

@@ -108,3 +108,15 @@ func TestGitDiscardsNoResolutionOfAConflict(t *testing.T) {
 		}
 	}
 }
+
+func TestGitReadsAnInnerRepositoryUnderTheProjectsRules(t *testing.T) {
+	f := project(t, tree{"sub/a": "1\n", "sub/.env": "old", "sub/hidden": "old", "plain/b": "1"}, everything...)
+	f.sh("git init -q; cd sub; git init -q; git add .; git commit -qm one; git config core.fsmonitor 'touch ../ran'; echo 2 > a; echo " + secret + " | tee .env > hidden")
+	f = f.with(func(c *tools.Config) { c.Denied = func(name string) bool { return name == "sub/hidden" } })
+	check := f.unchanged()
+	f.git("-C sub diff").says("+2", "withheld: .env, hidden")
+	for _, line := range []string{"-C plain status", "-C .. status", "-C sub/.git status", "-C sub add a", "-C sub -C .. status"} {
+		f.git(line).fails("not allowed")
+	}
+	check()
+}

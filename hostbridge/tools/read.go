@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"odw-wasm/hostbridge/tools/files"
 	"odw-wasm/hostbridge/tools/match"
@@ -28,7 +30,12 @@ func (c *call) readFile(ctx context.Context) (Result, error) {
 	}
 	column = runeStart(content[:lineOffset(content, 1)], column-1) + 1
 	content = content[column-1:]
-	return Result{Text: numbered(content, first, column, total), Value: content}, nil
+	result := Result{Text: numbered(content, first, column, total), Value: content}
+	if line := files.FirstGarbledLine(content); line > 0 {
+		result.Shortfall = fmt.Sprintf("%s:%d is not UTF-8, so \uFFFD stands for what cannot be read; save the file as UTF-8", c.text("path"), first+line-1)
+		result.Text += "\n[the file is not UTF-8; \uFFFD stands for what cannot be read]"
+	}
+	return result, nil
 }
 
 // lineOffset returns where a text goes on after some lines.
@@ -70,7 +77,7 @@ func (c *call) glob(ctx context.Context) (Result, error) {
 	}
 	skip := c.number("offset")
 	text := listing("files", len(names), skip, func(i int) string { return names[i] })
-	return Result{Text: text + gapNotes(gaps), Value: names[min(skip, len(names)):], Unreadable: gaps.Unreadable}, nil
+	return Result{Text: text + gapNotes(gaps), Value: names[min(skip, len(names)):], Shortfall: unreadable(gaps.Unreadable)}, nil
 }
 
 func (c *call) search(ctx context.Context) (Result, error) {
@@ -94,7 +101,11 @@ func (c *call) search(ctx context.Context) (Result, error) {
 		}
 		return fmt.Sprintf("%s:%d:%s", hits[i].File, hits[i].Line, excerpt(hits[i].Text, pattern))
 	})
-	return Result{Text: text + gapNotes(gaps), Value: hits[min(skip, len(hits)):], Unreadable: gaps.Unreadable}, nil
+	result := Result{Text: text + gapNotes(gaps), Value: hits[min(skip, len(hits)):], Shortfall: unreadable(gaps.Unreadable)}
+	if i := slices.IndexFunc(hits, func(hit files.Hit) bool { return !utf8.ValidString(hit.Text) }); i >= 0 {
+		result.Warning = fmt.Sprintf("%s:%d is not UTF-8, so a search gave \uFFFD for what cannot be read", hits[i].File, hits[i].Line)
+	}
+	return result, nil
 }
 
 // excerpt shows the part of a long line in which the match ends.
@@ -108,4 +119,11 @@ func excerpt(line string, pattern *match.Pattern) string {
 
 func gapNotes(gaps files.Gaps) string {
 	return mention("not searched, as they may hold secrets", gaps.Withheld) + mention("could not be read", gaps.Unreadable)
+}
+
+func unreadable(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("files that could not be read: %d, such as %s", len(names), names[0])
 }

@@ -134,7 +134,7 @@ func TestSearch(t *testing.T) {
 
 	f.write(tree{"one-line": strings.Repeat("x", 17<<20)})
 	unread := f.script("search", "token").says("could not be read: one-line")
-	unread.expect(slices.Equal(unread.Unreadable, []string{"one-line"}), "the file's name")
+	unread.expect(unread.Shortfall == "files that could not be read: 1, such as one-line", "the file's name")
 
 	f.write(tree{"lines": strings.Repeat("7\n", 1_100_000)})
 	f.script("search", "7").fails("narrow")

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"odw-wasm/hostbridge/tools/command"
+	"odw-wasm/hostbridge/tools/files"
 	"odw-wasm/hostbridge/tools/git"
 )
 
@@ -76,7 +78,11 @@ func commandResult(outcome command.Outcome, wrote bool) Result {
 	if outcome.Failed || len(parts) == 0 {
 		parts = append(parts, fmt.Sprintf("[exit code %d]", outcome.ExitCode))
 	}
-	return Result{Text: strings.Join(parts, "\n"), Value: outcome, Wrote: wrote}
+	result := Result{Text: strings.Join(parts, "\n"), Value: outcome, Wrote: wrote}
+	if !utf8.ValidString(outcome.Stdout) && !files.IsBinary(outcome.Stdout) {
+		result.Warning = "a command printed text that is not UTF-8, so \uFFFD stands for what cannot be read"
+	}
+	return result
 }
 
 func rehearsedCommand(action string) Result {

@@ -12,9 +12,8 @@ const CRITICS = [
   "Find a case in which following this answer would go wrong.",
 ];
 
-/** @type {{ task?: string, rounds?: number, critics?: string[] }} */
-const { task, rounds = 3, critics = CRITICS, ...others } = typeof args === "string" ? { task: args } : (args ?? {});
-for (const name in others) console.warn(`adversarial has no argument "${name}"`);
+/** @type {{ task: string, rounds: number, critics: string[] }} */
+const { task, rounds, critics } = await readArgs("adversarial", { task: "", rounds: 3, critics: CRITICS });
 if (!task) throw new Error(`adversarial needs a task, such as --args "Design the cache's eviction"`);
 if (!(rounds >= 1)) throw new Error("rounds must be 1 or more");
 

@@ -1,34 +1,42 @@
-// args: { task = "Find bugs and security faults", files = "**/*" }
+// args: { task = "Find bugs and security faults", files = "**/*", sourceOnly = true }
 export const meta = {
   name: "audit",
-  description: "Read every file for faults, and report only those that survive three critics",
+  description: "Read every source file for faults, and report only those that no critic can refute",
   whenToUse: "Finding bugs, security faults or breaches of a rule across a whole project",
   phases: [{ title: "Find" }, { title: "Verify" }, { title: "Report" }],
 };
 
-/** @type {{ task?: string, files?: Sources }} */
-const {
-  task = "Find bugs and security faults",
-  files = "**/*",
-  ...others
-} = typeof args === "string" ? { task: args } : (args ?? {});
-for (const name in others) console.warn(`audit has no argument "${name}"`);
+/** @type {{ task: string, files: Sources, sourceOnly: boolean }} */
+const { task, files, sourceOnly } = await readArgs("audit", {
+  task: "Find bugs and security faults",
+  files: "**/*",
+  sourceOnly: true,
+});
 
-const SEVERITIES = ["critical", "high", "medium", "low"];
+const KINDS = ["logic", "injection", "access", "exposure", "memory", "concurrency", "resource", "crypto", "other"];
 
-/** @type {Findings<{ file: string, line: number, severity: string }>} */
-const result = await workflow("built-in:hybrid", {
-  task: `${task}\nReport real faults only, each at the line that shows it. Matters of style are not faults.`,
+return workflow("built-in:hybrid", {
+  task:
+    `${task}\nReport real faults only, each once, at the line that shows it. Matters of style are not faults.\n` +
+    "quote is that line of code, copied exactly. evidence says how the fault is set off and what follows. fix is one sentence.",
   files,
-  finding: { file: "string", line: "integer", title: "string", evidence: "string", severity: { enum: SEVERITIES } },
+  sourceOnly,
+  finding: {
+    file: "string",
+    line: "integer",
+    "quote?": "string",
+    title: "string",
+    evidence: "string",
+    "kind?": { enum: KINDS },
+    severity: { enum: ["critical", "high", "medium", "low"] },
+    "fix?": "string",
+  },
   critics: [
     "Read the code at each finding. Reject those where it does not say what the finding claims.",
     "Look for a guard elsewhere, such as in a caller, a wrapper or the configuration. Reject the findings that one makes harmless.",
     "Work out an input or a sequence of events that sets off each fault. Reject the findings that have none, or that are beside the task.",
   ],
   report:
-    "Write a short audit report on these confirmed faults: the worst first, each with its file and line, then any common cause.",
+    "Write the opening of an audit report on these confirmed faults, in at most five sentences of plain prose: " +
+    "what to mend first, with its file, and any common cause. The full list will follow it.",
 });
-
-result.findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
-return result;

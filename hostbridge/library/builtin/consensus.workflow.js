@@ -6,9 +6,13 @@ export const meta = {
   phases: [{ title: "Vote" }, { title: "Count" }],
 };
 
-/** @type {{ task?: string, voters?: number, options?: string[], models?: string[] }} */
-const { task, voters = 5, options, models, ...others } = typeof args === "string" ? { task: args } : (args ?? {});
-for (const name in others) console.warn(`consensus has no argument "${name}"`);
+/** @type {{ task: string, voters: number, options: string[] | null, models: string[] | null }} */
+const { task, voters, options, models } = await readArgs("consensus", {
+  task: "",
+  voters: 5,
+  options: null,
+  models: null,
+});
 if (!task) throw new Error(`consensus needs a question, such as --args '{"task": "…", "options": ["yes", "no"]}'`);
 if (!Number.isInteger(voters) || voters < 1) throw new Error("voters must be a whole number, 1 or more");
 if (options && !(Array.isArray(options) && options.length > 0)) throw new Error("options must be a list of answers");

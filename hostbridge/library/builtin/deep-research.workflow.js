@@ -6,16 +6,15 @@ export const meta = {
   phases: [{ title: "Scope" }, { title: "Find" }, { title: "Verify" }, { title: "Report" }],
 };
 
-/** @type {{ task?: string, angles?: number }} */
-const { task, angles = 5, ...others } = typeof args === "string" ? { task: args } : (args ?? {});
-for (const name in others) console.warn(`deep-research has no argument "${name}"`);
+/** @type {{ task: string, angles: number }} */
+const { task, angles } = await readArgs("deep-research", { task: "", angles: 5 });
 if (!task) throw new Error(`deep-research needs a question, such as --args "How do databases checkpoint a WAL?"`);
 
 phase("Scope");
 // Without the permission this ends before anything is spent. Without a search endpoint, agents can still fetch pages.
 const leads = await tools.web_search(task.slice(0, 300)).catch((error) => {
   if (error.code === "not_allowed") throw error;
-  console.warn(error.message);
+  incomplete(`the web could not be searched: ${error.message}`);
   return [];
 });
 const scope = await agent(
@@ -43,4 +42,7 @@ const result = await workflow("built-in:hybrid", {
   report: "Answer the question from these checked claims alone. Cite the URL after each, and say what remains open.",
 });
 
-return { ...result, angles: scope.questions, sources: [...new Set(result.findings.map((finding) => finding.source))] };
+const sources = [...new Set(result.findings.map((finding) => finding.source.trim()))].filter(Boolean);
+if (sources.length === 0) incomplete("no claim was confirmed by a source");
+
+return { ...result, angles: scope.questions, sources };

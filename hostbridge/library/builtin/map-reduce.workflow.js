@@ -6,9 +6,8 @@ export const meta = {
   phases: [{ title: "Map" }, { title: "Reduce" }],
 };
 
-/** @type {{ task?: string, files?: Sources, items?: unknown[] }} */
-const { task, files = "**/*", items, ...others } = typeof args === "string" ? { task: args } : (args ?? {});
-for (const name in others) console.warn(`map-reduce has no argument "${name}"`);
+/** @type {{ task: string, files: Sources, items: unknown[] | null }} */
+const { task, files, items } = await readArgs("map-reduce", { task: "", files: "**/*", items: null });
 if (!task) throw new Error(`map-reduce needs a task, such as --args '{"task": "What is logged?", "files": "src/**"}'`);
 if (items && !Array.isArray(items)) throw new Error("items must be a list");
 

@@ -6,16 +6,14 @@ export const meta = {
   phases: [{ title: "Edit" }, { title: "Gate" }],
 };
 
-/** @type {{ task?: string, testCommand?: string, files?: Sources, repairs?: number, keep?: boolean }} */
-const {
-  task,
-  testCommand,
-  files = "**/*",
-  repairs = 2,
-  keep = false,
-  ...others
-} = typeof args === "string" ? { task: args } : (args ?? {});
-for (const name in others) console.warn(`migrate has no argument "${name}"`);
+/** @type {{ task: string, testCommand: string, files: Sources, repairs: number, keep: boolean }} */
+const { task, testCommand, files, repairs, keep } = await readArgs("migrate", {
+  task: "",
+  testCommand: "",
+  files: "**/*",
+  repairs: 2,
+  keep: false,
+});
 if (!task || !testCommand) {
   throw new Error(`migrate needs a task and a testCommand, such as --args '{"task": "…", "testCommand": "npm test"}'`);
 }

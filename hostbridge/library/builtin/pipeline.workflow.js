@@ -5,9 +5,13 @@ export const meta = {
   whenToUse: "Many things that each need several steps, such as extract, then translate, then check",
 };
 
-/** @type {{ task?: string, stages?: string[], files?: Sources, items?: unknown[] }} */
-const { task, stages, files = "**/*", items, ...others } = typeof args === "string" ? { task: args } : (args ?? {});
-for (const name in others) console.warn(`pipeline has no argument "${name}"`);
+/** @type {{ task: string, stages: string[] | null, files: Sources, items: unknown[] | null }} */
+const { task, stages, files, items } = await readArgs("pipeline", {
+  task: "",
+  stages: null,
+  files: "**/*",
+  items: null,
+});
 if (!task || !Array.isArray(stages) || stages.length === 0) {
   throw new Error(
     `pipeline needs a task and stages, such as --args '{"task": "…", "stages": ["Extract …", "Rank …"]}'`,

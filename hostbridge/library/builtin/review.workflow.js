@@ -1,99 +1,216 @@
 // args: { task, base = "HEAD" }. base is a commit or branch to compare the working tree with, or a range such as "v1..v2".
 export const meta = {
   name: "review",
-  description: "Review a git diff, and report only the problems that survive three critics",
+  description: "Review a git diff, and report only the problems that no critic can refute",
   whenToUse: "Reviewing uncommitted changes, a branch or a range of commits",
   phases: [{ title: "Find" }, { title: "Verify" }, { title: "Report" }],
 };
 
-/** @type {{ task?: string, base?: string }} */
-const {
-  task = "Review this change",
-  base = "HEAD",
-  ...others
-} = typeof args === "string" ? { task: args } : (args ?? {});
-for (const name in others) console.warn(`review has no argument "${name}"`);
+const DEFAULTS = { task: "Review this change", base: "" };
+const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
-/** @param {string[]} words */
-async function git(...words) {
-  const { stdout, stderr, failed, truncated } = await tools.git(...words);
+/** Runs git in the project or, if `folder` is not empty, in that submodule. @param {string} folder @param {string[]} words */
+async function git(folder, ...words) {
+  const { stdout, stderr, failed, truncated } = await tools.git(...(folder ? ["-C", folder] : []), ...words);
   if (failed) throw new Error(`git ${words.join(" ")} failed: ${stderr}`);
   if (truncated) incomplete(`the output of git ${words.join(" ")} was too long, and its middle was left out`);
   return stdout;
 }
 
-/** Puts its number in the new file before each line of a diff. @param {string} diff */
-function numbered(diff) {
-  let next = 0;
-  const lines = diff.split("\n").map((line) => {
-    const hunk = /^@@ -\S+ \+(\d+)/.exec(line);
-    if (hunk) next = Number(hunk[1]);
-    return next > 0 && /^[ +]/.test(line) ? `${next++}\t${line}` : `\t${line}`;
-  });
-  return lines.join("\n");
-}
+/** @param {string} folder @param {string[]} words */
+const list = async (folder, ...words) => (await git(folder, ...words)).split("\0").filter(Boolean);
 
-/** Against a branch, the change is what has happened here since the two parted. */
-async function parting() {
-  const { stdout, failed, exitCode } = await tools.git("merge-base", base, "HEAD");
-  if (!failed) return stdout.trim();
-  if (exitCode === 1)
-    throw new Error(`${base} and HEAD have no commit in common; in a shallow clone, fetch more history`);
-  throw new Error(`the base ${base} is not a commit or branch of this repository`);
-}
+/** @param {string} message */
+const badArgs = (message) => Object.assign(new Error(message), { code: "bad_args" });
 
+// A slip in the args is reported before anything else can go wrong. Plain text needs the branches.
+if (typeof args !== "string") await readArgs("review", DEFAULTS);
 const head = await tools.git("rev-parse", "--verify", "--quiet", "HEAD").catch((error) => {
   throw new Error(`review needs a git repository; the audit workflow reads files without one (${error.message})`);
 });
-// Before the first commit, every file is new.
-const allNew = head.failed;
-if (allNew && base !== "HEAD") throw new Error(`there is no commit here yet to compare with ${base}; leave out base`);
-const isRange = base.includes("..");
-const span = isRange || allNew ? base : await parting();
-/** @param {string[]} words */
-const list = async (...words) => (await git(...words)).split("\0").filter(Boolean);
-const changed = allNew ? [] : await list("diff", "--name-only", "-z", "--no-renames", span);
-const untracked = isRange || allNew ? [] : await list("ls-files", "--others", "--exclude-standard", "-z");
+const refs = (await git("", "branch", "--all", "--format=%(refname)")).match(/^refs\/.*/gm) ?? [];
+const branches = refs.map((ref) => ref.replace(/^refs\/\w+\//, ""));
+/** @type {{ task: string, base: string }} */
+const { task, base } = await readArgs("review", DEFAULTS, { base: branches });
+if (args === task && /^(HEAD[~^]\S*|origin\/\S+|[0-9a-f]{7,40}|\S*\w\.\.\.?\w\S*)$/.test(task)) {
+  throw badArgs(
+    `"${task}" is no branch here; to compare with a commit or a range, give ${JSON.stringify({ base: task })}`,
+  );
+}
+if (head.failed && base && base !== "HEAD") {
+  throw new Error(`there is no commit here yet to compare with ${base}; leave out base`);
+}
 
+/** The commit at which two parted. @param {string} one @param {string} other */
+async function parting(one, other) {
+  const { stdout, failed, exitCode } = await tools.git("merge-base", one, other);
+  if (!failed) return stdout.trim();
+  if (exitCode === 1)
+    throw new Error(`${one} and ${other} have no commit in common; in a shallow clone, fetch more history`);
+  throw new Error(`the base ${base} is not a commit or branch of this repository`);
+}
+
+/** The two ends of the change. Without the second, it is the working tree. @returns {Promise<string[]>} */
+async function ends() {
+  const range = /^(.*?)(\.{2,3})(.*)$/.exec(base);
+  if (!range) return [await parting(base || "HEAD", "HEAD")];
+  const [from, to] = [range[1] || "HEAD", range[3] || "HEAD"];
+  return [range[2] === "..." ? await parting(from, to) : from, to];
+}
+
+/** Puts its number in the new file before each line of a diff. @param {string} diff */
+function numbered(diff) {
+  let next = 0;
+  const lines = diff
+    .replace(/\r?\n$/, "")
+    .split(/\r?\n/)
+    .map((line) => {
+      const hunk = /^@@ -\S+ \+(\d+)/.exec(line);
+      if (hunk) next = Number(hunk[1]);
+      return next > 0 && /^([ +]|$)/.test(line) ? `${next++}\t${line}` : `\t${line}`;
+    });
+  return lines.join("\n");
+}
+
+/** Each file's part of a diff, by its new name. @param {string} diff */
+function byFile(diff) {
+  /** @type {Map<string, string>} */
+  const parts = new Map();
+  for (const part of `\n${diff}`.split("\ndiff --git ").slice(1)) {
+    const names = part.split("\n", 1)[0];
+    const name =
+      /^(?:rename|copy) to (.*)/m.exec(part.split("\n@@", 1)[0])?.[1] ?? names.slice(0, (names.length - 1) / 2);
+    const unquoted = name.startsWith('"') ? JSON.parse(name.replace(/\\(?:\d{3}|[av])/g, "?")) : name;
+    // A file that has become a link, or the reverse, has two parts.
+    parts.set(unquoted, [parts.get(unquoted), part].filter(Boolean).join("\n"));
+  }
+  return parts;
+}
+
+/** @type {(string | { name: string, text: string })[]} */
+const files = [];
 /** @type {Coverage["notCovered"]} */
 const unread = [];
-const diffs = await Promise.all(
-  changed.map(async (name) => {
-    try {
-      const diff = await git("diff", "-U15", "--no-renames", span, "--", name);
-      if (/^@@ /m.test(diff)) return [{ name, text: numbered(diff) }];
-      unread.push({ name, reason: "it has no changed lines that can be shown" });
-    } catch (error) {
-      unread.push({ name, reason: String(error) });
-      if (!String(error).includes("may hold secrets")) incomplete(`the diff of ${name} could not be read`);
-    }
-    return [];
-  }),
-);
-// A pattern, unlike a list of names, leaves out lock files and minified code.
-const files = allNew ? "**/*" : [...diffs.flat(), ...untracked];
-if ((allNew ? await tools.glob("**/*") : files).length === 0) {
-  const summary = `There are no lines to review against ${base}.`;
-  return { summary, findings: [], unverified: [], rejected: [], coverage: { covered: 0, notCovered: unread } };
+
+/** The commit of each submodule. @param {string} folder @param {string} [commit] */
+async function submodules(folder, commit) {
+  const entries = await (commit
+    ? list(folder, "ls-tree", "-r", "-d", "-z", commit)
+    : list(folder, "ls-files", "-s", "-z"));
+  const links = entries.filter((entry) => entry.startsWith("160000 "));
+  return new Map(links.map((entry) => [entry.slice(entry.indexOf("\t") + 1), /[0-9a-f]{40,}/.exec(entry)?.[0] ?? ""]));
 }
+
+/** git takes UTF-16 for binary, and so gives no diff. Such a file is read whole. @param {string} folder @param {string} name @param {string} [to] */
+async function takeWhole(folder, name, to) {
+  if (!to) return files.push(folder + name);
+  const text = await git(folder, "show", `${to}:${name}`);
+  if (text.includes("\0")) return unread.push({ name: folder + name, reason: "it is not a text file" });
+  const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
+  return files.push({ name: folder + name, text: lines.map((line, i) => `${i + 1}\t${line}`).join("\n") });
+}
+
+/** Gathers what changed in a repository. `folder` is empty or ends in a slash. @param {string} folder @param {string[]} span */
+async function gather(folder, ...span) {
+  const [from, to] = span;
+  const [changed, diff, before, after, untracked] = await Promise.all([
+    list(folder, "diff", "--name-only", "-z", "-M", ...span, "--"),
+    git(folder, "diff", "-U15", "-M", "--no-prefix", ...span, "--"),
+    submodules(folder, from),
+    submodules(folder, to),
+    to ? [] : list(folder, "ls-files", "--others", "--exclude-standard", "-z"),
+  ]);
+  const parts = byFile(diff);
+  for (const name of changed.filter((one) => !after.has(one))) {
+    const part = parts.get(name) ?? "";
+    if (/^@@ /m.test(part)) files.push({ name: folder + name, text: numbered(part.slice(part.indexOf("\n") + 1)) });
+    else if (/^Binary files /m.test(part) && !/^deleted file /m.test(part)) await takeWhole(folder, name, to);
+    else
+      unread.push({
+        name: folder + name,
+        reason: part ? "no line of it changed, or it was binary and is deleted" : "it is withheld",
+      });
+  }
+  files.push(...untracked.map((name) => folder + name));
+
+  for (const [name, commit] of after) {
+    const inner = `${folder}${name}/`;
+    if (to && !changed.includes(name)) continue;
+    await gather(inner, before.get(name) ?? EMPTY_TREE, ...(to ? [commit] : [])).catch((error) => {
+      if (!changed.includes(name) && error.message.includes("not the top of a repository")) return; // it is not checked out
+      unread.push({ name: inner, reason: "the submodule is not checked out, or lacks a commit to compare with" });
+      incomplete(`the changes in the submodule ${inner} could not be read; try git submodule update --init`);
+    });
+  }
+}
+
+/** A branch's own commits are what its author expects to have reviewed, so a pass on nothing would mislead. */
+async function refuseIfAhead() {
+  const remote = await tools.git("rev-parse", "--abbrev-ref", "origin/HEAD");
+  const names = [remote.failed ? "" : remote.stdout.trim(), "origin/main", "origin/master", "main", "master", "trunk"];
+  const main = names.find((name) => branches.includes(name));
+  const ahead = main ? Number(await git("", "rev-list", "--count", `${main}..HEAD`, "--")) : 0;
+  if (ahead > 0) {
+    const commits = ahead === 1 ? "1 commit" : `${ahead} commits`;
+    throw badArgs(
+      `nothing is uncommitted, but this branch is ${commits} ahead of ${main}; to review that, give the base: --args ${main}`,
+    );
+  }
+  if (!main && (refs.some((ref) => ref.startsWith("refs/remotes/")) || branches.length !== 1)) {
+    throw badArgs(
+      "nothing is uncommitted, and there is no default branch here to compare with; fetch one, and give it as the base",
+    );
+  }
+}
+
+// Before the first commit, every file is new. A pattern, unlike a list of names, leaves out lock files and minified code.
+if (!head.failed) await gather("", ...(await ends()));
+else if ((await tools.glob("**/*")).length > 0) files.push("**/*");
+
+const { chunks, coverage } = await readChunks(files);
+if (chunks.length === 0) {
+  const notCovered = [...coverage([]).notCovered, ...unread];
+  if (!base && !head.failed) await refuseIfAhead();
+  const summary = `There are no lines to review against ${base || "HEAD"}.`;
+  return { summary, findings: [], unverified: [], rejected: [], coverage: { covered: 0, notCovered } };
+}
+
+const KINDS = [
+  "logic",
+  "injection",
+  "access",
+  "exposure",
+  "memory",
+  "concurrency",
+  "resource",
+  "compatibility",
+  "other",
+];
 
 /** @type {Findings} */
 const result = await workflow("built-in:hybrid", {
-  task: `${task}\nThe material is a diff; a file without + and - marks is new. Report the bugs, regressions and risks that the change brings in.`,
+  task:
+    `${task}\nThe material is a diff; a file without + and - marks is shown whole. Report the bugs, regressions and risks that the change brings in, each once.\n` +
+    "quote is the line of code, copied exactly. evidence says how the problem is set off and what follows. fix is one sentence.",
   files,
   finding: {
     file: "string",
     line: "integer",
+    "quote?": "string",
     title: "string",
     evidence: "string",
+    "kind?": { enum: KINDS },
     severity: { enum: ["blocker", "major", "minor"] },
+    "fix?": "string",
   },
   critics: [
     "Read the changed code at each finding. Reject those where it does not do what the finding claims.",
     "Read the callers and the rest of the file. Reject the findings that are dealt with there.",
     "Reject the findings that are matters of taste, or that were there before the change.",
   ],
-  report: "Write a short code review from these confirmed problems: blockers first, each with its file and line.",
+  report:
+    "Write the opening of a code review from these confirmed problems, in at most five sentences of plain prose: " +
+    "whether the change can go in, and what to mend first. The full list will follow it.",
 });
 
 result.coverage.notCovered.push(...unread);

@@ -6,9 +6,8 @@ export const meta = {
   phases: [{ title: "Expand" }, { title: "Judge" }, { title: "Answer" }],
 };
 
-/** @type {{ task?: string, breadth?: number, beam?: number, depth?: number }} */
-const { task, breadth = 3, beam = 2, depth = 3, ...others } = typeof args === "string" ? { task: args } : (args ?? {});
-for (const name in others) console.warn(`tree-search has no argument "${name}"`);
+/** @type {{ task: string, breadth: number, beam: number, depth: number }} */
+const { task, breadth, beam, depth } = await readArgs("tree-search", { task: "", breadth: 3, beam: 2, depth: 3 });
 if (!task) throw new Error(`tree-search needs a task, such as --args "Why does the login test hang?"`);
 if (![breadth, beam, depth].every((n) => n >= 1)) throw new Error("breadth, beam and depth must be 1 or more");
 

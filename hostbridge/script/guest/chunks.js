@@ -1,72 +1,58 @@
 // readChunks(): files as prompt-sized pieces, with an account of what was left out.
 
-import { note } from "./host.js";
+import { call, host } from "./host.js";
 import { atLeast, readOptions, refuse } from "./options.js";
-import { asText, headed, joined, LEAST_CHARS, PROMPT_CHARS, pack } from "./pieces.js";
+import { asText, LEAST_CHARS, PROMPT_CHARS } from "./pieces.js";
+import { toJSON } from "./values.js";
 
-const GENERATED = /(^|\/)(package-lock\.json|pnpm-lock\.yaml|go\.sum|[^/]+\.(lock|min\.js|min\.css|js\.map|css\.map))$/;
-// The tools' words for files that are not meant for a model. Any other failure to read loses work.
-const NOT_FOR_MODELS = /is not a text file|may hold secrets/;
+const UNBOUNDED = 2 ** 30;
 
-async function find(tools, glob) {
-  const files = await tools.glob(glob);
-  if (files.length === 0 && !glob.includes("*")) return tools.glob(`${glob}/**`);
-  return files;
+function readSource(source) {
+  if (typeof source === "string") return { pattern: source };
+  if (typeof source?.name !== "string") refuse("an item for readChunks() is a path or { name, text }");
+  return { name: source.name, text: asText(source.text) };
 }
 
-// Splitting by a regular expression is far slower.
-function numbered(text) {
-  const lines = text.replaceAll("\r\n", "\n").split("\n");
-  if (lines.at(-1) === "") lines.pop();
-  return lines.map((line, i) => `${i + 1}\t${line}`).join("\n");
+/** The host keeps the text, so that a script holds only the chunks that it is using. */
+function createChunk({ names, digest }) {
+  return {
+    names,
+    label: names[0] + (names.length > 1 ? ` +${names.length - 1}` : ""),
+    get text() {
+      return host("chunk", digest);
+    },
+    set text(value) {
+      Object.defineProperty(this, "text", { value, writable: true });
+    },
+  };
 }
 
-export async function readChunks({ tools }, sources, given) {
-  const { maxChars, maxFiles } = readOptions("readChunks()", given, { maxChars: PROMPT_CHARS, maxFiles: 20 });
-  atLeast(LEAST_CHARS, "maxChars", maxChars);
-  atLeast(1, "maxFiles", maxFiles);
-  const isGlob = typeof sources === "string";
-  if (!isGlob && !Array.isArray(sources)) refuse("readChunks() takes a glob, or a list of paths and { name, text }");
+const ask = (request) => call("tool", "read_chunks", toJSON([request]), "", "");
 
-  const skipped = [];
-  const taken = new Set(isGlob ? [] : sources);
-  const readFound = async (glob, paths) => {
-    const fresh = paths.filter((path) => !taken.has(path) && taken.add(path));
-    return (await Promise.all(fresh.map((path) => read(path, glob)))).flat();
-  };
-  const read = async (source, glob) => {
-    if (typeof source !== "string") {
-      const { name, text } = source ?? {};
-      if (typeof name !== "string") refuse("an item for readChunks() is a path or { name, text }");
-      return headed(name, asText(text), maxChars, { name });
-    }
-    try {
-      if (glob && !glob.endsWith(source) && GENERATED.test(source)) skipped.push({ name: source, reason: "generated" });
-      else return headed(source, numbered(await tools.read_file(source)), maxChars, { name: source });
-    } catch (error) {
-      if (!error?.code) throw error;
-      // In a list a path comes first, since a file's own name may look like a glob.
-      const paths = glob || NOT_FOR_MODELS.test(error.message) ? [] : await find(tools, source).catch(() => []);
-      if (paths.some((path) => !source.endsWith(path))) return readFound(source, paths);
-      skipped.push({ name: source, reason: error.message });
-      if (!NOT_FOR_MODELS.test(error.message)) note("lost", error.message);
-    }
-    return [];
-  };
-  const entries = isGlob
-    ? await readFound(sources, await find(tools, sources))
-    : (await Promise.all(sources.map((source) => read(source)))).flat();
-  skipped.sort((a, b) => (a.name < b.name ? -1 : 1));
+/** One whole file as a chunk, or undefined if it cannot be read. */
+export async function readWhole(path) {
+  const { chunks } = await ask({ sources: [{ pattern: path, exact: true }], maxChars: UNBOUNDED, maxFiles: 1 });
+  return chunks.map(createChunk)[0];
+}
 
-  const chunks = pack(entries, maxChars, 1, maxFiles).map((group) => {
-    const names = [...new Set(group.map((entry) => entry.name))];
-    return { names, label: names[0] + (names.length > 1 ? ` +${names.length - 1}` : ""), text: joined(group) };
+export async function readChunks(_scope, sources, given) {
+  const options = readOptions("readChunks()", given, { maxChars: PROMPT_CHARS, maxFiles: 20, sourceOnly: false });
+  if (typeof sources !== "string" && !Array.isArray(sources)) {
+    refuse("readChunks() takes a glob, or a list of paths and { name, text }");
+  }
+  const read = await ask({
+    sources: [sources].flat().map(readSource),
+    maxChars: Math.min(atLeast(LEAST_CHARS, "maxChars", options.maxChars), UNBOUNDED),
+    maxFiles: Math.min(atLeast(1, "maxFiles", options.maxFiles), UNBOUNDED),
+    sourceOnly: Boolean(options.sourceOnly),
+    required: Array.isArray(sources),
   });
+  const chunks = read.chunks.map(createChunk);
   const coverage = (results) => {
     const failed = new Set(chunks.flatMap((chunk, i) => ((results[i] ?? null) === null ? chunk.names : [])));
     return {
-      covered: new Set(entries.map((entry) => entry.name)).size - failed.size,
-      notCovered: [...[...failed].map((name) => ({ name, reason: "its agent failed" })), ...skipped],
+      covered: new Set(chunks.flatMap((chunk) => chunk.names)).size - failed.size,
+      notCovered: [...[...failed].map((name) => ({ name, reason: "its agent failed" })), ...read.skipped],
     };
   };
   return { chunks, coverage };

@@ -1,6 +1,6 @@
 // parallel() and pipeline(): many things at once, where one failure costs one slot.
 
-import { note } from "./host.js";
+import { holdBack, isBacklogged, note } from "./host.js";
 import { describe, fail, isLimit } from "./values.js";
 
 export function lose(slot, thrown) {
@@ -9,50 +9,58 @@ export function lose(slot, thrown) {
   return null;
 }
 
+// A fan-out of this many never holds back, so that the later stages of an item do not wait behind new items.
+const NARROW = 64;
+
+/** Starts `work` on each item in order, and gives all the results. */
+function fanOut(name, items, work) {
+  return new Promise((resolve) => {
+    const results = new Array(items.length).fill(null);
+    let left = items.length;
+    let next = 0;
+    const start = (index) => {
+      const keep = (value) => {
+        results[index] = value;
+        if (--left === 0) resolve(results);
+      };
+      const drop = (thrown) => keep(lose(`${name}[${index}]`, thrown));
+      try {
+        Promise.resolve(work(items[index], index)).then(keep, drop);
+      } catch (thrown) {
+        drop(thrown);
+      }
+    };
+    const proceed = () => {
+      while (next < items.length && (next < NARROW || !isBacklogged())) start(next++);
+      if (next < items.length) holdBack(proceed);
+    };
+    if (left === 0) resolve(results);
+    proceed();
+  });
+}
+
 export function parallel(thunks) {
   if (!Array.isArray(thunks)) throw new TypeError("parallel() takes an array of functions");
   const wrong = thunks.findIndex((thunk) => typeof thunk !== "function");
   if (wrong >= 0) {
     throw new TypeError(`parallel() takes functions, such as () => agent(...), but item ${wrong} is not one`);
   }
-  return new Promise((resolve) => {
-    const results = new Array(thunks.length).fill(null);
-    let left = thunks.length;
-    if (left === 0) resolve(results);
-    thunks.forEach((thunk, index) => {
-      const keep = (value) => {
-        results[index] = value;
-        if (--left === 0) resolve(results);
-      };
-      const drop = (thrown) => keep(lose(`parallel[${index}]`, thrown));
-      try {
-        Promise.resolve(thunk()).then(keep, drop);
-      } catch (thrown) {
-        drop(thrown);
-      }
-    });
-  });
+  return fanOut("parallel", [...thunks], (thunk) => thunk());
 }
 
 export function pipeline(items, ...stages) {
   if (!Array.isArray(items)) throw new TypeError("pipeline() takes an array of items, then its stages");
   const wrong = stages.findIndex((stage) => typeof stage !== "function");
   if (wrong >= 0) throw new TypeError(`stage ${wrong + 1} of pipeline() is not a function`);
-  return Promise.all(
-    Array.from(items, async (item, index) => {
-      let value = item;
-      try {
-        for (let stage = 0; stage < stages.length; stage++) {
-          value = await stages[stage](value, item, index);
-          if (value === null) {
-            if (stage + 1 < stages.length) note("ended", "");
-            break;
-          }
-        }
-        return value;
-      } catch (thrown) {
-        return lose(`pipeline[${index}]`, thrown);
+  return fanOut("pipeline", [...items], async (item, index) => {
+    let value = item;
+    for (let stage = 0; stage < stages.length; stage++) {
+      value = await stages[stage](value, item, index);
+      if (value === null) {
+        if (stage + 1 < stages.length) note("ended", "");
+        break;
       }
-    }),
-  );
+    }
+    return value;
+  });
 }

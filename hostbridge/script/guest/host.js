@@ -6,11 +6,36 @@ delete globalThis.hostCall;
 /** The clock and the spending, as of the last result that was delivered. */
 export const world = { now: 0, tokens: 0, costUSD: 0 };
 
-/** The run's limits and concurrency. */
+/** The run's limits and concurrency, and whether it is rehearsed for an estimate. */
 export const terms = {};
 
 const waiting = new Map();
 let lastId = 0;
+
+/** How many agents' answers, one after another, have led to the code that is now running. */
+let stage = 0;
+
+// A wide fan-out holds back once the calls that wait have this much text, and there are enough to keep busy.
+const BACKLOG_CHARS = 8 << 20;
+let backlog = 0;
+const heldBack = [];
+
+export const isBacklogged = () => backlog > BACKLOG_CHARS && waiting.size > 2 * terms.concurrency;
+
+/** Calls `proceed` once the backlog has gone down. */
+export function holdBack(proceed) {
+  heldBack.push({ proceed, stage });
+  host("hold");
+}
+
+/** The host calls this apart from `deliver`, so that new items are not taken for a later stage of an old one. */
+export function release() {
+  if (isBacklogged()) return;
+  const next = heldBack.shift();
+  host("release");
+  stage = next.stage;
+  next.proceed();
+}
 
 /**
  * Asks the host for work, and returns the call's id. `waiter` has the `resolve` that gets the value.
@@ -18,13 +43,24 @@ let lastId = 0;
  */
 export function issue(kind, text, options, label, phase, waiter) {
   const id = ++lastId;
+  waiter.stage = kind === "agent" ? stage + 1 : stage;
+  waiter.size = text.length;
+  backlog += waiter.size;
   waiting.set(id, waiter);
-  host("issue", id, kind, text, options, label, phase);
+  host("issue", id, kind, text, options, label, phase, stage);
   return id;
 }
 
+function forget(id) {
+  const waiter = waiting.get(id);
+  waiting.delete(id);
+  backlog -= waiter.size;
+  return waiter;
+}
+
 export function withdraw(id) {
-  if (waiting.delete(id)) host("withdraw", id);
+  forget(id);
+  host("withdraw", id);
 }
 
 export function deliver(id, text, isJSON, code, now, tokens, costUSD) {
@@ -32,8 +68,9 @@ export function deliver(id, text, isJSON, code, now, tokens, costUSD) {
   world.tokens = tokens;
   world.costUSD = costUSD;
   site.repeats = 0;
-  const { resolve, reject, stack, isNull } = waiting.get(id);
-  waiting.delete(id);
+  const waiter = forget(id);
+  const { resolve, reject, stack, isNull } = waiter;
+  stage = waiter.stage;
   if (!code) resolve(isJSON ? JSON.parse(text) : text);
   else if (isNull?.(code)) resolve(null);
   else reject(Object.assign(new Error(text), { stack, code }));
@@ -57,7 +94,7 @@ function traceCall(options) {
 export function call(kind, text, options, label, phase, isNull) {
   const stack = traceCall(options);
   const { promise, resolve, reject } = Promise.withResolvers();
-  issue(kind, text, options, label, phase, { resolve, reject, stack, isNull });
+  issue(kind, text, options, label, phase, { resolve, reject, stack, isNull, stage: 0, size: 0 });
   return promise;
 }
 

@@ -6,7 +6,7 @@ import { clearTimeout, ReplayDate, seededRandom, setTimeout } from "./replayable
 import { createScope, evaluate, tools } from "./scope.js";
 import { fail, toJSON, toText } from "./values.js";
 
-export { deliver } from "./host.js";
+export { deliver, release } from "./host.js";
 export { handled, rejected, reportUnhandled } from "./rejections.js";
 
 const logAs =
@@ -38,7 +38,7 @@ function createBudget(total) {
 export async function start(source, inputJSON) {
   const input = JSON.parse(inputJSON);
   Object.assign(world, { now: input.now, tokens: input.tokens, costUSD: input.costUSD });
-  Object.assign(terms, { limits: input.limits, concurrency: input.concurrency });
+  Object.assign(terms, { limits: input.limits, concurrency: input.concurrency, estimating: input.estimating });
   Math.random = seededRandom(input.seed);
   try {
     const scope = createScope(input.args ? JSON.parse(input.args) : undefined, 0, "", 0);

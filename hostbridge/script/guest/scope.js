@@ -22,6 +22,8 @@ const HELPERS = {
   summarize: "./reduce.js",
   reduce: "./reduce.js",
   readChunks: "./chunks.js",
+  readArgs: "./args.js",
+  locate: "./locate.js",
   runExecute: "./execute.js",
 };
 
@@ -85,7 +87,12 @@ export function createScope(args, depth, firstPhase, replans) {
       if (depth > 0 && !(typeof reference === "string" && reference.startsWith("built-in:"))) {
         throw new Error("a workflow that was called by workflow() cannot call another");
       }
-      return compile(reference)(createScope(childArgs, depth + 1, current, replans));
+      const site = new Error();
+      return compile(reference)(createScope(childArgs, depth + 1, current, replans)).catch((thrown) => {
+        // The caller gave these args, so the fault is at its line and not the user's.
+        if (thrown?.code === "bad_args") throw Object.assign(new TypeError(thrown.message), { stack: site.stack });
+        throw thrown;
+      });
     },
   };
   for (const name in HELPERS) {

@@ -4,7 +4,7 @@ import { atLeast, readOptions, refuse } from "./options.js";
 import { asText, headed, joined, LEAST_CHARS, pack } from "./pieces.js";
 import { rolePrompt } from "./roles.js";
 
-const MODES = ["adversarial", "consensus", "test-gated"];
+const MODES = ["adversarial", "consensus", "test-gated", "veto"];
 const CRITICS = [
   { role: "false-positive-hunter", prompt: "Try to refute this." },
   { role: "fact-checker", prompt: "Check each fact and each step of reasoning in this." },
@@ -46,9 +46,10 @@ function readCritic(critic) {
   return readOptions("a critic", typeof critic === "string" ? { prompt: critic } : critic, defaults);
 }
 
-function promptFor(critic, batch, { target, context }) {
+function promptFor(critic, batch, { target, context, mode }) {
+  const example = mode === "veto" ? 'and why, such as "2: its caller checks this"' : 'such as "2"';
   const rule = Array.isArray(target)
-    ? 'In rejectedItems give the number of each item that does not hold, such as "2". Approve only if all of them hold.'
+    ? `In rejectedItems give the number of each item that does not hold, ${example}. Approve only if all of them hold.`
     : "In rejectedItems name each part that does not hold. Approve only if there is none.";
   return [
     context && `Background:\n${asText(context)}`,
@@ -73,42 +74,51 @@ function meant(reference, batch, items) {
   return shown.filter((index) => names(items[index]).includes(reference));
 }
 
-/** The items that a verdict is against, and whether it also objects without saying to which. */
+/** What a verdict holds against each item, and whether it also objects without saying to which. */
 function opposed(verdict, batch, items) {
   const named = verdict.rejectedItems.map((reference) => meant(reference, batch, items));
   const isVague = named.some((indexes) => indexes.length === 0) || (!verdict.approved && named.length === 0);
-  const isAlone = batch.every((entry) => entry.index === batch[0].index);
-  return { indexes: isVague && isAlone ? [batch[0].index] : named.flat(), isVague };
+  const objections = named.flatMap((indexes, i) => {
+    const reference = verdict.rejectedItems[i].trim();
+    const reason = NUMBERS.test(reference) ? reference.replace(NUMBERS, "").trim() : "";
+    return indexes.map((index) => ({ index, reason: reason || verdict.critique }));
+  });
+  if (isVague && batch.every((entry) => entry.index === batch[0].index)) {
+    objections.push({ index: batch[0].index, reason: verdict.critique || verdict.rejectedItems.join("; ") });
+  }
+  return { objections, isVague };
 }
 
-/** One critic's verdict on all batches, with the items that it is `against` and those that it is `silent` on. */
+/** One critic's verdict on all batches. `against` and `silent` hold its words on the items that it rejects or leaves open. */
 async function hear(scope, { role, prompt, ...critic }, batches, options) {
   const agentOptions = { ...critic, system: rolePrompt(role), schema: VERDICT, phase: options.phase };
-  const against = new Set();
-  const silent = new Set();
-  const parts = await Promise.all(
-    batches.map(async (batch) => {
-      const reply = await scope
-        .ask(promptFor({ prompt }, batch, options), { ...agentOptions, label: role || "critic" })
-        .catch((error) => {
-          if (!error?.code || error.code === "bad_options") throw error;
-          return { approved: false, confidence: 0, critique: `The critic failed: ${error.message}`, failed: true };
-        });
-      const verdict = { critique: "", rejectedItems: [], ...reply };
-      verdict.rejectedItems = verdict.rejectedItems.filter((reference) => !NOTHING.test(reference));
-      verdict.unsure = verdict.confidence === 0 || verdict.confidence < options.minConfidence;
-      let leavesOpen = verdict.unsure;
-      if (!verdict.unsure && Array.isArray(options.target)) {
-        const { indexes, isVague } = opposed(verdict, batch, options.target);
-        for (const index of indexes) against.add(index);
-        verdict.approved &&= indexes.length === 0 && !isVague;
-        // Neither side may be guessed: a true finding would be dropped, or a false one kept.
-        leavesOpen = isVague;
-      }
-      if (leavesOpen) for (const { index } of batch) silent.add(index);
-      return verdict;
-    }),
-  );
+  const against = new Map();
+  const silent = new Map();
+  const judge = async (batch) => {
+    const reply = await scope
+      .ask(promptFor({ prompt }, batch, options), { ...agentOptions, label: role || "critic" })
+      .catch((error) => {
+        if (!error?.code || error.code === "bad_options") throw error;
+        return { approved: false, confidence: 0, critique: `The critic failed: ${error.message}`, failed: true };
+      });
+    const verdict = { critique: "", rejectedItems: [], ...reply };
+    verdict.rejectedItems = verdict.rejectedItems.filter((reference) => !NOTHING.test(reference));
+    verdict.unsure = verdict.confidence === 0 || verdict.confidence < options.minConfidence;
+    let leavesOpen = verdict.unsure;
+    if (!verdict.unsure && Array.isArray(options.target)) {
+      const { objections, isVague } = opposed(verdict, batch, options.target);
+      const byItem = [...Map.groupBy(batch, (entry) => entry.index).values()];
+      // A veto must not go astray, so a critic who does not say which item it means is asked about each.
+      if (isVague && options.mode === "veto" && byItem.length > 1) return (await Promise.all(byItem.map(judge))).flat();
+      for (const { index, reason } of objections) against.set(index, against.get(index) || reason);
+      verdict.approved &&= objections.length === 0 && !isVague;
+      // Neither side may be guessed: a true finding would be dropped, or a false one kept.
+      leavesOpen = isVague;
+    }
+    if (leavesOpen) for (const { index } of batch) silent.set(index, verdict.critique);
+    return [verdict];
+  };
+  const parts = (await Promise.all(batches.map(judge))).flat();
   const failed = parts.some((part) => part.failed);
   const verdict = {
     role,
@@ -157,16 +167,21 @@ export async function verify(scope, given) {
   const gateIsOpen = !tests.testCommand || (tests.testExitCode === 0 && !tests.testError);
   const approvals = count(({ verdict }) => verdict.approved && !verdict.unsure);
   const unsure = count(({ verdict }) => verdict.unsure);
-  const passed = gateIsOpen && hasQuorum(approvals);
+  const isVetoed = (test) => mode === "veto" && heard.some(test);
+  const objects = ({ verdict, against }) => against.size > 0 || !(verdict.approved || verdict.unsure || verdict.failed);
+  const passed = gateIsOpen && hasQuorum(approvals) && !isVetoed(objects);
   const verdicts = heard.map(({ verdict }) => verdict);
 
-  const fates = { survivors: [], rejectedItems: [], unverified: [] };
+  const fates = { survivors: [], rejectedItems: [], unverified: [], reasons: [] };
   if (isList) {
     target.forEach((item, index) => {
       const supporters = count(({ against, silent }) => !against.has(index) && !silent.has(index));
-      if (gateIsOpen && hasQuorum(supporters)) fates.survivors.push(item);
-      else if (hasQuorum(count(({ against }) => !against.has(index)))) fates.unverified.push(item);
-      else fates.rejectedItems.push(item);
+      const rejects = ({ against }) => against.has(index);
+      const isRejected = isVetoed(rejects) || !hasQuorum(critics.length - count(rejects));
+      const survives = !isRejected && gateIsOpen && hasQuorum(supporters);
+      fates[survives ? "survivors" : isRejected ? "rejectedItems" : "unverified"].push(item);
+      const words = heard.map(({ against, silent }) => (isRejected ? against : silent).get(index)).filter(Boolean);
+      fates.reasons.push(survives ? "" : [...new Set(words)].join("\n"));
     });
   } else {
     if (passed) fates.survivors.push(target);

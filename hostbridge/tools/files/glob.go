@@ -44,6 +44,12 @@ func (p *Project) Glob(ctx context.Context, folder, pattern string) ([]string, G
 	return names, Gaps{Unreadable: unreadable}, err
 }
 
+// Matcher returns a test for whether a glob takes a name.
+func (p *Project) Matcher(pattern string) (func(name string) bool, error) {
+	s, err := p.scope("", pattern)
+	return s.filter.matches, err
+}
+
 // filter is a glob pattern over the names under a folder. A nil filter takes everything.
 type filter struct {
 	glob

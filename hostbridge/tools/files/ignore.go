@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -17,6 +18,10 @@ type ignores struct {
 	outer *ignores
 	rules []ignoreRule
 	strip int // the length of the rules' folder in a name
+	// repository, if set, is the rules' folder, which is the top of a repository.
+	repository string
+	// all ignores everything, in an ignored folder that is entered for the files that git tracks there.
+	all bool
 }
 
 type ignoreRule struct {
@@ -46,6 +51,9 @@ func (g glob) matches(name string) bool {
 func (i *ignores) ignored(name string, folder bool) bool {
 	base := path.Base(name)
 	for ; i != nil; i = i.outer {
+		if i.all {
+			return true
+		}
 		local := name[i.strip:]
 		for index := len(i.rules) - 1; index >= 0; index-- {
 			rule, subject := &i.rules[index], base
@@ -58,6 +66,27 @@ func (i *ignores) ignored(name string, folder bool) bool {
 		}
 	}
 	return folder && base == "node_modules"
+}
+
+// tracked says whether git tracks an ignored file or, for a folder, any file in it. It asks list about the nearest repository.
+func (i *ignores) tracked(name string, folder bool, list func(repository string) []string) bool {
+	if i = i.top(); i == nil {
+		return false
+	}
+	names, local := list(i.repository), name[i.strip:]
+	if _, found := slices.BinarySearch(names, local); found || !folder { // a submodule is tracked under its folder's own name
+		return found
+	}
+	at, _ := slices.BinarySearch(names, local+"/")
+	return at < len(names) && strings.HasPrefix(names[at], local+"/")
+}
+
+// top returns the nearest repository, without any rule, or nil.
+func (i *ignores) top() *ignores {
+	for i != nil && i.repository == "" {
+		i = i.outer
+	}
+	return i
 }
 
 // with adds the rules in a file, if there is one. Like git, it follows no link to it.
@@ -117,7 +146,7 @@ func (p *Project) outerIgnores(start string) (rules *ignores, place string) {
 		rules = rules.withFolder(filepath.Join(top, folder), stripFor(folder))
 		next, _, _ := strings.Cut(goal[stripFor(folder):], "/")
 		if folder = path.Join(folder, next); rules.ignored(folder, true) {
-			rules = nil
+			rules = rules.top()
 		}
 	}
 	return rules, (project + "/")[:stripFor(project)]
@@ -126,7 +155,7 @@ func (p *Project) outerIgnores(start string) (rules *ignores, place string) {
 // withFolder adds a folder's rules. A repository starts afresh.
 func (i *ignores) withFolder(dir string, strip int) *ignores {
 	if exists(dir, ".git") {
-		i = (*ignores)(nil).with(filepath.Join(dir, ".git", "info", "exclude"), strip)
+		i = (&ignores{repository: dir, strip: strip}).with(filepath.Join(dir, ".git", "info", "exclude"), strip)
 	}
 	return i.with(filepath.Join(dir, ".gitignore"), strip)
 }

@@ -2,6 +2,7 @@
 package files
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,6 +23,8 @@ type Project struct {
 	// Denied, if set before any use, withholds the files of more names, as it does secrets.
 	// It is asked about a folder with a slash after the name, and one that it denies is not listed.
 	Denied func(name string) bool
+	// Tracked, if set before any use, returns the sorted names of the files that the repository in a folder tracks.
+	Tracked func(ctx context.Context, dir string) []string
 
 	given   string   // the folder as the user spells it
 	root    string   // the same, with links resolved
@@ -59,6 +62,19 @@ func Open(dir string, private, allowSecrets []string) (*Project, error) {
 		}
 	}
 	return p, nil
+}
+
+// Inside returns a folder of the project as a project of its own, which withholds no less.
+func (p *Project) Inside(folder string) (*Project, error) {
+	folder, err := p.Resolve(folder)
+	if err != nil {
+		return nil, err
+	}
+	inner, err := Open(p.absolute(folder), p.private, nil)
+	if err == nil && p.Denied != nil {
+		inner.Denied = func(name string) bool { return p.Denied(folder + "/" + name) }
+	}
+	return inner, err
 }
 
 // hide puts what a path leads to off limits, if that is in the project.
@@ -131,7 +147,8 @@ func (p *Project) follow(spelled string) (string, error) {
 var (
 	errGit     = errors.New("is among git's own files, which only the git tool uses")
 	errPrivate = errors.New("is in odw-wasm's private folder")
-	errSecret  = errors.New("is withheld because it may hold secrets; the user can list it in safety.allowSecretFiles")
+	// ErrSecret is wrapped by the error for a file that looks like a secret.
+	ErrSecret = errors.New("is withheld because it may hold secrets; the user can list it in safety.allowSecretFiles")
 )
 
 // Withheld says why the file of this name may be neither read nor written, or returns nil.
@@ -143,7 +160,7 @@ func (p *Project) Withheld(name string) error {
 	if p.denied(name) {
 		return fmt.Errorf("%s is withheld by the rules of the program that started this run", name)
 	}
-	return fmt.Errorf("%s %w", name, errSecret)
+	return fmt.Errorf("%s %w", name, ErrSecret)
 }
 
 func (p *Project) denied(name string) bool { return p.Denied != nil && p.Denied(name) }

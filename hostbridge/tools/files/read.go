@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -54,9 +55,10 @@ func (p *Project) Read(ctx context.Context, given string) (string, error) {
 	return file.text, nil
 }
 
-var errNotText = errors.New("is not a text file")
+// ErrNotText is wrapped by the error for a file that is binary, or too large to read whole.
+var ErrNotText = errors.New("is not a text file")
 
-// load reads a text file. With errNotText it still returns the file's info.
+// load reads a text file. With ErrNotText it still returns the file's info.
 func (p *Project) load(ctx context.Context, root *os.Root, name string) (document, error) {
 	file, err := root.OpenFile(name, os.O_RDONLY|nonBlocking, 0)
 	if err != nil {
@@ -74,7 +76,7 @@ func (p *Project) load(ctx context.Context, root *os.Root, name string) (documen
 	case p.secretAliases(ctx)(name):
 		return document{}, fmt.Errorf("%s is a hard link to a withheld file", name)
 	case info.Size() > MaxFileBytes:
-		return document{info: info}, fmt.Errorf("%s %w of at most %d MB; search has no such limit", name, errNotText, MaxFileBytes>>20)
+		return document{info: info}, fmt.Errorf("%s %w of at most %d MB; search has no such limit", name, ErrNotText, MaxFileBytes>>20)
 	}
 	buffer := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 	if _, err := buffer.ReadFrom(io.LimitReader(file, 2*MaxFileBytes)); err != nil {
@@ -82,8 +84,8 @@ func (p *Project) load(ctx context.Context, root *os.Root, name string) (documen
 	}
 	coded := encodingOf(buffer.Bytes())
 	data, err := coded.NewDecoder().Bytes(buffer.Bytes())
-	if err != nil || isBinary(data) {
-		return document{info: info}, fmt.Errorf("%s %w", name, errNotText)
+	if err != nil || IsBinary(data) {
+		return document{info: info}, fmt.Errorf("%s %w", name, ErrNotText)
 	}
 	loaded := document{text: string(data), coded: coded, info: info}
 	if bytes.Contains(data, []byte(unreadable)) {
@@ -107,8 +109,36 @@ func encodingOf(start []byte) encoding.Encoding {
 	return encoding.Nop
 }
 
-func isBinary(start []byte) bool {
-	return bytes.IndexByte(start[:min(len(start), binaryProbe)], 0) >= 0
+// IsBinary says whether a content is no text.
+func IsBinary[Content string | []byte](content Content) bool {
+	return bytes.IndexByte([]byte(content[:min(len(content), binaryProbe)]), 0) >= 0
+}
+
+// Decode returns a file's content as text, by its byte order mark.
+func Decode(content string) string {
+	text, _ := encodingOf([]byte(content[:min(len(content), 3)])).NewDecoder().String(content) // a decoder replaces what it cannot read
+	return text
+}
+
+// FirstGarbledLine returns the number of the first line that is not UTF-8, or zero.
+func FirstGarbledLine(text string) (number int) {
+	if utf8.ValidString(text) {
+		return 0
+	}
+	for line := range strings.Lines(text) {
+		if number++; !utf8.ValidString(line) {
+			break
+		}
+	}
+	return number
+}
+
+// Stat describes what a path in the project leads to, whether or not it may be read.
+func (p *Project) Stat(given string) (name string, info fs.FileInfo, err error) {
+	if name, err = p.Relative(given); err == nil {
+		info, err = os.Stat(p.absolute(name))
+	}
+	return name, info, err
 }
 
 // secretAliases returns a test for whether a file is a hard link to a withheld file in the project

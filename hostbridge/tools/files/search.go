@@ -69,7 +69,7 @@ func (p *Project) Search(ctx context.Context, query Query) ([]Hit, Gaps, error) 
 			switch {
 			case errors.Is(err, errTooManyHits) || ctx.Err() != nil:
 				return errors.Join(err, ctx.Err())
-			case errors.Is(err, errSecret):
+			case errors.Is(err, ErrSecret):
 				*withheld = append(*withheld, file.name)
 			case err != nil && !errors.Is(err, fs.ErrNotExist):
 				*unreadable = append(*unreadable, file.name)
@@ -95,7 +95,7 @@ func (p *Project) Search(ctx context.Context, query Query) ([]Hit, Gaps, error) 
 
 func (p *Project) openEntry(file entry) (io.ReadCloser, error) {
 	if p.secret(file.name) {
-		return nil, errSecret
+		return nil, ErrSecret
 	}
 	if file.dir != nil {
 		return openIn(file.dir, file.base())
@@ -121,7 +121,7 @@ func (s *scanner) scan(ctx context.Context, name string, file io.Reader) (hits [
 		file = transform.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(s.buffer[:filled])), file), coded.NewDecoder())
 		filled, last, err = s.fill(file, 0)
 	}
-	if isBinary(s.buffer[:filled]) {
+	if IsBinary(s.buffer[:filled]) {
 		return nil, err
 	}
 	for line := 1; err == nil; {

@@ -36,6 +36,8 @@ const filesPerTask = 512
 type walker struct {
 	*Project
 	scope
+	// tracked lists the files that a repository tracks.
+	tracked    func(repository string) []string
 	place      string // what makes a project's name one for the ignore rules
 	mutex      sync.Mutex
 	changed    sync.Cond
@@ -62,7 +64,7 @@ func (p *Project) walk(ctx context.Context, s scope, newVisitor func() visitor) 
 		return nil, plain(s.start, errors.New("not a file or folder"))
 	}
 	rules, place := p.outerIgnores(s.start)
-	w := &walker{Project: p, scope: s, place: place}
+	w := &walker{Project: p, scope: s, place: place, tracked: p.trackedOnce(ctx)}
 	w.changed.L = &w.mutex
 	w.add(func(visit visitor) error { return w.folder(s.start, rules, visit) })
 	var workers sync.WaitGroup
@@ -71,6 +73,21 @@ func (p *Project) walk(ctx context.Context, s scope, newVisitor func() visitor) 
 	}
 	workers.Wait()
 	return w.unreadable, w.err
+}
+
+// trackedOnce asks about each repository once, and only if something in it is ignored.
+func (p *Project) trackedOnce(ctx context.Context) func(repository string) []string {
+	var asked sync.Map
+	return func(repository string) []string {
+		if p.Tracked == nil {
+			return nil
+		}
+		list, ok := asked.Load(repository)
+		if !ok {
+			list, _ = asked.LoadOrStore(repository, sync.OnceValue(func() []string { return p.Tracked(ctx, repository) }))
+		}
+		return list.(func() []string)()
+	}
 }
 
 func (w *walker) add(task func(visitor) error) {
@@ -135,7 +152,7 @@ func (w *walker) folder(name string, rules *ignores, visit visitor) error {
 		if has("HEAD") && isGitDir(dir.Name()) {
 			return nil
 		}
-		if has(".gitignore") || has(".git") {
+		if has(".git") || has(".gitignore") && (rules == nil || !rules.all) {
 			rules = rules.withFolder(dir.Name(), len(w.place)+stripFor(name))
 		}
 		for len(entries) > filesPerTask {
@@ -154,13 +171,21 @@ func (w *walker) entries(dir *os.File, folder string, entries []fs.DirEntry, rul
 	for _, e := range entries {
 		name := prefix + e.Name()
 		if e.IsDir() {
-			if w.filter.mayHold(name) && !rules.ignored(w.place+name, true) && w.offLimits(name) == nil && !w.denied(name+"/") {
-				w.add(func(visit visitor) error { return w.folder(name, rules, visit) })
+			if !w.filter.mayHold(name) || w.offLimits(name) != nil || w.denied(name+"/") {
+				continue
 			}
+			inner := rules
+			if rules.ignored(w.place+name, true) {
+				if !rules.tracked(w.place+name, true, w.tracked) {
+					continue
+				}
+				inner = &ignores{outer: rules, all: true}
+			}
+			w.add(func(visit visitor) error { return w.folder(name, inner, visit) })
 			continue
 		}
 		if !w.filter.matches(name) || e.Name() == ".git" || strings.HasPrefix(e.Name(), draftPrefix) || w.isHidden(name) ||
-			!w.ignoredFiles && rules.ignored(w.place+name, false) {
+			!w.ignoredFiles && rules.ignored(w.place+name, false) && !rules.tracked(w.place+name, false, w.tracked) {
 			continue
 		}
 		var err error

@@ -136,7 +136,7 @@ func (p *Project) change(ctx context.Context, given string, whole bool, revise f
 
 	for range 5 {
 		old, err := p.load(ctx, root, name)
-		if whole && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNotText)) {
+		if whole && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrNotText)) {
 			old.coded = encoding.Nop
 		} else if err != nil {
 			return err

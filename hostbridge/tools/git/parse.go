@@ -63,6 +63,8 @@ var subcommands = [...]subcommand{
 // Command is a git command that uses only listed subcommands and options.
 type Command struct {
 	subcommand
+	// inner, from -C, is a submodule or another repository inside the project.
+	inner string
 	given []option
 	words []string // what is neither an option nor after "--"
 	paths []string // what is after "--"
@@ -77,6 +79,15 @@ type option struct {
 func Parse(arguments []string) (*Command, error) {
 	for len(arguments) > 0 && (arguments[0] == "git" || arguments[0] == "--no-pager") {
 		arguments = arguments[1:]
+	}
+	if len(arguments) > 2 && arguments[0] == "-C" && arguments[2] != "-C" {
+		c, err := Parse(arguments[2:])
+		if err == nil && (c.Changes() || c.inner != "") {
+			return nil, errors.New("-C is not allowed twice, or with a command that changes anything")
+		} else if err == nil {
+			c.inner = arguments[1]
+		}
+		return c, err
 	}
 	var names []string
 	for _, sub := range subcommands {

@@ -39,12 +39,30 @@ func (c *Command) Plan(ctx context.Context, project *files.Project, runner comma
 	if project.Denied != nil && project.Denied(strings.Repeat("../", strings.Count(repo.Prefix, "/"))+".git/") {
 		return nil, errors.New("the repository is withheld by the rules of the program that started this run")
 	}
+	if c.inner != "" {
+		return c.planInside(ctx, project, runner)
+	}
 	p := &Plan{Command: *c, project: project, repo: repo}
 	p.words, p.paths = slices.Clone(c.words), slices.Clone(c.paths)
 	if c.Changes() {
 		return p, p.planChange(ctx)
 	}
 	return p, p.planRead(ctx)
+}
+
+// planInside plans a read in a repository that lies inside the project, under the project's rules.
+func (c *Command) planInside(ctx context.Context, project *files.Project, runner command.Runner) (*Plan, error) {
+	inner, err := project.Inside(c.inner)
+	if err != nil {
+		return nil, fmt.Errorf("-C is not allowed there: %w", err)
+	}
+	within := *c
+	within.inner, runner.Dir = "", inner.Root()
+	p, err := within.Plan(ctx, inner, runner)
+	if _, missing := os.Lstat(filepath.Join(runner.Dir, ".git")); missing != nil || err == nil && p.repo.Prefix != "" {
+		return nil, fmt.Errorf("-C is not allowed there: %s is not the top of a repository", c.inner)
+	}
+	return p, err
 }
 
 // changing makes changes take turns, as git fails where it finds its index locked.
@@ -85,6 +103,9 @@ func (p *Plan) Run(ctx context.Context) (outcome command.Outcome, err error) {
 	// After a question about contents, to name a file would be to answer it.
 	if len(withheld) > 0 && !p.has("-S -G") {
 		outcome.Note("left out as withheld: " + strings.Join(withheld, ", "))
+	}
+	if p.name == "show" && len(p.objects) == 1 && len(p.words) == 0 {
+		outcome.Stdout = files.Decode(outcome.Stdout)
 	}
 	if p.name == "remote" {
 		outcome.Stdout = urlCredentials().ReplaceAllString(outcome.Stdout, "$1")
