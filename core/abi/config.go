@@ -20,6 +20,14 @@ type Admitted struct {
 	Warnings []string `json:"warnings"`
 	// Variables names every environment variable that may hold a key: the presets' and the config's.
 	Variables []string `json:"variables"`
+	// Written says which of the budget's ceilings are the user's own.
+	Written Written `json:"written"`
+}
+
+// Written tells the ceilings that a config states from those that are defaults.
+type Written struct {
+	MaxTokens  bool `json:"maxTokens"`
+	MaxCostUSD bool `json:"maxCostUSD"`
 }
 
 // Config is a checked config with its defaults filled in.
@@ -58,6 +66,7 @@ type Tiers struct {
 }
 
 // Budget holds the ceilings of a run that was given none. Zero turns one off.
+// Unless it is written, DefaultMaxTokens counts only the tokens of models with no known price.
 type Budget struct {
 	DefaultMaxTokens  int64   `json:"defaultMaxTokens"`
 	DefaultMaxCostUSD float64 `json:"defaultMaxCostUSD"`

@@ -26,7 +26,9 @@ func Admit(in abi.AdmitRequest) (abi.Admitted, error) {
 	if err != nil {
 		return abi.Admitted{}, err
 	}
-	return abi.Admitted{Config: r.config, Warnings: r.warnings, Variables: variables(&r.config)}, nil
+	budget := gjson.Get(r.text, "budget")
+	written := abi.Written{MaxTokens: budget.Get("defaultMaxTokens").Exists(), MaxCostUSD: budget.Get("defaultMaxCostUSD").Exists()}
+	return abi.Admitted{Config: r.config, Warnings: r.warnings, Variables: variables(&r.config), Written: written}, nil
 }
 
 // FromRequest loads the config of another function's request: an object, or a file's text as a string.

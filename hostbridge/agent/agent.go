@@ -183,8 +183,7 @@ func (a *agent) record(event store.Event) *store.Commit {
 }
 
 func (a *agent) settle(hold *budget.Hold, used budget.Usage) {
-	hold.Settle(used)
-	a.outcome.Spent = &used
+	a.outcome.Spent = new(hold.Settle(used))
 }
 
 func (a *agent) refuse(permissions ...string) {

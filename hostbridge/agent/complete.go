@@ -98,12 +98,13 @@ func (a *agent) outputCap(target abi.Target, input int64) int64 {
 
 // reserve sets room aside for a request, and journals that before anything is sent.
 func (a *agent) reserve(target abi.Target, need budget.Need) (*budget.Hold, error) {
-	if note, err := a.Models.CheckPrice(target, a.Chosen); err != nil {
+	need.Model, need.Price, need.Billed = target.Slug, target.Price, keyed(target)
+	if note, err := a.Models.CheckPrice(target, *a.Chosen.Load()); err != nil {
+		a.Ledger.LacksTokenCeiling(need)
 		return nil, &Pause{err.Error()}
 	} else if note != "" {
 		a.Warn(note)
 	}
-	need.Model, need.Price = target.Slug, target.Price
 	hold, err := a.Ledger.Reserve(a.gate, need)
 	if exhausted, ok := errors.AsType[*budget.Exhausted](err); ok {
 		return nil, &Pause{exhausted.Error()}

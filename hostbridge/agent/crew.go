@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"odw-wasm/core/abi"
@@ -22,7 +23,7 @@ type Crew struct {
 	Models *Models
 	Ledger *budget.Ledger
 	// Chosen holds the limits that the user gave this run.
-	Chosen store.Limits
+	Chosen atomic.Pointer[store.Limits]
 	// Attempts is how often a request is tried on one model.
 	Attempts int
 	// Gate ends when no new request or tool may start. Those under way go on.

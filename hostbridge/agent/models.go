@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -13,7 +12,6 @@ import (
 	"odw-wasm/hostbridge/provider"
 	"odw-wasm/hostbridge/provider/intext"
 	"odw-wasm/hostbridge/router"
-	"odw-wasm/hostbridge/store"
 	"odw-wasm/wasm"
 )
 
@@ -75,20 +73,6 @@ func (m *Models) Route(ctx context.Context, name string) (abi.Route, error) {
 		}
 	}
 	return route, err
-}
-
-// CheckPrice fails if the user chose a limit on cost alone, and it cannot hold the target. With one on tokens too, it gives a note.
-func (m *Models) CheckPrice(target abi.Target, chosen store.Limits) (note string, err error) {
-	// OpenCode reports its own cost, whether it is run or lends its agents. No other backend or host does.
-	reportsCost := target.Adapter == "opencode" || target.Adapter == LentAdapter && m.lent.Runner != nil
-	if chosen.MaxCostUSD == 0 || target.Price != nil || reportsCost {
-		return "", nil
-	}
-	unknown := fmt.Sprintf("no price is known for %s, so --max-cost cannot hold it", target.Slug)
-	if chosen.MaxTokens == 0 {
-		return "", fmt.Errorf("%s; set its price under modelPrices in the config, or give --max-tokens too", unknown)
-	}
-	return unknown + "; only the token ceiling does", nil
 }
 
 func (m *Models) lentRoute(name string) abi.Route {

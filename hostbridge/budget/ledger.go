@@ -2,7 +2,7 @@ package budget
 
 import (
 	"context"
-	"fmt"
+	"math"
 	"sync"
 
 	"odw-wasm/core/abi"
@@ -12,36 +12,36 @@ import (
 // usefulReply is the fewest tokens that are worth a request.
 const usefulReply = 128
 
-// Exhausted says that a ceiling leaves no room for the next request.
-type Exhausted struct{ message string }
-
-func (e *Exhausted) Error() string { return e.message }
-
 // Ledger lets a request go only if it fits under the ceilings beside all that are in flight.
 type Ledger struct {
-	limit Amount // zero means none
+	// uncertain counts only against the ceilings that the user set.
+	uncertain Amount
 
-	mu      sync.Mutex
-	settled *sync.Cond
-	spent   Amount
-	held    Amount
-	open    int
+	mu       sync.Mutex
+	settled  *sync.Cond
+	ceilings Ceilings
+	spent    Amount
+	held     Amount
+	open     int
 	// corrections holds, by model, what its reports have shown of the estimate.
 	corrections map[string]correction
+	// reached marks the ceilings that have stopped a request, and wanted is the most that one has found no room for.
+	reached [ceilingCount]bool
+	wanted  Amount
 }
 
-// NewLedger returns a ledger that has already spent something. A zero limit is no limit.
-func NewLedger(limit, spent Amount) *Ledger {
-	l := &Ledger{limit: limit, spent: spent, corrections: map[string]correction{}}
+// NewLedger returns a ledger that has already spent something, and may have spent more.
+func NewLedger(ceilings Ceilings, spent, uncertain Amount) *Ledger {
+	l := &Ledger{ceilings: ceilings, spent: spent, uncertain: uncertain, corrections: map[string]correction{}}
 	l.settled = sync.NewCond(&l.mu)
 	return l
 }
 
 // Raise replaces the ceilings.
-func (l *Ledger) Raise(limit Amount) {
+func (l *Ledger) Raise(ceilings Ceilings) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.limit = limit
+	l.ceilings = ceilings
 	l.settled.Broadcast()
 }
 
@@ -50,9 +50,29 @@ type Need struct {
 	Model string
 	// Input is an estimate, and Output the cap on the reply.
 	Input, Output int64
-	Price         *abi.Price
+	// TooFew is a cap that is known to cut the reply, or zero.
+	TooFew int64
+	Price  *abi.Price
+	// Billed says that a provider charges for the request, even if Price is unknown.
+	Billed bool
 	// Whole says that the output cannot be capped, so the need fits whole or not at all.
 	Whole bool
+}
+
+// worstCase prices input as if none of it were found in a cache.
+func (n Need) worstCase(input, output int64) Usage {
+	usage := Usage{Usage: provider.Usage{Input: input, Output: output}, Estimated: true}
+	if n.Price != nil {
+		usage.CostUSD = new((float64(input)*max(n.Price.Input, n.Price.CacheWrite) + float64(output)*n.Price.Output) / 1e6)
+	}
+	return n.assume(usage)
+}
+
+func (n Need) assume(usage Usage) Usage {
+	if n.Billed && usage.CostUSD == nil {
+		usage.AssumedUSD = usage.Cost(AssumedPrice)
+	}
+	return usage
 }
 
 // Hold is the room that is set aside for one request.
@@ -65,6 +85,8 @@ type Hold struct {
 	ledger *Ledger
 	need   Need
 	amount Amount
+	// bound is the ceiling that clamped it.
+	bound ceiling
 }
 
 // Reserve waits until the need fits. With nothing in flight it clamps the output
@@ -79,15 +101,18 @@ func (l *Ledger) Reserve(ctx context.Context, need Need) (*Hold, error) {
 			return nil, context.Cause(ctx)
 		}
 		input := l.corrections[need.Model].apply(need.Input)
-		output, ceiling := l.room(input, need)
-		if output == need.Output || l.open == 0 && !need.Whole && output >= usefulReply {
-			hold := &Hold{Usage: worstCase(input, output, need.Price), Clamped: output < need.Output, ledger: l, need: need}
+		output, bound := l.room(input, need)
+		if output < need.Output {
+			l.wanted = l.wanted.atLeast(need.worstCase(input, need.Output).Amount())
+		}
+		if output == need.Output || l.open == 0 && !need.Whole && output >= need.TooFew+usefulReply {
+			hold := &Hold{Usage: need.worstCase(input, output), Clamped: output < need.Output, ledger: l, need: need, bound: bound}
 			hold.amount = hold.Amount()
 			l.held, l.open = l.held.Plus(hold.amount), l.open+1
 			return hold, nil
 		}
 		if l.open == 0 {
-			return nil, l.exhausted(ceiling)
+			return nil, l.exhausted(bound)
 		}
 		if !watching {
 			watching = true
@@ -96,43 +121,43 @@ func (l *Ledger) Reserve(ctx context.Context, need Need) (*Hold, error) {
 	}
 }
 
-// worstCase prices input as if none of it were found in a cache.
-func worstCase(input, output int64, price *abi.Price) Usage {
-	usage := Usage{Usage: provider.Usage{Input: input, Output: output}, Estimated: true}
-	if price != nil {
-		usage.CostUSD = new((float64(input)*max(price.Input, price.CacheWrite) + float64(output)*price.Output) / 1e6)
-	}
-	return usage
-}
-
-type ceiling int
-
-const (
-	tokenCeiling ceiling = iota
-	dollarCeiling
-)
-
 // room returns how much of the wanted output fits, and the ceiling that bounds it.
 func (l *Ledger) room(input int64, need Need) (output int64, bound ceiling) {
-	left := l.limit.minus(l.spent).minus(l.held).minus(worstCase(input, 0, need.Price).Amount())
 	output = need.Output
-	if l.limit.Tokens > 0 {
-		output = min(output, left.Tokens)
-	}
-	if l.limit.Dollars > 0 && need.Price != nil && left.Dollars*1e6 < float64(output)*need.Price.Output {
-		if left.Dollars < 0 {
-			return -1, dollarCeiling
+	forInput, forToken := need.worstCase(input, 0).Amount(), need.worstCase(0, 1).Amount()
+	for which := range ceilingCount {
+		first, each := l.ceilings.count(which, forInput), l.ceilings.count(which, forToken)
+		if l.ceilings.limit(which) == 0 || first+each == 0 {
+			continue
 		}
-		return int64(left.Dollars * 1e6 / need.Price.Output), dollarCeiling
+		if left := l.left(which) - first; left < 0 {
+			return -1, which
+		} else if left < float64(output)*each {
+			output, bound = int64(left/each), which
+		}
 	}
-	return output, tokenCeiling
+	return output, bound
 }
 
-func (l *Ledger) exhausted(bound ceiling) *Exhausted {
-	if bound == dollarCeiling {
-		return &Exhausted{fmt.Sprintf("the cost budget of $%g has no room for the next reply ($%.4f spent); raise --max-cost", l.limit.Dollars, l.spent.Dollars)}
+// against returns the spending that a ceiling is held to.
+func (l *Ledger) against(which ceiling) Amount {
+	if l.ceilings.own(which) {
+		return l.spent.Plus(l.uncertain)
 	}
-	return &Exhausted{fmt.Sprintf("the token budget of %d has no room for the next reply (%d spent); raise --max-tokens", l.limit.Tokens, l.spent.Tokens)}
+	return l.spent
+}
+
+// left is the room under a ceiling beside what is in flight.
+func (l *Ledger) left(which ceiling) float64 {
+	if l.ceilings.limit(which) == 0 {
+		return math.Inf(1)
+	}
+	return l.ceilings.limit(which) - l.ceilings.count(which, l.against(which).Plus(l.held))
+}
+
+func (l *Ledger) exhausted(which ceiling) *Exhausted {
+	l.reached[which] = true
+	return l.ceilings.exhausted(which, l.against(which))
 }
 
 func (l *Ledger) wake() {
@@ -141,15 +166,14 @@ func (l *Ledger) wake() {
 	l.settled.Broadcast()
 }
 
-// Used returns the larger share of a ceiling that is spent: 1 at the ceiling.
+// Used returns the largest share of a ceiling that is spent: 1 at the ceiling.
 func (l *Ledger) Used() (share float64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.limit.Tokens > 0 {
-		share = float64(l.spent.Tokens) / float64(l.limit.Tokens)
-	}
-	if l.limit.Dollars > 0 {
-		share = max(share, l.spent.Dollars/l.limit.Dollars)
+	for which := range ceilingCount {
+		if limit := l.ceilings.limit(which); limit > 0 {
+			share = max(share, l.ceilings.count(which, l.against(which))/limit)
+		}
 	}
 	return share
 }
@@ -160,25 +184,23 @@ func (h *Hold) Grow(used Usage) error {
 	l := h.ledger
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	grown := Amount{max(h.amount.Tokens, used.Tokens()), max(h.amount.Dollars, used.Dollars())}
-	if grown == h.amount {
-		return nil
-	}
-	l.held, h.amount = l.held.minus(h.amount).Plus(grown), grown
-	switch total := l.spent.Plus(l.held); {
-	case l.limit.Tokens > 0 && total.Tokens > l.limit.Tokens:
-		return l.exhausted(tokenCeiling)
-	case l.limit.Dollars > 0 && total.Dollars > l.limit.Dollars:
-		return l.exhausted(dollarCeiling)
+	before, grown := h.amount, h.amount.atLeast(used.Amount())
+	l.held, h.amount = l.held.minus(before).Plus(grown), grown
+	for which := range ceilingCount {
+		if l.ceilings.count(which, grown) > l.ceilings.count(which, before) && l.left(which) < 0 {
+			l.wanted = l.wanted.atLeast(grown)
+			return l.exhausted(which)
+		}
 	}
 	return nil
 }
 
-// Settle replaces the hold by what was really used.
-func (h *Hold) Settle(used Usage) {
+// Settle replaces the hold by what was really used, and returns that as it is to be recorded.
+func (h *Hold) Settle(used Usage) Usage {
 	l := h.ledger
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	used = h.need.assume(used)
 	l.spent, l.held = l.spent.Plus(used.Amount()), l.held.minus(h.amount)
 	if l.open--; l.open == 0 {
 		l.held = Amount{} // drops the rounding that sums of dollars leave
@@ -187,13 +209,12 @@ func (h *Hold) Settle(used Usage) {
 		l.corrections[h.need.Model] = l.corrections[h.need.Model].learn(h.need.Input, used.Input)
 	}
 	l.settled.Signal()
+	return used
 }
 
 // Exhausted says why a clamped reply could not finish.
 func (h *Hold) Exhausted() *Exhausted {
-	l := h.ledger
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	_, bound := l.room(h.Input, h.need)
-	return l.exhausted(bound)
+	h.ledger.mu.Lock()
+	defer h.ledger.mu.Unlock()
+	return h.ledger.exhausted(h.bound)
 }

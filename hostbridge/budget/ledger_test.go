@@ -16,8 +16,8 @@ import (
 func TestNoNumberOfSpendersPassesACeilingOrStopsFarShortOfIt(t *testing.T) {
 	price := &abi.Price{Input: 3, Output: 15}
 	for seed := range uint64(40) {
-		limit := []budget.Amount{{Tokens: 100_000}, {Dollars: 0.5}}[seed%2]
-		ledger := budget.NewLedger(limit, budget.Amount{})
+		limit := []budget.Ceilings{{Tokens: 100_000}, {Dollars: 0.5}}[seed%2]
+		ledger := budget.NewLedger(limit, budget.Amount{}, budget.Amount{})
 		var spenders sync.WaitGroup
 		var passed atomic.Bool
 		for n := range 1 + seed*3 {
@@ -43,7 +43,7 @@ func TestNoNumberOfSpendersPassesACeilingOrStopsFarShortOfIt(t *testing.T) {
 }
 
 func TestAnEstimateThatProvedLowIsRaisedForThatModel(t *testing.T) {
-	ledger := budget.NewLedger(budget.Amount{Tokens: 10_000}, budget.Amount{})
+	ledger := budget.NewLedger(budget.Ceilings{Tokens: 10_000}, budget.Amount{}, budget.Amount{})
 	need := budget.Need{Model: "dense", Input: 2000, Output: 200}
 	hold, _ := ledger.Reserve(t.Context(), need)
 	hold.Settle(budget.Priced(provider.Usage{Input: 6000}, nil))
@@ -57,7 +57,7 @@ func TestAnEstimateThatProvedLowIsRaisedForThatModel(t *testing.T) {
 }
 
 func TestAnAgentThatGrowsPastTheCeilingIsToldToStop(t *testing.T) {
-	hold, _ := budget.NewLedger(budget.Amount{Tokens: 1000}, budget.Amount{Tokens: 200}).Reserve(t.Context(), budget.Need{Input: 100, Output: 100, Whole: true})
+	hold, _ := budget.NewLedger(budget.Ceilings{Tokens: 1000}, budget.Amount{Tokens: 200}, budget.Amount{}).Reserve(t.Context(), budget.Need{Input: 100, Output: 100, Whole: true})
 	using := func(tokens int64) error { return hold.Grow(budget.Priced(provider.Usage{Input: tokens}, nil)) }
 	if within, past := using(800), using(801); within != nil || past == nil {
 		t.Errorf("got %v and %v", within, past)
@@ -67,7 +67,7 @@ func TestAnAgentThatGrowsPastTheCeilingIsToldToStop(t *testing.T) {
 // Only a hundred of the spenders fit at once, so the rest wait.
 func BenchmarkManySpendersWaitingForRoom(b *testing.B) {
 	for b.Loop() {
-		ledger := budget.NewLedger(budget.Amount{Tokens: 1_000_000}, budget.Amount{})
+		ledger := budget.NewLedger(budget.Ceilings{Tokens: 1_000_000}, budget.Amount{}, budget.Amount{})
 		var spenders sync.WaitGroup
 		for range 4096 {
 			spenders.Go(func() {

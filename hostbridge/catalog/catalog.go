@@ -26,6 +26,7 @@ var ErrNoModel = errors.New("no model is set up")
 // Catalog is one reading of the user's config. It is safe for concurrent use.
 type Catalog struct {
 	Config   abi.Config
+	Written  abi.Written
 	Warnings []string
 
 	module *wasm.Client
@@ -52,7 +53,7 @@ func Open(ctx context.Context, module *wasm.Client, dir home.Dir) (*Catalog, err
 		return nil, err
 	}
 	return &Catalog{
-		Config: file.Config, Warnings: file.Warnings,
+		Config: file.Config, Written: file.Written, Warnings: file.Warnings,
 		module: module, text: text, variables: file.Variables,
 		machine: sync.OnceValue(func() *abi.Machine { return look(file.Variables) }),
 		lists: &lists{

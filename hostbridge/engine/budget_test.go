@@ -70,7 +70,7 @@ func TestTheCeilingOnAgentsEndsAnEndlessLoop(t *testing.T) {
 	r.wantSent("again", "again")
 }
 
-func TestAReservationLeftByACrashCountsAsSpentOnce(t *testing.T) {
+func TestAReservationLeftByACrashCountsOnceAgainstTheUsersCeiling(t *testing.T) {
 	r := newRig(t, hanging("a"))
 	r.Write("flow.js", meta+`return agent("a", { tools: [], maxTokens: 3000 })`)
 	command := r.start("run", "flow.js")
@@ -80,7 +80,7 @@ func TestAReservationLeftByACrashCountsAsSpentOnce(t *testing.T) {
 	r.answerWith(func(request) response { return response{Text: "ok", Usage: provider.Usage{Input: 1, Output: 1}} })
 	r.resume(r.newest(), "--max-tokens", "3100").is("paused", "")
 	for range 2 {
-		r.resume(r.newest(), "--max-tokens", "10000").is("completed", "").has("usage.outputTokens", "3001").has("usage.estimated", "true")
+		r.resume(r.newest(), "--max-tokens", "10000").is("completed", "").has("usage.outputTokens", "1").has("usage.uncertain.outputTokens", "3000")
 	}
 }
 

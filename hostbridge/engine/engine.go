@@ -230,21 +230,11 @@ func (e *Engine) alert(ceiling string, used float64) {
 	}
 }
 
-// raise gives the run higher ceilings, as if the user had asked for them at its start. A zero one stays as it is.
-func (e *Engine) raise(to store.Limits) {
-	for _, limits := range []*store.Limits{&e.job.Run.Options.Limits, &e.job.Run.Limits} {
-		limits.MaxAgents, limits.MaxTokens = cmp.Or(to.MaxAgents, limits.MaxAgents), cmp.Or(to.MaxTokens, limits.MaxTokens)
-		limits.MaxCostUSD = cmp.Or(to.MaxCostUSD, limits.MaxCostUSD)
-	}
-	limits := e.job.Run.Limits
-	e.progress.update(func(run *store.Run) { run.Options.Limits, run.Limits = e.job.Run.Options.Limits, limits })
-	e.crew.Ledger.Raise(budget.Amount{Tokens: limits.MaxTokens, Dollars: limits.MaxCostUSD})
-}
-
-func (e *Engine) newCrew(spent budget.Amount) *agent.Crew {
-	limits := e.job.Run.Limits
-	return &agent.Crew{
+func (e *Engine) newCrew(past *store.History) *agent.Crew {
+	crew := &agent.Crew{
 		Module: e.job.Module, Models: e.job.Models, Attempts: e.job.Config.Daemon.RetryAttempts, Gate: e.gate, Warn: e.warn,
-		Ledger: budget.NewLedger(budget.Amount{Tokens: limits.MaxTokens, Dollars: limits.MaxCostUSD}, spent), Chosen: e.job.Run.Options.Limits,
+		Ledger: budget.NewLedger(e.ceilings(), past.Spent, past.Uncertain),
 	}
+	crew.Chosen.Store(new(e.job.Run.Options.Limits))
+	return crew
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/dustin/go-humanize"
+
 	"odw-wasm/hostbridge/budget"
 	"odw-wasm/hostbridge/proc"
 	"odw-wasm/hostbridge/store"
@@ -11,41 +13,61 @@ import (
 
 // begin opens this stretch of the journal. Once it returns, other processes see the run as active.
 func (e *Engine) begin() {
-	var spent budget.Amount
-	if e.job.History == nil {
+	past := e.job.History
+	if past == nil {
+		past = &store.History{}
 		e.say(store.EventStarted, e.job.Run.Name)
 	} else {
-		spent = e.takeOver(e.job.History)
+		e.takeOver(past)
 	}
-	e.crew = e.newCrew(spent)
+	e.crew = e.newCrew(past)
 	for _, note := range e.job.Notes {
 		e.warn(note)
 	}
 }
 
-// takeOver clears up after the run's earlier processes, and returns what they spent.
-func (e *Engine) takeOver(past *store.History) budget.Amount {
+// takeOver clears up after the run's earlier processes, and takes on what they spent.
+func (e *Engine) takeOver(past *store.History) {
 	for _, event := range past.Other {
 		if event.Type == store.EventProcess {
 			proc.EndGroup(event.Key)
 		}
 	}
-	// A request that was in flight at a crash may have been billed in full.
-	usage, spent := past.Usage.Plus(budget.Usage{}), past.Spent
 	e.past = make(map[string]*store.Call, len(past.Calls))
 	for _, call := range past.Calls {
 		e.past[call.Key] = call
 		e.lastNumber.Store(int64(call.Number))
-		if held := call.Held; held != nil {
-			e.job.Journal.Append(store.Event{Type: store.EventAgentHalted, Call: call.Number, Detail: store.Detail{Spent: held}})
-			call.Usage, usage, spent = call.Usage.Plus(*held), usage.Plus(*held), spent.Plus(held.Amount())
+		if call.Held != nil {
+			closing := closeReservation(call)
+			e.job.Journal.Append(closing)
+			past.Spend(call, *closing.Spent)
 		}
 	}
-	e.progress.update(func(run *store.Run) { run.Usage = usage })
+	e.progress.recall(past)
 	texts := map[string]string{store.TextScript: e.job.Script.Source, store.TextArgs: e.job.Args, store.TextResult: ""}
 	resumed := store.Event{Type: store.EventResumed, Detail: store.Detail{Message: e.job.Run.Name}}
 	_ = e.job.Journal.Save(e.Snapshot(), texts, resumed).Wait() // a failure has already ended the run
-	return spent
+	if uncertain := past.Usage.Uncertain; uncertain != nil {
+		e.warn(describeUncertain(*uncertain))
+	}
+}
+
+// closeReservation settles what a crash left open. What an agent backend had reported is spent, and the rest is uncertain.
+func closeReservation(call *store.Call) store.Event {
+	spent := call.Held
+	if spent.Estimated {
+		spent = &budget.Usage{CostUSD: new(0.0), Uncertain: call.Held}
+	}
+	return store.Event{Type: store.EventAgentHalted, Call: call.Number, Detail: store.Detail{Spent: spent}}
+}
+
+func describeUncertain(usage budget.Usage) string {
+	amount := humanize.Comma(usage.Tokens()) + " tokens"
+	if usage.Dollars() > 0 {
+		amount += fmt.Sprintf(" ($%.2f)", usage.Dollars())
+	}
+	return "up to " + amount + " more are uncertain: requests were in flight when the run's process died, and may have been billed; " +
+		"they count only against a ceiling that you set"
 }
 
 // finish records how the run ended and lets go of it.
@@ -53,7 +75,11 @@ func (e *Engine) finish(result string) *store.Run {
 	if used := e.crew.Ledger.Used(); used > 1 {
 		e.warn(fmt.Sprintf("the budget was passed by %.1f%%, since more was used than had been set aside", (used-1)*100))
 	}
-	run := e.progress.conclude(e.decide(store.Completed, ""))
+	end := e.decide(store.Completed, "")
+	if end.status == store.Paused {
+		e.noteNeeds()
+	}
+	run := e.progress.conclude(end)
 	kind := map[store.Status]string{
 		store.Completed: store.EventComplete, store.Partial: store.EventComplete, store.Failed: store.EventFailed,
 		store.Cancelled: store.EventCancelled, store.Paused: store.EventPaused, store.Interrupted: store.EventPaused,

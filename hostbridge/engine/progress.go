@@ -32,6 +32,8 @@ type progress struct {
 	moreProblems              int
 	refused                   []string
 	endedItems, skippedWrites int
+	// promptBytes is the size of the prompts of the agents that have not ended.
+	promptBytes int64
 }
 
 func newProgress(run *store.Run, s *script.Script) *progress {
@@ -90,7 +92,13 @@ func (p *progress) count(c *call, change func(*store.Counts)) {
 	})
 }
 
-func (p *progress) issue(c *call) { p.count(c, func(n *store.Counts) { n.Total++ }) }
+func (p *progress) issue(c *call) {
+	p.count(c, func(n *store.Counts) { n.Total++ })
+	p.queue(len(c.Text))
+}
+
+func (p *progress) queue(bytes int) { p.update(func(*store.Run) { p.promptBytes += int64(bytes) }) }
+
 func (p *progress) start(c *call) { p.count(c, func(n *store.Counts) { n.Running++ }) }
 
 func (p *progress) end(c *call, end store.Event) {
@@ -103,6 +111,9 @@ func (p *progress) end(c *call, end store.Event) {
 			n.Failed++
 		}
 	})
+	if end.Type != store.EventAgentHalted {
+		p.queue(-len(c.Text))
+	}
 	p.fallShort(c, end.Label, end.Message)
 	p.refuse(end.Refused)
 }
@@ -111,6 +122,7 @@ func (p *progress) end(c *call, end store.Event) {
 func (p *progress) reuse(c *call) {
 	if c.Kind == script.KindAgent {
 		p.count(c, func(n *store.Counts) { n.Done, n.Reused = n.Done+1, n.Reused+1 })
+		p.queue(-len(c.Text))
 	}
 	p.fallShort(c, c.past.Label, c.past.Error)
 	if c.past.Note != "" {
@@ -132,6 +144,37 @@ func (p *progress) spend(c *call, used budget.Usage) {
 		phase := p.phase(c.Phase)
 		run.Usage, phase.Usage = run.Usage.Plus(used), phase.Usage.Plus(used)
 	})
+}
+
+// recall starts the totals from what the run has spent before.
+func (p *progress) recall(past *store.History) {
+	p.update(func(run *store.Run) {
+		run.Usage = past.Usage.Plus(budget.Usage{})
+		for _, call := range past.Calls {
+			if call.IsAgent {
+				phase := p.phase(call.Phase)
+				phase.Usage = phase.Usage.Plus(call.Usage)
+			}
+		}
+	})
+}
+
+// backlog takes each agent that has not ended to be like those of its phase that have, or else like those of the run.
+func (p *progress) backlog() budget.Backlog {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	backlog := budget.Backlog{PromptBytes: p.promptBytes}
+	for _, phase := range p.run.Phases {
+		left := int64(phase.Agents.Total - phase.Agents.Done - phase.Agents.Failed)
+		like, used := phase.Agents, phase.Usage
+		if like.Done == 0 {
+			like, used = p.run.Agents, p.run.Usage
+		}
+		if backlog.Agents += left; like.Done > 0 {
+			backlog.Tokens += left * used.Tokens() / int64(like.Done+like.Failed)
+		}
+	}
+	return backlog
 }
 
 // lose records a reason why the run cannot count as complete.

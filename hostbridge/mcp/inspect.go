@@ -118,10 +118,14 @@ func (c *call) health(struct{}) (*sdk.CallToolResult, error) {
 		}
 		return number(value)
 	}
+	tokens := ceiling(float64(settings.Budget.DefaultMaxTokens))
+	if !models.Written.MaxTokens {
+		tokens += " on models with no known price"
+	}
 	lines := []string{
 		"odw-wasm " + version.Number, "model: " + model, "project: " + project,
 		fmt.Sprintf("limits: maxAgents %d, maxTokens %s, maxCostUSD %s, concurrency %d", runs.DefaultMaxAgents,
-			ceiling(float64(settings.Budget.DefaultMaxTokens)), ceiling(settings.Budget.DefaultMaxCostUSD), settings.Daemon.MaxConcurrency),
+			tokens, ceiling(settings.Budget.DefaultMaxCostUSD), settings.Daemon.MaxConcurrency),
 		"allowed without asking: " + strings.Join(append([]string{"read"}, settings.Safety.Allow...), ", "),
 		"the user can allow more: " + asking,
 	}

@@ -63,6 +63,8 @@ func Wishes(request Request, was *store.Run, modelBegan bool, settings abi.Confi
 			ceilings.Limits, ceilings.Concurrency = was.Limits, cmp.Or(had.Concurrency, ceilings.Concurrency)
 		}
 	}
+	// Any ceiling on all tokens replaces the one on unpriced tokens, so a higher one lifts that.
+	ceilings.MaxTokens = cmp.Or(ceilings.MaxTokens, ceilings.MaxUnpricedTokens)
 	raise := func(asked, had, ceiling float64, what, flag, setting string) {
 		if ceiling > 0 && asked > max(had, ceiling) {
 			value, limit := strconv.FormatFloat(asked, 'f', -1, 64), strconv.FormatFloat(max(had, ceiling), 'f', -1, 64)

@@ -241,6 +241,9 @@ func configure(ctx context.Context, job *engine.Job, models *catalog.Catalog, le
 		MaxCostUSD: cmp.Or(options.MaxCostUSD, defaults.DefaultMaxCostUSD),
 		MaxReplans: cmp.Or(options.MaxReplans, defaultReplans), MaxReplanDepth: cmp.Or(options.MaxReplanDepth, defaultReplanDepth),
 	}
+	if limits := &job.Run.Limits; options.MaxTokens == 0 && !models.Written.MaxTokens {
+		limits.MaxTokens, limits.MaxUnpricedTokens = 0, limits.MaxTokens
+	}
 	if options.DryRun {
 		return nil
 	}

@@ -53,9 +53,9 @@ type History struct {
 	Calls []*Call
 	// Other holds the events that belong to no call.
 	Other []Event
-	// Spent leaves out open reservations.
-	Spent budget.Amount
-	Usage budget.Usage
+	// Spent leaves out open reservations, and those that a resume has found open, which are Uncertain.
+	Spent, Uncertain budget.Amount
+	Usage            budget.Usage
 	// Seq is the number of the last event that is folded in.
 	Seq int64
 }
@@ -96,9 +96,18 @@ func (h *History) add(event *Event) {
 		return
 	}
 	call := h.call(event.Call)
-	call.add(event)
 	if event.Spent != nil {
-		h.Spent, h.Usage = h.Spent.Plus(event.Spent.Amount()), h.Usage.Plus(*event.Spent)
+		h.Spend(call, *event.Spent)
+	}
+	call.add(event)
+}
+
+// Spend closes a call's reservation with what it used.
+func (h *History) Spend(call *Call, used budget.Usage) {
+	call.Usage, call.Held = call.Usage.Plus(used), nil
+	h.Spent, h.Usage = h.Spent.Plus(used.Amount()), h.Usage.Plus(used)
+	if used.Uncertain != nil {
+		h.Uncertain = h.Uncertain.Plus(used.Uncertain.Amount())
 	}
 }
 
@@ -125,9 +134,6 @@ func (c *Call) add(event *Event) {
 	c.Seqs = append(c.Seqs, event.Seq)
 	if event.Wrote {
 		c.Wrote, c.WroteAt = true, event.Seq
-	}
-	if event.Spent != nil {
-		c.Usage, c.Held = c.Usage.Plus(*event.Spent), nil
 	}
 	if event.Held != nil {
 		c.Held = event.Held

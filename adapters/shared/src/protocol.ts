@@ -544,6 +544,10 @@ export interface Usage extends Tokens {
   costUSD: number | null;
   /** Estimated says that some tokens were not reported by a provider. */
   estimated?: boolean;
+  /** Uncertain is what was set aside for requests in flight at a crash. It may have been billed, and is in no other field. */
+  uncertain?: Usage;
+  /** AssumedUSD is one request's cost at the assumed price, if a provider bills it at an unknown one. Sums leave it out. */
+  assumedUSD?: number;
 }
 
 /** View is a run, and ready-made words for it. The words hold no control characters but line breaks and tabs. */

@@ -61,21 +61,27 @@ async function pipeline(items, stages) {
   );
 }
 
+/** ODW-JS knows one ceiling on tokens. */
+const tokenCeiling = () => terms.limits.maxTokens ?? terms.limits.maxUnpricedTokens;
+
 function budget() {
-  const { maxTokens = 0, maxCostUSD = 0 } = terms.limits;
-  const share = Math.max(maxTokens && world.tokens / maxTokens, maxCostUSD && world.costUSD / maxCostUSD);
+  const maxTokens = tokenCeiling() ?? 0;
+  const { maxCostUSD = 0 } = terms.limits;
+  // Once there is a cost, the default ceiling on tokens is not what stops the run.
+  const tokens = terms.limits.maxTokens || !world.costUSD ? world.tokens : 0;
+  const share = Math.max(maxTokens && tokens / maxTokens, maxCostUSD && world.costUSD / maxCostUSD);
   return { tokensUsed: world.tokens, costUSD: world.costUSD, maxTokens, maxCostUSD, percentUsed: share * 100 };
 }
 
 function createContext(tools, args) {
-  const { maxTokens, maxCostUSD, maxReplans, maxReplanDepth } = terms.limits;
+  const { maxCostUSD, maxReplans, maxReplanDepth } = terms.limits;
   const git = async (...words) => {
     const result = await tools.git(...words);
     if (result.failed) throw Object.assign(new Error(`git failed: ${result.stderr}`), { code: "tool_failed" });
     return result;
   };
   const strategy = {
-    budget: { maxTokens, maxCostUSD },
+    budget: { maxTokens: tokenCeiling(), maxCostUSD },
     concurrency: { max: terms.concurrency },
     replan: { maxReplans, maxDepth: maxReplanDepth },
   };
