@@ -17,21 +17,27 @@ const (
 )
 
 func (s *server) pause(x *exchange, in protocol.ProjectRun) (protocol.View, error) {
-	if _, err := s.own(in.ID, in.Dir); err != nil {
+	run, err := s.own(in.ID, in.Dir)
+	if err != nil {
 		return protocol.View{}, err
 	}
-	return s.settle(x, in.ID, s.runs.Pause(in.ID), nil)
+	return s.settle(x, run.ID, s.runs.Pause(run.ID), nil)
 }
 
 func (s *server) stop(x *exchange, in protocol.ProjectRun) (protocol.View, error) {
-	if _, err := s.own(in.ID, in.Dir); err != nil {
+	run, err := s.own(in.ID, in.Dir)
+	if err != nil {
 		return protocol.View{}, err
 	}
-	return s.settle(x, in.ID, s.runs.Stop(in.ID), nil)
+	return s.settle(x, run.ID, s.runs.Stop(run.ID), nil)
 }
 
 // own returns a run if it belongs to a project; "" is any.
 func (s *server) own(id, dir string) (*store.Run, error) {
+	id, err := s.resolve(id, dir)
+	if err != nil {
+		return nil, err
+	}
 	run, _, err := s.runs.Get(id)
 	if err != nil || dir == "" {
 		return run, err
@@ -40,6 +46,14 @@ func (s *server) own(id, dir string) (*store.Run, error) {
 		return nil, fmt.Errorf("%s belongs to the project in %s, so it can only be reached from there", id, run.Dir)
 	}
 	return run, err
+}
+
+// resolve never takes this process's folder for the project, since that is the host's choice.
+func (s *server) resolve(id, dir string) (string, error) {
+	if id == runs.Last && dir == "" {
+		return "", fmt.Errorf("the id %q needs cwd, the project's folder", id)
+	}
+	return s.runs.Resolve(id, dir)
 }
 
 func (s *server) answer(x *exchange, in protocol.AnswerRequest) (protocol.View, error) {
@@ -84,12 +98,13 @@ func (s *server) withResult(id string) (*store.Run, error) {
 }
 
 func (s *server) follow(x *exchange, in protocol.FollowRequest) (protocol.Report, error) {
-	if _, err := s.own(in.ID, in.Dir); err != nil {
+	run, err := s.own(in.ID, in.Dir)
+	if err != nil {
 		return protocol.Report{}, err
 	}
 	if in.Wait {
 		progress := &reporter{exchange: x}
-		_, err := s.runs.Await(x.ctx, in.ID, func(run *store.Run) bool {
+		_, err := s.runs.Await(x.ctx, run.ID, func(run *store.Run) bool {
 			progress.offer(run)
 			return false
 		})
@@ -97,8 +112,7 @@ func (s *server) follow(x *exchange, in protocol.FollowRequest) (protocol.Report
 			return protocol.Report{}, err
 		}
 	}
-	run, err := s.withResult(in.ID)
-	if err != nil {
+	if run, err = s.withResult(run.ID); err != nil {
 		return protocol.Report{}, err
 	}
 	return reportOn(run, in.Offset)

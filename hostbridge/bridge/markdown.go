@@ -9,22 +9,26 @@ import (
 	"github.com/tidwall/gjson"
 
 	"odw-wasm/hostbridge/display"
+	"odw-wasm/hostbridge/report"
 	"odw-wasm/hostbridge/store"
 	"odw-wasm/hostbridge/text"
 )
 
 // markdown words a run for a person. page is its result, as [display.Page] gives it. The status comes
-// first, where no result can hide it. Text in a result is taken for Markdown, as any model's reply is.
+// first, where no result can hide it. Findings make a report. Text in any other result is taken for Markdown, as a model's reply is.
 func markdown(run *store.Run, page []string) string {
+	if found := report.Of(run); found.ListsFindings() {
+		return found.Markdown()
+	}
 	usage := display.Usage(run.Usage)
 	if run.Usage.Estimated {
 		usage += " (token counts are estimates)"
 	}
 	blocks := []string{fmt.Sprintf("**%s: %s.** %s, %s. Run `%s`.",
-		escape(cmp.Or(text.Line(run.Name, 60), "Workflow")), display.Status(run), display.Agents(run.Agents), escape(usage), run.ID)}
+		report.Escape(cmp.Or(text.Line(run.Name, 60), "Workflow")), display.Status(run), display.Agents(run.Agents), report.Escape(usage), run.ID)}
 	var remarks []string
 	for _, remark := range display.Remarks(run) {
-		remarks = append(remarks, "- "+escape(strings.TrimPrefix(remark, "- ")))
+		remarks = append(remarks, "- "+report.Escape(strings.TrimPrefix(remark, "- ")))
 	}
 	if remarks != nil {
 		blocks = append(blocks, strings.Join(remarks, "\n"))
@@ -37,7 +41,7 @@ func markdown(run *store.Run, page []string) string {
 		case strings.HasPrefix(result, "{\n") && gjson.Valid(result):
 			blocks = append(blocks, fields(gjson.Parse(result))...)
 		default:
-			blocks = append(blocks, heading, fenced(result))
+			blocks = append(blocks, heading, report.Fence("json", result))
 		}
 	}
 	return strings.Join(blocks, "\n\n")
@@ -48,23 +52,9 @@ func fields(object gjson.Result) (blocks []string) {
 	for name, value := range object.ForEach {
 		shown := display.Result([]byte(value.Raw))
 		if value.Type == gjson.JSON {
-			shown = fenced(shown)
+			shown = report.Fence("json", shown)
 		}
-		blocks = append(blocks, "**"+escape(text.Line(name.Str, 200))+"**", shown)
+		blocks = append(blocks, "**"+report.Escape(text.Line(name.Str, 200))+"**", shown)
 	}
 	return blocks
-}
-
-// No line of JSON begins with a backtick, so none can close the fence.
-func fenced(json string) string { return "```json\n" + json + "\n```" }
-
-func escape(plain string) string {
-	var escaped strings.Builder
-	for _, r := range plain {
-		if strings.ContainsRune("\\`*_[]<>~&#|$", r) {
-			escaped.WriteByte('\\')
-		}
-		escaped.WriteRune(r)
-	}
-	return escaped.String()
 }

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -100,6 +101,6 @@ func ticker(run *store.Run, latest string) string {
 	if run.Status != store.Running || run.Options.DryRun {
 		stage = display.Status(run)
 	}
-	parts := []string{text.Line(run.Name, 40) + " " + run.ID, stage, display.Agents(run.Agents), display.Usage(run.Usage), latest}
+	parts := []string{text.Line(run.Name, 40) + " " + run.ID, stage, display.Agents(run.Agents), display.Usage(run.Usage), cmp.Or(text.Line(display.Waiting(run), tickerWidth), latest)}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
 }

@@ -15,8 +15,9 @@ import (
 
 func view(run *store.Run) protocol.View {
 	v := protocol.View{
-		Run: display.Window.Run(run), Reached: display.Reached(run), Active: run.Status.Active(), Headline: display.Headline(run), Status: display.Status(run),
+		Run: display.Window.Run(run), Active: run.Status.Active(), Headline: display.Headline(run), Status: display.Status(run),
 		Agents: display.Agents(run.Agents), Usage: display.Usage(run.Usage), Phases: []string{},
+		Needs: display.Needs(run), Reached: display.Reached(run), Resumable: display.Resumable(run), Waiting: display.Waiting(run),
 	}
 	if run.Question != nil {
 		v.Approval = &protocol.Approval{Question: *run.Question, Text: display.Question(*run.Question)}
@@ -32,11 +33,11 @@ func view(run *store.Run) protocol.View {
 
 // reportOn words a run whose result is loaded, with the page of it that begins at offset.
 func reportOn(run *store.Run, offset int) (protocol.Report, error) {
-	result := display.Result(run.Result)
+	heading, result := display.Content(run)
 	if plan := (planner.Plan{}); run.Options.PlanOnly && json.Unmarshal(run.Result, &plan) == nil {
 		result = fmt.Sprintf("%s\nNothing has run yet. The plan's id is %s.\n\n```js\n%s\n```", strings.Join(display.EditorTool.Lines(plan.Describe()), "\n"), plan.ID, strings.TrimSpace(plan.Script))
 	}
-	page, next, err := display.Page(result, offset)
+	page, next, err := display.Page(heading, result, offset)
 	if err != nil {
 		return protocol.Report{}, err
 	}
@@ -47,8 +48,13 @@ func reportOn(run *store.Run, offset int) (protocol.Report, error) {
 		lines = append(lines, "It is waiting for the user. "+display.Question(*run.Question))
 	case run.Status == store.Partial:
 		lines = append(lines, "The result is incomplete. Resuming the run tries the lost work again, and repeats nothing that finished.")
+	case run.BadArgs:
+		lines = append(lines, "There is no result. Start a new run with other args.")
 	case report.Failed:
 		lines = append(lines, "There is no result. Resuming the run goes on from here, and repeats nothing that finished.")
+	}
+	if needed := display.NeededArguments(run); needed != "" {
+		lines = append(lines, needed)
 	}
 	if lines, report.Next = append(lines, page...), next; next > 0 {
 		lines = append(lines, "", fmt.Sprintf("The result goes on at offset %d of run %s.", next, run.ID))

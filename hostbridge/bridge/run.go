@@ -56,7 +56,12 @@ func (s *server) run(x *exchange, asked protocol.RunRequest) (report protocol.Re
 		started.Abort(status, cause.Error())
 	})()
 	defer progress.watch(started.Snapshot)()
-	return reportOn(started.Run(context.Background()), 0)
+	run := started.Run(context.Background())
+	if run.Result == nil {
+		db, _ := s.runs.Store() // the run has used it
+		_ = db.LoadResult(run)  // its report matters more than its checkpoints
+	}
+	return reportOn(run, 0)
 }
 
 func (s *server) request(asked protocol.RunRequest) (request runs.Request, err error) {
@@ -67,6 +72,11 @@ func (s *server) request(asked protocol.RunRequest) (request runs.Request, err e
 	}
 	if asked.Dir == "" && asked.Resume == "" {
 		return request, errors.New("a run needs cwd, the project's folder")
+	}
+	for _, id := range []*string{&request.Resume, &request.Plan} {
+		if *id, err = s.resolve(*id, asked.Dir); err != nil {
+			return request, err
+		}
 	}
 	if asked.TypedArgs != "" {
 		if request.Args, err = runs.ParseArgs(asked.TypedArgs); err != nil {

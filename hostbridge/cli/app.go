@@ -34,7 +34,11 @@ func jsonFlag(command *cobra.Command) *bool {
 	return command.Flags().Bool("json", false, "print JSON")
 }
 
+// printedJSON keeps an error from adding a second object to a command's output.
+var printedJSON bool
+
 func printJSON(value any) error {
+	printedJSON = true
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)

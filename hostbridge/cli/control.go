@@ -42,7 +42,7 @@ func (a *app) controlCommand(use, short string, send func(id string) error) *cob
 		case run.Status.Active():
 			return printLines(display.Headline(run), "It has been asked to "+command.Name()+", and will once its work in flight has ended.")
 		}
-		return printLines(append([]string{display.Headline(run)}, display.Outcome(run)...)...)
+		return printLines(slices.Concat([]string{display.Headline(run)}, display.Reasons(run), display.Next(run))...)
 	}
 	return command
 }
@@ -133,6 +133,10 @@ func (a *app) chooseRuns(ids []string, wanted func(*store.Run) bool) (chosen []*
 		return slices.DeleteFunc(chosen, func(run *store.Run) bool { return !wanted(run) }), err
 	}
 	for _, id := range ids {
+		id, err := a.runs.Resolve(id, "")
+		if err != nil {
+			return nil, err
+		}
 		run, _, err := a.runs.Get(id)
 		if err != nil {
 			return nil, err

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -16,13 +15,22 @@ import (
 	"odw-wasm/hostbridge/text"
 )
 
-// runIDCommand returns a command whose argument is a run's id.
+// runIDCommand returns a command whose first argument is a run's id. By the time it runs, "last" has become one.
 func (a *app) runIDCommand(use, short string) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeRun}
+	return &cobra.Command{
+		Use: use, Short: short, Long: short + ".\nThe ID `last` is the newest run of this project.",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeRun,
+		PreRunE: func(command *cobra.Command, args []string) (err error) {
+			project, _ := command.Flags().GetString("cwd") // without that flag, it is this folder
+			args[0], err = a.runs.Resolve(args[0], project)
+			return err
+		},
+	}
 }
 
 func (a *app) completeRun(_ *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
 	if len(args) == 0 && a.open() == nil {
+		ids = append(ids, cobra.CompletionWithDesc(runs.Last, "the newest run of this project"))
 		list, _ := a.list(50)
 		for _, run := range list {
 			ids = append(ids, cobra.CompletionWithDesc(run.ID, text.Line(run.Name, 40)+", "+display.Status(run)))
@@ -92,29 +100,42 @@ func (a *app) statusCommand() *cobra.Command {
 		for _, note := range run.Notes {
 			lines = append(lines, "note: "+text.Printable(note))
 		}
-		return printLines(append(lines, display.Outcome(run)...)...)
+		lines = append(lines, display.Reasons(run)...)
+		if run.Result == nil {
+			if soFar := onScreen(run); soFar != "" {
+				lines = append(lines, soFar)
+			}
+		}
+		return printLines(append(lines, display.Next(run)...)...)
 	}
 	return command
 }
 
 func (a *app) resultCommand() *cobra.Command {
 	command := a.runIDCommand("result ID", "Print a run's result, and exit as the run did")
-	asJSON, wait := jsonFlag(command), command.Flags().Bool("wait", false, "wait for the run to end")
+	wanted, wait := &delivery{asJSON: jsonFlag(command)}, command.Flags().Bool("wait", false, "wait for the run to end")
+	wanted.addFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if _, err := a.runs.Await(command.Context(), args[0], func(*store.Run) bool { return !*wait }); err != nil {
-			return err
+		run, _, err := a.runs.Get(args[0])
+		if err == nil {
+			err = wanted.check(run.Options)
 		}
-		run, err := a.runWithResult(args[0])
+		if err == nil && *wait {
+			_, err = a.runs.Await(command.Context(), run.ID, nil)
+		}
+		if err == nil {
+			run, err = a.runWithResult(run.ID)
+		}
 		if err != nil {
 			return err
 		}
 		if run.Status != store.Completed || run.Options.DryRun {
-			fmt.Fprintln(os.Stderr, strings.Join(append([]string{display.Headline(run)}, display.Outcome(run)...), "\n"))
+			tell(append([]string{display.Headline(run)}, display.Reasons(run)...)...)
 		}
 		if run.Status.Active() {
-			fmt.Fprintln(os.Stderr, "It has no result yet; --wait waits for one.")
+			tell("It has no result yet; --wait waits for one.")
 		}
-		return printOutcome(run, *asJSON)
+		return wanted.deliver(run)
 	}
 	return command
 }

@@ -4,11 +4,13 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/term"
@@ -24,6 +26,8 @@ type liveView struct {
 	interactive bool
 	// hidePlan is for a command that prints the plan itself.
 	hidePlan bool
+	// closed is called when nothing reads the view any more.
+	closed func()
 
 	mu       sync.Mutex
 	snapshot func() *store.Run // nil before the run begins and after it ends
@@ -75,7 +79,11 @@ func (v *liveView) tick() bool {
 		return false
 	}
 	if run := v.snapshot(); !v.interactive {
-		if line := display.Agents(run.Agents) + ", " + display.Usage(run.Usage); line != v.last {
+		line := display.Agents(run.Agents) + ", " + display.Usage(run.Usage)
+		if waiting := display.Waiting(run); waiting != "" {
+			line += "; " + waiting
+		}
+		if line != v.last {
 			v.pending, v.last = append(v.pending, line), line
 		}
 	}
@@ -121,7 +129,7 @@ func (v *liveView) end(run *store.Run) {
 		v.pending = append(v.pending, phaseLines(run)...)
 	}
 	v.pending = append(v.pending, display.Headline(run)+", "+display.Elapsed(0, time.Since(v.began).Milliseconds()))
-	v.pending = append(v.pending, display.Outcome(run)...)
+	v.pending = append(v.pending, display.Reasons(run)...)
 	v.show(nil)
 }
 
@@ -135,6 +143,9 @@ func (v *liveView) draw() {
 		run := v.snapshot()
 		width, height, _ := term.GetSize(int(os.Stderr.Fd()))
 		block = append(phaseLines(run), display.Headline(run)+", "+time.Since(v.began).Round(time.Second).String())
+		if waiting := display.Waiting(run); waiting != "" {
+			block = append(block, waiting)
+		}
 		block = block[max(len(block)-max(height/2, 4), 0):]
 		for i, line := range block {
 			runes := []rune(line)
@@ -157,8 +168,11 @@ func (v *liveView) show(block []string) {
 		out.WriteString("\x1b[?7l" + strings.Join(block, "\n") + "\x1b[?7h\n")
 	}
 	v.pending, v.drawn = nil, len(block)
-	if out.Len() > 0 {
-		_, _ = io.WriteString(os.Stderr, out.String())
+	if out.Len() == 0 {
+		return
+	}
+	if _, err := io.WriteString(os.Stderr, out.String()); errors.Is(err, syscall.EPIPE) {
+		v.closed()
 	}
 }
 

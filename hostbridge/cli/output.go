@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -11,20 +10,25 @@ import (
 
 	"golang.org/x/term"
 
-	"odw-wasm/hostbridge/display"
 	"odw-wasm/hostbridge/text"
 )
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-// printResult prints text as it is and any other value as indented JSON.
-func printResult(result json.RawMessage) error {
-	shown := display.Result(result)
+// printData prints text exactly, with a line break at its end, but makes it printable for a terminal.
+func printData(data string) error {
 	if isTerminal(os.Stdout) {
-		shown = text.Printable(shown)
+		data = text.Printable(data)
 	}
-	_, err := fmt.Println(strings.TrimSuffix(shown, "\n"))
+	_, err := fmt.Println(strings.TrimSuffix(data, "\n"))
 	return err
+}
+
+// tell prints printable lines on standard error.
+func tell(lines ...string) {
+	for _, line := range lines {
+		fmt.Fprintln(os.Stderr, line)
+	}
 }
 
 // printTable prints rows in columns. Each cell is made one printable line.

@@ -46,7 +46,7 @@ func (a *app) planCommand() *cobra.Command {
 		if err != nil {
 			return err
 		} else if run.Result == nil {
-			return printOutcome(run, *flags.asJSON)
+			return flags.deliver(run)
 		}
 		plan, err := a.runs.PlanOf(run.ID)
 		if err != nil {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +21,8 @@ const (
 	exitUsage   = 2
 	exitPartial = 3
 	exitPaused  = 4
+	// exitFindings is for a completed run that fails --fail-on.
+	exitFindings = 5
 )
 
 // exitError ends the program with a code of its own. Any other error is bad usage or config.
@@ -42,8 +46,25 @@ func Main(args []string) int {
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "odw-wasm:", text.Printable(err.Error()))
+		if !printedJSON && asksForJSON(args) {
+			_ = printJSON(map[string]string{"error": err.Error()}) // it has been said on standard error
+		}
 	}
 	return code
+}
+
+// asksForJSON looks for --json in the words themselves, since a command line that is wrong is not parsed to its end.
+func asksForJSON(args []string) (asks bool) {
+	for _, arg := range args {
+		if arg == "--" {
+			break
+		}
+		if name, value, valued := strings.Cut(arg, "="); name == "--json" {
+			on, _ := strconv.ParseBool(value)
+			asks = on || !valued
+		}
+	}
+	return asks
 }
 
 func newRoot(a *app) *cobra.Command {

@@ -21,7 +21,7 @@ type runFlags struct {
 	request runs.Request
 	args    string
 	detach  bool
-	asJSON  *bool
+	delivery
 }
 
 func addRunFlags(command *cobra.Command) *runFlags {
@@ -31,18 +31,19 @@ func addRunFlags(command *cobra.Command) *runFlags {
 	flags.BoolVar(&options.DryRun, "dry-run", false, "rehearse: make up each answer, spend nothing and change nothing")
 	flags.BoolVar(&f.detach, "detach", false, "run in the background and print the run's id")
 	flags.BoolVarP(&f.request.Yes, "yes", "y", false, "skip confirmations; this never grants a permission")
+	f.addFlags(command)
 	return f
 }
 
 // addTermsFlags adds the flags that a plan takes too.
 func addTermsFlags(command *cobra.Command) *runFlags {
-	f := &runFlags{asJSON: jsonFlag(command)}
+	f := &runFlags{delivery: delivery{asJSON: jsonFlag(command)}}
 	flags, options := command.Flags(), &f.request.Options
 	flags.StringVar(&f.args, "args", "", "the script's args: `JSON`, plain text or @FILE")
 	flags.StringVar(&options.Model, "model", "", "the default `model`, in place of the config's")
 	flags.StringVar(&f.request.Dir, "cwd", "", "the project's `folder` (default: this one)")
 	flags.IntVar(&options.MaxAgents, "max-agents", 0, "pause at this many agents (default 1000)")
-	flags.Int64Var(&options.MaxTokens, "max-tokens", 0, "never use more tokens than this (default 1000000)")
+	flags.Int64Var(&options.MaxTokens, "max-tokens", 0, "never use more tokens than this (default: none where the price is known; 1,000,000 for a model without one)")
 	flags.Float64Var(&options.MaxCostUSD, "max-cost", 0, "never spend more `USD` than this (default 50)")
 	flags.IntVar(&options.MaxReplans, "max-replans", 0, "how often the script may call replan() (default 2, at most 5)")
 	flags.IntVar(&options.MaxReplanDepth, "max-replan-depth", 0, "how deep replan() may nest (default 1, at most 2)")
@@ -111,6 +112,9 @@ func (a *app) start(command *cobra.Command, flags *runFlags) error {
 	if err := flags.read(command); err != nil {
 		return err
 	}
+	if err := a.vet(flags); err != nil {
+		return err
+	}
 	if flags.detach {
 		return a.detach(flags)
 	}
@@ -118,10 +122,31 @@ func (a *app) start(command *cobra.Command, flags *runFlags) error {
 	if err != nil {
 		return err
 	}
-	return printOutcome(run, *flags.asJSON)
+	return flags.deliver(run)
 }
 
-// watch runs a request in this process, and shows its progress.
+// vet resolves a request's plan, and refuses the flags that could not be honoured, before anything is spent.
+func (a *app) vet(flags *runFlags) (err error) {
+	request := &flags.request
+	if flags.detach && (flags.format != "" || flags.failOn != "") {
+		return errors.New("--detach does not wait for a result; give --format and --fail-on to `odw-wasm result ID --wait`")
+	}
+	if request.Plan, err = a.runs.Resolve(request.Plan, request.Dir); err != nil {
+		return err
+	}
+	options := request.Options
+	if request.Resume != "" {
+		was, _, err := a.runs.Get(request.Resume)
+		if err != nil {
+			return err
+		}
+		options = was.Options
+		options.DryRun = options.DryRun || request.Options.DryRun
+	}
+	return flags.check(options)
+}
+
+// watch runs a request in this process, shows its progress, and returns the run with its result loaded.
 func (a *app) watch(ctx context.Context, request runs.Request) (*store.Run, error) {
 	view := newLiveView()
 	view.hidePlan = request.Options.PlanOnly
@@ -135,9 +160,17 @@ func (a *app) watch(ctx context.Context, request runs.Request) (*store.Run, erro
 	if err != nil {
 		return nil, err
 	}
+	view.closed = func() { started.Pause("paused because its output was closed") }
+	go whenReaderLeaves(view.closed, os.Stdout, os.Stderr)
 	view.begin(started.Snapshot)
 	run := runUntilSignalled(ctx, started, signals, view)
 	view.end(run)
+	if run.Result == nil {
+		db, _ := a.runs.Store() // the run has used it
+		if err := db.LoadResult(run); err != nil {
+			warn("the run's checkpoints cannot be read: " + err.Error())
+		}
+	}
 	return run, nil
 }
 
@@ -162,7 +195,6 @@ func (a *app) workerCommand() *cobra.Command {
 		Use: runs.WorkerCommand, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			signals := catchSignals()
-			signal.Ignore(syscall.SIGPIPE)
 			started, err := a.runs.Accept(command.Context(), os.Stdin, os.Stdout)
 			if err == nil {
 				runUntilSignalled(command.Context(), started, signals, &liveView{})
@@ -173,6 +205,8 @@ func (a *app) workerCommand() *cobra.Command {
 }
 
 func catchSignals() <-chan os.Signal {
+	// A write to a closed output then fails, and does not kill. The signal itself says nothing, since any socket can raise it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) {
@@ -192,28 +226,4 @@ func runUntilSignalled(ctx context.Context, started *engine.Engine, signals <-ch
 		started.Abort(store.Paused, "paused by a signal")
 	}()
 	return started.Run(ctx)
-}
-
-// printOutcome prints a run's result and returns the exit code of its status.
-func printOutcome(run *store.Run, asJSON bool) (err error) {
-	if asJSON {
-		err = printJSON(run)
-	} else if run.Result != nil {
-		err = printResult(run.Result)
-	}
-	if err != nil {
-		return &exitError{code: exitFailed, err: errors.Join(err, errors.New("the result is stored: odw-wasm result "+run.ID))}
-	}
-	if run.BadArgs {
-		return &exitError{code: exitUsage}
-	}
-	switch run.Status {
-	case store.Completed:
-		return nil
-	case store.Partial:
-		return &exitError{code: exitPartial}
-	case store.Paused:
-		return &exitError{code: exitPaused}
-	}
-	return &exitError{code: exitFailed}
 }

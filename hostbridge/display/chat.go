@@ -18,15 +18,13 @@ const (
 	maxNotes  = 10
 )
 
-// Remarks are what a host's model must know beside a run's result: what went wrong, and the run's notes.
+// Remarks are what a host's model must know beside a run's result: what went wrong or holds it up, and the run's notes.
 func Remarks(run *store.Run) (lines []string) {
 	if run.Options.DryRun {
 		lines = append(lines, "This is a rehearsal: every answer is made up.")
 	}
-	for _, line := range slices.Concat([]string{run.Error}, run.Problems, run.Notes[:min(len(run.Notes), maxNotes)]) {
-		if line != "" {
-			lines = append(lines, "- "+text.Line(line, 600))
-		}
+	for _, line := range slices.Concat(Reasons(run), run.Notes[:min(len(run.Notes), maxNotes)]) {
+		lines = append(lines, "- "+text.Line(line, 600))
 	}
 	if more := len(run.Notes) - maxNotes; more > 0 {
 		lines = append(lines, fmt.Sprintf("- and %d more notes, which the log has", more))
@@ -36,7 +34,7 @@ func Remarks(run *store.Run) (lines []string) {
 
 // Page returns, under a heading, the part of a result that begins at a byte offset. It splits no character.
 // next is where the following page begins, or zero. The lines are for a model, not a terminal.
-func Page(result string, offset int) (lines []string, next int, err error) {
+func Page(heading, result string, offset int) (lines []string, next int, err error) {
 	if offset < 0 || offset > len(result) {
 		return nil, 0, fmt.Errorf("the offset must be from 0 to %d, the size of the result", len(result))
 	}
@@ -55,7 +53,7 @@ func Page(result string, offset int) (lines []string, next int, err error) {
 	case result == "":
 		return nil, 0, nil
 	case end-start == len(result):
-		return []string{"", "Result:", result}, 0, nil
+		return []string{"", heading + ":", result}, 0, nil
 	}
-	return []string{"", fmt.Sprintf("Result, bytes %d to %d of %d:", start, end, len(result)), result[start:end]}, end % len(result), nil
+	return []string{"", fmt.Sprintf("%s, bytes %d to %d of %d:", heading, start, end, len(result)), result[start:end]}, end % len(result), nil
 }

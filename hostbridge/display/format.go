@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -78,21 +79,33 @@ func Headline(run *store.Run) string {
 	return fmt.Sprintf("%s %s: %s; %s, %s", text.Line(run.Name, 60), run.ID, Status(run), Agents(run.Agents), Usage(run.Usage))
 }
 
-// Outcome lists why a run is not complete, and what its user can do next.
-func Outcome(run *store.Run) (lines []string) {
-	if run.Error != "" {
-		lines = append(lines, text.Printable(run.Error))
+// Waiting says what holds up a run that is otherwise at work, or is empty.
+func Waiting(run *store.Run) string {
+	if run.WaitingFor == "" || !run.Status.Active() {
+		return ""
 	}
-	for _, problem := range run.Problems {
-		lines = append(lines, text.Printable(problem))
-	}
-	switch {
-	case run.Question != nil:
-		lines = append(lines, Question(*run.Question), "Answer with: odw-wasm approve "+run.ID)
-	case run.Status != store.Running && run.Status != store.Completed:
-		lines = append(lines, "Resume with: odw-wasm resume "+run.ID)
+	return "waiting for " + text.Line(run.WaitingFor, 300)
+}
+
+// Reasons list why a run is not complete.
+func Reasons(run *store.Run) (lines []string) {
+	for _, reason := range slices.Concat([]string{run.Error, Waiting(run)}, run.Problems) {
+		if reason != "" {
+			lines = append(lines, text.Printable(reason))
+		}
 	}
 	return lines
+}
+
+// Next says what a run's user can do about it on the command line. flags are added to a resume.
+func Next(run *store.Run, flags ...string) []string {
+	switch {
+	case run.Question != nil:
+		return []string{Question(*run.Question), "Answer with: odw-wasm approve " + run.ID}
+	case Resumable(run):
+		return []string{"Resume with: " + ResumeCommand(run, flags...)}
+	}
+	return nil
 }
 
 // Question is what a person is asked. Nothing of it is cut, since they approve all of it.

@@ -23,29 +23,6 @@ const (
 	Window
 )
 
-// Ceiling is a limit that pauses a run.
-type Ceiling struct {
-	// Key is its field in a run's limits.
-	Key string `json:"key"`
-	// Name is how a person knows it.
-	Name string `json:"name"`
-	flag string
-}
-
-func ceilings() []Ceiling {
-	return []Ceiling{{"maxAgents", "agent limit", "--max-agents"}, {"maxTokens", "token limit", "--max-tokens"}, {"maxCostUSD", "cost limit", "--max-cost"}}
-}
-
-// Reached returns the limit that paused a run as it is stored, or nil.
-func Reached(run *store.Run) *Ceiling {
-	for _, ceiling := range ceilings() {
-		if run.Status == store.Paused && strings.Contains(run.Error, "raise "+ceiling.flag) {
-			return &ceiling
-		}
-	}
-	return nil
-}
-
 // Only whole phrases are matched where another program could have a flag of the same name.
 var (
 	allowFlag = sync.OnceValue(func() *regexp.Regexp {
@@ -68,7 +45,7 @@ func (s Surface) phrases() *strings.Replacer {
 	}[s]
 	pairs := []string{
 		"actions were refused; they need --allow", "actions were refused; " + granted + " --allow",
-		"; resume with --yes to run it again", "; a resume that can ask the user offers to run it again",
+		askForYes + " to run it again", "; a resume that can ask the user offers to run it again",
 		", or start with --yes to skip the question", "",
 		", or a yes when it asks", ", which the user is asked for",
 		"; --script picks up the changes", "",
@@ -76,7 +53,7 @@ func (s Surface) phrases() *strings.Replacer {
 		" (--max-replans)", "", " (--max-replan-depth)", "",
 		" (--allow write)", "", " (--allow shell)", "", " (--allow git)", "", " (--allow web)", "",
 	}
-	for _, ceiling := range ceilings() {
+	for _, ceiling := range ceilings(store.Limits{}, store.Limits{}) {
 		name := map[Surface]string{MCP: ceiling.Key, EditorTool: ceiling.Key, API: "budget." + ceiling.Key, Window: "the " + ceiling.Name}[s]
 		pairs = append(pairs, "its "+ceiling.flag+" limit", "its "+ceiling.Name, ceiling.flag, name)
 	}

@@ -167,8 +167,8 @@ func (o outcome) has(path, raw string) outcome {
 
 func (o outcome) isRefused(phrases ...string) {
 	o.t.Helper()
-	if o.Code != 2 || o.Stdout != "" {
-		o.t.Fatalf("want exit code 2 and no output, got %d\n%s\n%s", o.Code, o.Stdout, o.Stderr)
+	if o.Code != 2 || len(o.json.Map()) != 1 || !strings.Contains(o.Stderr, o.json.Get("error").Str) || o.json.Get("error").Str == "" {
+		o.t.Fatalf("want exit code 2 and only the error as output, got %d\n%s\n%s", o.Code, o.Stdout, o.Stderr)
 	}
 	o.says(phrases...)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"math"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -48,7 +49,10 @@ type call struct {
 	// These belong to the request that is open.
 	deadline, roundBegan time.Time
 	round                []*ask
-	rounds, reported     int
+	rounds               int
+	// These are of the last notification of progress.
+	reported  float64
+	waitedFor string
 }
 
 func (s *server) handler(t tool) sdk.ToolHandler {
@@ -156,14 +160,24 @@ func (c *call) stopIfCancelled(ctx context.Context) {
 }
 
 // reportProgress counts the agents that have ended, since progress must rise with each notification.
+// To tell what the run waits for meanwhile, it goes a little of the way to the next agent.
 func (c *call) reportProgress(ctx context.Context, request *sdk.CallToolRequest) {
 	run, token := c.followed.Load(), request.Params.GetProgressToken()
-	if run == nil || token == nil || run.Agents.Done+run.Agents.Failed <= c.reported {
+	if run == nil || token == nil {
 		return
 	}
-	c.reported = run.Agents.Done + run.Agents.Failed
+	ended, waiting := float64(run.Agents.Done+run.Agents.Failed), display.Waiting(run)
+	switch {
+	case ended > c.reported:
+		c.reported = ended
+	case waiting != c.waitedFor:
+		c.reported += (math.Floor(c.reported) + 1 - c.reported) / 100
+	default:
+		return
+	}
+	c.waitedFor = waiting
 	_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{
-		ProgressToken: token, Progress: float64(c.reported), Total: float64(run.Agents.Total), Message: display.Headline(run),
+		ProgressToken: token, Progress: c.reported, Total: float64(run.Agents.Total), Message: strings.TrimSuffix(display.Headline(run)+"; "+waiting, "; "),
 	})
 }
 

@@ -15,8 +15,16 @@ import (
 const maxPhases = 12
 
 // report words a run for the model, with the page of its result that begins at offset.
-// asking says that the run's question, if it has one, can be put to the user.
-func (c *call) report(run *store.Run, asking bool, offset int) (*sdk.CallToolResult, error) {
+// asking says that the run's question, if it has one, can be put to the user. A model that
+// waited for a run that is still active will call again, so it is spared the checkpoints each time.
+func (c *call) report(run *store.Run, asking, waited bool, offset int) (*sdk.CallToolResult, error) {
+	db, err := c.runs.Store()
+	if err == nil {
+		err = db.LoadResult(run)
+	}
+	if err != nil {
+		return nil, err
+	}
 	lines := append(state(run), c.advice(run, asking)...)
 	returned := run.Status == store.Completed || run.Status == store.Partial
 	switch {
@@ -26,21 +34,17 @@ func (c *call) report(run *store.Run, asking bool, offset int) (*sdk.CallToolRes
 			return nil, err
 		}
 		lines = slices.Concat([]string{"planId: " + plan.ID}, display.MCP.Lines(plan.Describe()), []string{"", "Nothing has run yet. To run it, call odw_run with this planId."})
-	case returned:
-		db, err := c.runs.Store()
-		if err == nil {
-			err = db.LoadResult(run)
-		}
-		if err != nil {
-			return nil, err
-		}
-		page, next, err := display.Page(display.Result(run.Result), offset)
+	case !run.Status.Active() || !waited:
+		heading, content := display.Content(run)
+		page, next, err := display.Page(heading, content, offset)
 		if err != nil {
 			return nil, err
 		}
 		if lines = append(lines, page...); next > 0 {
 			lines = append(lines, "", fmt.Sprintf("For the rest, call odw_result with offset %d.", next))
 		}
+	case len(run.SoFar) > 0:
+		lines = append(lines, fmt.Sprintf("Checkpoints so far: %d. odw_result with wait false shows them.", len(run.SoFar)))
 	}
 	result := say(lines...)
 	result.IsError = !returned && !run.Status.Active()
@@ -92,17 +96,20 @@ func (c *call) advice(run *store.Run, asking bool) []string {
 		lines = []string{"The result is incomplete: tell the user so. " + resume + "."}
 	case store.Failed:
 		lines = []string{"There is no result. " + resume + "; give it a corrected script if the fault is the script's."}
+		if run.BadArgs {
+			lines = []string{"There is no result. Call odw_run again with other args."}
+		}
 	case store.Paused:
 		lines = []string{"There is no result yet. If the user wishes, " + resume + "."}
-		if limit := display.Reached(run); limit != nil {
-			lines = append(lines, "The resume needs a higher "+limit.Key+".")
-		}
 	default:
 		lines = []string{"There is no result. If the user wishes, " + resume + "."}
 	}
-	if len(run.Refused) > 0 {
-		refused := strings.Join(run.Refused, ",")
-		lines = append(lines, fmt.Sprintf("To ask the user for what was refused, resume with permissions (%s). They can also run `odw-wasm resume %s --allow %[1]s` in a terminal.", refused, run.ID))
+	if needed := display.NeededArguments(run); needed != "" {
+		lines = append(lines, needed)
+	}
+	if len(run.Refused) > 0 && display.Resumable(run) {
+		lines = append(lines, fmt.Sprintf("To ask the user for what was refused, resume with permissions (%s). They can also run `%s` in a terminal.",
+			strings.Join(run.Refused, ","), display.ResumeCommand(run)))
 		if c.client.codex != nil && c.client.codex.sandbox != nil {
 			lines = append(lines, "From Codex, a run gets no more than Codex's own sandbox allows, whatever else is granted.")
 		}

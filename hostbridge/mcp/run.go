@@ -104,7 +104,7 @@ func (c *call) run(in struct {
 		if err != nil {
 			return nil, err
 		}
-		request.Dir = cmp.Or(request.Dir, planning.Dir)
+		request.Plan, request.Dir = planning.ID, cmp.Or(request.Dir, planning.Dir)
 	}
 	return c.launch(request, nil, in.Wait)
 }
@@ -155,6 +155,9 @@ func (c *call) find(id string) (*store.Run, error) {
 	if id == "" {
 		return nil, errors.New("give workflowId; odw_list shows the runs")
 	}
+	if id == runs.Last {
+		return c.last()
+	}
 	run, _, err := c.runs.Get(id)
 	if errors.Is(err, store.ErrNotFound) {
 		err = fmt.Errorf("there is no run %.40q; odw_list shows the runs", id)
@@ -164,6 +167,20 @@ func (c *call) find(id string) (*store.Run, error) {
 			"or add `--root FOLDER` to this server's arguments in the client's MCP settings", id)
 	}
 	return run, err
+}
+
+// last returns the newest run of the client's project or, if it has named none, the newest that it started.
+func (c *call) last() (*store.Run, error) {
+	list := c.startedRuns
+	dir, known, _ := c.locate("")
+	if known {
+		list = c.runs.List
+	}
+	newest, err := list(dir, 0, 1)
+	if err != nil || len(newest) == 0 {
+		return nil, cmp.Or(err, errors.New("this project has no run yet, so none is the last"))
+	}
+	return newest[0], nil
 }
 
 // follow waits for a run, unless told not to, and puts its questions to the user. It reports the run as it then stands.
@@ -181,7 +198,7 @@ func (c *call) follow(run *store.Run, wait *bool, offset int) (*sdk.CallToolResu
 			break
 		}
 	}
-	return c.report(run, asking, offset)
+	return c.report(run, asking, wait == nil || *wait, offset)
 }
 
 // await returns a run once done says so, it has ended or ctx has. Meanwhile the call carries its requests to the client's model.

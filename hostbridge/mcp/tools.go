@@ -18,7 +18,7 @@ type tool struct {
 
 // The schemas are text, since deriving them from types would cost each start of the server.
 const (
-	idField    = `"workflowId":{"type":"string"}`
+	idField    = `"workflowId":{"type":"string","description":"Or last."}`
 	waitField  = `"wait":{"type":"boolean","description":"Default true. False returns at once."}`
 	cwdField   = `"cwd":{"type":"string","description":"The project's folder. Default: the one that is open."}`
 	argsField  = `"args":{"anyOf":[{"type":"object"},{"type":"string"}],"description":"The script's args."}`

@@ -19,8 +19,12 @@ type Changes struct {
 	// Agents are those that have changed or not yet ended, by number.
 	Agents []*store.Call `json:"agents"`
 	Log    []LogLine     `json:"log"`
-	// Reached is the limit that paused the run.
-	Reached *display.Ceiling `json:"reached,omitempty"`
+	// Needs are the limits that a resume must raise, and Reached is the first of them.
+	Needs   []display.Ceiling `json:"needs,omitempty"`
+	Reached *display.Ceiling  `json:"reached,omitempty"`
+	// Resumable says that a resume could take the run further, and Waiting what holds up an active one.
+	Resumable bool   `json:"resumable"`
+	Waiting   string `json:"waiting,omitempty"`
 	// Seq is the last event that is accounted for, to ask after next time.
 	Seq int64 `json:"seq"`
 }
@@ -44,7 +48,9 @@ func (s *Service) Changes(id string, after int64) (Changes, error) {
 	if err != nil {
 		return changes, err
 	}
-	changes.Run, changes.Reached = display.Window.Run(changes.Run), display.Reached(changes.Run)
+	run := changes.Run
+	changes.Run, changes.Needs, changes.Reached = display.Window.Run(run), display.Needs(run), display.Reached(run)
+	changes.Resumable, changes.Waiting = display.Resumable(run), display.Waiting(run)
 	for _, agent := range changes.Agents {
 		agent.Error, agent.Phase = display.Window.Say(agent.Error), store.PhaseTitle(agent.Phase)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"strconv"
 	"sync"
 	"time"
@@ -39,19 +40,41 @@ func (a *api) routes(person bool) *http.ServeMux {
 	mux.HandleFunc("GET /config/check", answer(a.checkConfig))
 	mux.HandleFunc("GET /models", answer(a.models))
 	mux.HandleFunc("GET /workflows", answer(a.list))
-	mux.HandleFunc("GET /workflows/{id}", answer(a.get))
-	mux.HandleFunc("GET /workflows/{id}/script", answer(a.script))
-	mux.HandleFunc("GET /workflows/{id}/result", answer(a.result))
-	mux.HandleFunc("GET /workflows/{id}/agents", answer(a.agents))
-	mux.HandleFunc("GET /workflows/{id}/agents/{agent}", answer(a.agent))
-	mux.HandleFunc("GET /workflows/{id}/changes", answer(a.changes))
-	mux.HandleFunc("GET /workflows/{id}/events", answer(a.events))
-	mux.HandleFunc("POST /workflows/{id}/ctl", a.limited(&a.mutations, answer(a.control)))
-	mux.HandleFunc("POST /workflows/{id}/approval", a.limited(&a.mutations, answer(func(r *http.Request) (any, error) {
+	mux.HandleFunc("GET /workflows/{id}", a.onRun(answer(a.get)))
+	mux.HandleFunc("GET /workflows/{id}/script", a.onRun(answer(a.script)))
+	mux.HandleFunc("GET /workflows/{id}/result", a.onRun(answer(a.result)))
+	mux.HandleFunc("GET /workflows/{id}/agents", a.onRun(answer(a.agents)))
+	mux.HandleFunc("GET /workflows/{id}/agents/{agent}", a.onRun(answer(a.agent)))
+	mux.HandleFunc("GET /workflows/{id}/changes", a.onRun(answer(a.changes)))
+	mux.HandleFunc("GET /workflows/{id}/events", a.onRun(answer(a.events)))
+	mux.HandleFunc("POST /workflows/{id}/ctl", a.limited(&a.mutations, a.onRun(answer(a.control))))
+	mux.HandleFunc("POST /workflows/{id}/approval", a.limited(&a.mutations, a.onRun(answer(func(r *http.Request) (any, error) {
 		return a.approve(r, person)
-	})))
+	}))))
 	mux.HandleFunc("/", httpjson.NotFound)
 	return mux
+}
+
+// onRun lets a route's id be "last", for the newest run of the project that the query's cwd names.
+func (a *api) onRun(handle http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		id, err := a.resolve(r.PathValue("id"), r.URL.Query().Get("cwd"))
+		if err != nil {
+			fail(w, err)
+			return
+		}
+		r.SetPathValue("id", id)
+		handle(w, r)
+	}
+}
+
+func (a *api) resolve(id, dir string) (string, error) {
+	if id == runs.Last {
+		if _, err := runs.ProjectDir(dir); err != nil || dir != "" && !filepath.IsAbs(dir) {
+			return "", badRequest("cwd must be the absolute path of a folder")
+		}
+	}
+	return a.runs.Resolve(id, dir)
 }
 
 // config is the config as it stands or, while its file is broken, as it was at the start.
@@ -72,10 +95,10 @@ func (a *api) patience(ctx context.Context) (context.Context, func()) {
 	}
 }
 
-// plainText and accepted are answers that are not JSON with status 200.
+// document and accepted are answers that are not plain JSON with status 200.
 type (
-	plainText string
-	accepted  struct{ standing }
+	document struct{ mediaType, content string }
+	accepted struct{ standing }
 )
 
 func answer(handle func(*http.Request) (any, error)) http.HandlerFunc {
@@ -87,9 +110,9 @@ func answer(handle func(*http.Request) (any, error)) http.HandlerFunc {
 			return
 		}
 		switch value := value.(type) {
-		case plainText:
-			w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-			_, _ = w.Write([]byte(value))
+		case document:
+			w.Header().Set("Content-Type", value.mediaType+"; charset=utf-8")
+			_, _ = w.Write([]byte(value.content))
 		case accepted:
 			httpjson.Write(w, http.StatusAccepted, value)
 		default:

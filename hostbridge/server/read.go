@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"slices"
 
+	"odw-wasm/hostbridge/display"
+	"odw-wasm/hostbridge/report"
 	"odw-wasm/hostbridge/store"
 )
 
@@ -77,10 +79,14 @@ func (a *api) script(r *http.Request) (any, error) {
 		return nil, err
 	}
 	script, err := db.Text(run, store.TextScript)
-	return plainText(script), err
+	return document{"text/plain", script}, err
 }
 
 func (a *api) result(r *http.Request) (any, error) {
+	format := r.URL.Query().Get("format")
+	if !slices.Contains([]string{"", "json", "markdown", "sarif"}, format) {
+		return nil, badRequest("format must be json, markdown or sarif")
+	}
 	ctx, stop := a.patience(r.Context())
 	defer stop()
 	wait := r.URL.Query().Has("wait")
@@ -89,13 +95,20 @@ func (a *api) result(r *http.Request) (any, error) {
 		return nil, err
 	}
 	db, err := a.runs.Store()
-	if err == nil && !run.Status.Active() {
+	if err == nil {
 		err = db.LoadResult(run)
+	}
+	switch format {
+	case "markdown":
+		return document{"text/markdown", report.Of(display.API.Run(run)).Markdown()}, err
+	case "sarif":
+		return document{"application/sarif+json", report.Of(display.API.Run(run)).SARIF()}, err
 	}
 	return struct {
 		standing
-		Result json.RawMessage `json:"result"`
-	}{standingOf(run), run.Result}, err
+		Result json.RawMessage   `json:"result"`
+		SoFar  []json.RawMessage `json:"soFar,omitempty"`
+	}{standingOf(run), run.Result, run.SoFar}, err
 }
 
 func (a *api) agents(r *http.Request) (any, error) {

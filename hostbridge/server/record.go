@@ -14,10 +14,16 @@ type standing struct {
 	Status     store.Status `json:"status"`
 	// Error says why the run has not completed.
 	Error *string `json:"error"`
+	// Needs is the budget of a strategy that lets a paused run go on.
+	Needs      map[string]float64 `json:"needs,omitempty"`
+	WaitingFor string             `json:"waitingFor,omitempty"`
 }
 
 func standingOf(run *store.Run) standing {
-	s := standing{WorkflowID: run.ID, Status: run.Status}
+	s := standing{WorkflowID: run.ID, Status: run.Status, Needs: map[string]float64{}, WaitingFor: run.WaitingFor}
+	for _, ceiling := range display.Needs(run) {
+		s.Needs[ceiling.Key] = ceiling.Needed
+	}
 	if reason := display.API.Say(cmp.Or(run.Error, strings.Join(run.Problems, "; "))); reason != "" {
 		s.Error = &reason
 	}

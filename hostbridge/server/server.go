@@ -94,7 +94,7 @@ func mount(door *guard, options Options, a *api) {
 	program := a.routes(false)
 	program.HandleFunc("POST /workflows/plan", a.limited(&a.mutations, answer(a.plan)))
 	program.HandleFunc("POST /workflows/exec", a.limited(&a.mutations, answer(a.exec)))
-	program.HandleFunc("GET /ws/{id}", a.limited(&a.upgrades, a.socket))
+	program.HandleFunc("GET /ws/{id}", a.limited(&a.upgrades, a.onRun(a.socket)))
 	program.Handle("/v1/", gateway.New(gateway.Options{
 		Catalog: a.catalog, Module: options.Module, Client: provider.NewClient(options.Module), Router: router.New(), Warn: options.Warn,
 	}))

@@ -41,6 +41,9 @@ func (a *api) exec(r *http.Request) (any, error) {
 	case request.Script == "" && request.Plan == "":
 		return nil, badRequest("give plan.script or plan.planId")
 	}
+	if request.Plan, err = a.resolve(request.Plan, request.Dir); err != nil {
+		return nil, err
+	}
 	if request.Plan != "" {
 		// A script that the caller has edited outranks the stored one.
 		switch stored, err := a.runs.PlanOf(request.Plan); {

@@ -24,11 +24,17 @@ func (s *Store) Get(id string) (*Run, error) {
 	return s.checkAlive(run)
 }
 
-// LoadResult fills in a run's result, if it has one.
-func (s *Store) LoadResult(run *Run) error {
-	result, err := s.Text(run, TextResult)
+// LoadResult fills in a run's result, or else what it has so far.
+func (s *Store) LoadResult(run *Run) (err error) {
+	var result string
+	// The status was read first, so a result that has come since would not match it.
+	if !run.Status.Active() {
+		result, err = s.Text(run, TextResult)
+	}
 	if result != "" {
 		run.Result = json.RawMessage(result)
+	} else if err == nil {
+		run.SoFar, err = s.checkpoints(run)
 	}
 	return err
 }
@@ -138,7 +144,7 @@ func (s *Store) checkAlive(run *Run) (*Run, error) {
 // abandon brings a run that no process holds up to date.
 func (r *Run) abandon() {
 	if r.Status.Active() {
-		r.Status, r.Question, r.Agents.Running = Interrupted, nil, 0
+		r.Status, r.Question, r.WaitingFor, r.Agents.Running = Interrupted, nil, "", 0
 		for i := range r.Phases {
 			r.Phases[i].Agents.Running = 0
 		}

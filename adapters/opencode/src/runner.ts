@@ -50,7 +50,9 @@ export class Runner {
     if (background) return this.#inBackground(run, call);
     const report = await withProgress(call, run);
     // The terminal shows no tool's output, and after Esc no model is asked to tell of it.
-    if (report.run.status !== "completed") host.toast(`${report.headline}. It can be resumed.`, "warning");
+    if (report.run.status !== "completed") {
+      host.toast(`${report.headline}.${report.resumable ? " It can be resumed." : ""}`, "warning");
+    }
     if (report.failed) throw new Error(report.text);
     return report.text;
   }

@@ -20,7 +20,7 @@ export interface Calls {
   answer: { in: AnswerRequest; out: View };
   /** List returns runs, newest first. */
   list: { in: ListRequest; out: View[] };
-  /** Get returns a run with its whole result. */
+  /** Get returns a run with its whole result, or else all that it has so far. */
   get: { in: RunID; out: View };
   /** Follow returns a run's report, and can wait for the run to end. Cancelling the call leaves the run alone. */
   follow: { in: FollowRequest; out: Report };
@@ -121,6 +121,9 @@ export interface Ceiling {
   key: string;
   /** Name is how a person knows it. */
   name: string;
+  /** Now is the limit in force, and Needed what a resume should raise it to. */
+  now: number;
+  needed: number;
 }
 
 /** Changes is what has become of a run since an event. */
@@ -129,8 +132,12 @@ export interface Changes {
   /** Agents are those that have changed or not yet ended, by number. */
   agents: AgentSummary[];
   log: LogLine[];
-  /** Reached is the limit that paused the run. */
+  /** Needs are the limits that a resume must raise, and Reached is the first of them. */
+  needs?: Ceiling[];
   reached?: Ceiling;
+  /** Resumable says that a resume could take the run further, and Waiting what holds up an active one. */
+  resumable: boolean;
+  waiting?: string;
   /** Seq is the last event that is accounted for, to ask after next time. */
   seq: number;
 }
@@ -382,7 +389,7 @@ export interface Project {
 
 /** ProjectRun names a run that a model may be asking about. */
 export interface ProjectRun extends RunID {
-  /** Dir, if given, refuses a run of any other project. */
+  /** Dir, if given, refuses a run of any other project, and lets the id be "last" for this one's newest. */
   cwd?: string;
 }
 
@@ -555,8 +562,13 @@ export interface View {
   run: Run;
   /** Approval is the run's question, if it is waiting on one. */
   approval?: Approval;
-  /** Reached is the limit that paused the run. */
+  /** Needs are the limits that a resume must raise, and Reached is the first of them. */
+  needs?: Ceiling[];
   reached?: Ceiling;
+  /** Resumable says that a resume could take the run further. */
+  resumable: boolean;
+  /** Waiting says what holds up an active run, such as a provider's outage. */
+  waiting?: string;
   /** Active says that a process is at work on the run. */
   active: boolean;
   headline: string;

@@ -26,7 +26,7 @@ export function registerChat(core: Core, runner: Runner, models: Models): vscode
     );
     if (token.isCancellationRequested) return {};
     stream.markdown(report.markdown);
-    if (report.run.status !== "completed") {
+    if (report.resumable) {
       stream.button({ title: "Resume", command: "odw.resume", arguments: [{ run: report.run.id }] });
     }
     return {};
@@ -93,8 +93,8 @@ async function answer(...[request, { history }, stream, token]: Parameters<vscod
 /** The chat keeps every line, so it gets one for each phase. The status bar has the counts. */
 function progressIn(stream: vscode.ChatResponseStream, token: vscode.CancellationToken): (progress: Progress) => void {
   let shown = "";
-  return ({ run, active, phase }) => {
-    const line = run.question ? "Waiting for your answer" : phase || "Working";
+  return ({ run, active, phase, waiting }) => {
+    const line = run.question ? "Waiting for your answer" : waiting || phase || "Working";
     if (!active || token.isCancellationRequested || line === shown) return;
     if (!shown) stream.button({ title: "Show Run", command: "odw.show", arguments: [{ run: run.id }] });
     shown = line;

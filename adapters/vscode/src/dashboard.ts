@@ -23,6 +23,7 @@ export class Dashboard implements vscode.Disposable {
       agent: (id, number) => runner.bridge.call("agent", { id, agent: String(number) }),
       script: (id) => runner.bridge.call("script", { id }),
       result: async (id) => (await runner.bridge.call("get", { id })).run.result,
+      soFar: async (id) => (await runner.bridge.call("get", { id })).run.soFar ?? [],
       pause: (id) => runner.steer("pause", id),
       stop: (id) => runner.steer("stop", id),
       resume: (id, limits) => runner.resume(id, limits),

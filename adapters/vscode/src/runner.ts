@@ -14,7 +14,7 @@ import * as vscode from "vscode";
 import { complete } from "./complete.ts";
 import { ask, inert, input, showFailure } from "./dialogs.ts";
 import type { Models } from "./models.ts";
-import { projects, requireOpen } from "./project.ts";
+import { chooseProject, projects, requireOpen } from "./project.ts";
 import * as settings from "./settings.ts";
 
 export interface Start extends Pick<During, "signal" | "progress"> {
@@ -56,7 +56,7 @@ export class Runner implements vscode.Disposable {
 
   /** Starts or resumes a run, and resolves when it has ended. */
   async run(asked: RunRequest, { method = "run", model, signal, progress }: Start = {}): Promise<Report> {
-    const earlier = asked.resume ? await this.find(asked.resume) : undefined;
+    const earlier = asked.resume ? await this.find(asked.resume, asked.cwd) : undefined;
     const lends = settings.useChatModel() && !(earlier?.run ?? asked).options?.dryRun;
     const lent = lends ? (model ?? (await this.#models.current())) : undefined;
     const request: RunRequest = lent
@@ -104,11 +104,11 @@ export class Runner implements vscode.Disposable {
     });
   }
 
-  /** Launches a run again. The user raises the limit that paused it, and says which version of an edited script goes on. */
+  /** Launches a run again. The user raises the limits that paused it, and says which version of an edited script goes on. */
   async resume(id: string, limits?: Limits): Promise<string> {
-    const { run, reached } = await this.find(id);
+    const { run, needs } = await this.find(id);
     const { file } = run;
-    const options = limits ?? (reached && (await raise(run.limits, reached)));
+    const options = limits ?? (needs && (await raise(needs)));
     const edited = file && (await takeEdits(file, await this.bridge.call("script", { id })));
     return this.launch({ resume: id, options, workflow: edited ? file : undefined });
   }
@@ -121,16 +121,17 @@ export class Runner implements vscode.Disposable {
     return lists.flat().sort((a, b) => b.run.createdAt - a.run.createdAt);
   }
 
-  /** Returns a run, if it is of an open folder. */
-  async find(id: string): Promise<View> {
-    const view = await this.bridge.call("follow", { id });
+  /** Returns a run, if it is of an open folder. The id "last" is a project's newest. */
+  async find(id: string, project?: string): Promise<View> {
+    const cwd = id === "last" ? (project ?? (await chooseProject())) : undefined;
+    const view = await this.bridge.call("follow", { id, cwd });
     await requireOpen(view.run.cwd);
     return view;
   }
 
   async steer(method: "pause" | "stop", id: string): Promise<View> {
-    await this.find(id);
-    const view = await this.bridge.call(method, { id });
+    const { run } = await this.find(id);
+    const view = await this.bridge.call(method, { id: run.id });
     this.#changed.fire();
     return view;
   }
@@ -140,16 +141,20 @@ export class Runner implements vscode.Disposable {
   }
 }
 
-async function raise(limits: Limits, { key, name }: Ceiling): Promise<Limits> {
-  const now = limits[key as keyof Limits] ?? 0;
-  const [isNumber, kind] =
-    key === "maxCostUSD" ? [Number.isFinite, "an amount in dollars"] : [Number.isSafeInteger, "a whole number"];
-  const typed = await input({
-    prompt: `The run has reached its ${name} of ${now}. Give a new one.`,
-    value: String(now * 2),
-    validateInput: (text) => (isNumber(Number(text)) && Number(text) > now ? undefined : `Give ${kind} above ${now}.`),
-  });
-  return { [key]: Number(typed) };
+async function raise(needs: Ceiling[]): Promise<Limits> {
+  const limits: Limits = {};
+  for (const { key, name, now, needed } of needs) {
+    const [isNumber, kind] =
+      key === "maxCostUSD" ? [Number.isFinite, "an amount in dollars"] : [Number.isSafeInteger, "a whole number"];
+    const typed = await input({
+      prompt: `The run has reached its ${name} of ${now}. Give a new one.`,
+      value: String(needed),
+      validateInput: (text) =>
+        isNumber(Number(text)) && Number(text) > now ? undefined : `Give ${kind} above ${now}.`,
+    });
+    limits[key as keyof Limits] = Number(typed);
+  }
+  return limits;
 }
 
 async function takeEdits(file: string, stored: string): Promise<boolean> {

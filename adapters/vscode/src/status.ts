@@ -13,12 +13,12 @@ export function registerStatusBar(runner: Runner): vscode.Disposable {
       item.hide();
       return;
     }
-    const { run, agents, usage } = shown;
+    const { run, agents, usage, waiting } = shown;
     const others = held.length > 1 ? ` (+${held.length - 1})` : "";
     const name = inert(run.name.slice(0, 30)) + (run.options.dryRun ? " (rehearsal)" : "");
     item.text = run.question
       ? `$(question) ${name} is waiting${others}`
-      : `$(sync~spin) ${name}: ${agents}, ${usage}${others}`;
+      : `$(sync~spin) ${name}: ${agents}, ${waiting ? inert(waiting.slice(0, 60)) : usage}${others}`;
     item.backgroundColor = run.question && new vscode.ThemeColor("statusBarItem.warningBackground");
     item.tooltip = held.map(({ headline }) => headline).join("\n");
     item.command = { title: "Show Run", command: "odw.show", arguments: [{ run: run.id }] };

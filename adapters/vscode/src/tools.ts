@@ -26,8 +26,8 @@ function actions(runner: Runner, signal: AbortSignal): ToolActions {
       return report.text;
     },
     async follow(request) {
-      await runner.find(request.id);
-      return (await runner.bridge.call("follow", request, { signal })).text;
+      const { id } = (await runner.find(request.id)).run;
+      return (await runner.bridge.call("follow", { ...request, id }, { signal })).text;
     },
     stop: async (method, id) => (await runner.steer(method, id)).headline,
     overview: async () => runner.bridge.call("overview", { cwd: await chooseProject() }),

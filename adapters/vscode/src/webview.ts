@@ -24,6 +24,7 @@ const source = {
   agent: remote("agent"),
   script: remote("script"),
   result: remote("result"),
+  soFar: remote("soFar"),
   pause: remote("pause"),
   stop: remote("stop"),
   resume: remote("resume"),

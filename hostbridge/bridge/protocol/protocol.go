@@ -34,7 +34,7 @@ const (
 	Answer Call[AnswerRequest, View] = "answer"
 	// List returns runs, newest first.
 	List Call[ListRequest, []View] = "list"
-	// Get returns a run with its whole result.
+	// Get returns a run with its whole result, or else all that it has so far.
 	Get Call[RunID, View] = "get"
 	// Follow returns a run's report, and can wait for the run to end. Cancelling the call leaves the run alone.
 	Follow Call[FollowRequest, Report] = "follow"
@@ -79,7 +79,7 @@ type RunID struct {
 // ProjectRun names a run that a model may be asking about.
 type ProjectRun struct {
 	RunID
-	// Dir, if given, refuses a run of any other project.
+	// Dir, if given, refuses a run of any other project, and lets the id be "last" for this one's newest.
 	Dir string `json:"cwd,omitempty"`
 }
 
@@ -116,8 +116,13 @@ type View struct {
 	Run *store.Run `json:"run"`
 	// Approval is the run's question, if it is waiting on one.
 	Approval *Approval `json:"approval,omitempty"`
-	// Reached is the limit that paused the run.
-	Reached *display.Ceiling `json:"reached,omitempty"`
+	// Needs are the limits that a resume must raise, and Reached is the first of them.
+	Needs   []display.Ceiling `json:"needs,omitempty"`
+	Reached *display.Ceiling  `json:"reached,omitempty"`
+	// Resumable says that a resume could take the run further.
+	Resumable bool `json:"resumable"`
+	// Waiting says what holds up an active run, such as a provider's outage.
+	Waiting string `json:"waiting,omitempty"`
 	// Active says that a process is at work on the run.
 	Active   bool   `json:"active"`
 	Headline string `json:"headline"`

@@ -39,6 +39,7 @@ export const source: Source = {
   agent: (id, number) => json(`${at(id)}/agents/${number}`),
   script: async (id) => (await request(`${at(id)}/script`)).text(),
   result: async (id) => (await json<{ result: Json }>(`${at(id)}/result`)).result,
+  soFar: async (id) => (await json<{ soFar?: Json[] }>(`${at(id)}/result`)).soFar ?? [],
   pause: (id) => json(`${at(id)}/ctl`, { action: "pause" }),
   stop: (id) => json(`${at(id)}/ctl`, { action: "stop" }),
   resume: (id, budget) => json(`${at(id)}/ctl`, { action: "resume", ask: true, strategy: { budget } }),

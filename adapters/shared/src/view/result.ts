@@ -13,7 +13,7 @@ const LONGEST_BESIDE = 24;
 
 type Row = { [key: string]: Json };
 
-export function resultPane(result: Json, run: Run): HTMLElement {
+export function resultPane(result: Json, run: Run, caveat = ""): HTMLElement {
   if (result === null) return empty("The script returned nothing");
   const raw = typeof result === "string" ? result : JSON.stringify(result, null, 2);
   const body = h("div.result", render(result));
@@ -24,7 +24,7 @@ export function resultPane(result: Json, run: Run): HTMLElement {
     fill(body, [showsRaw ? clipped(raw, LONGEST_RAW) : render(result)]);
   };
   const toggle = set(button("Raw", flip, "quiet"), { "aria-pressed": false });
-  const label = run.options.dryRun ? "This is a rehearsal: no model was asked, and the answers are made up." : "";
+  const label = run.options.dryRun ? "This is a rehearsal: no model was asked, and the answers are made up." : caveat;
   return set(h("div.scroll", h("div.tools", h("span.dim", label), toggle, copyButton(raw)), body), { tabindex: 0 });
 }
 

@@ -117,7 +117,7 @@ export class RunPage {
     if (!state) return;
     const { run } = state;
     this.summary.update(run);
-    this.steering.update(run, state.reached);
+    this.steering.update(run, state.outlook);
     this.panel.show(this.agent === undefined ? undefined : state.agents.get(this.agent));
     // A plan or a resume can replace the script, and a resume the result.
     const version = isActive(run) ? run.name : run.updatedAt;
@@ -128,8 +128,11 @@ export class RunPage {
     }
     if (tab === "script") this.load(tab + version, async () => scriptPane(await source.script(id), run));
     if (tab === "result") {
-      this.load(tab + version, async () => {
+      const checkpoints = state.log.filter(({ type }) => type === "checkpoint").length;
+      this.load(`${tab} ${version} ${checkpoints}`, async () => {
         if (run.status === "completed" || run.status === "partial") return resultPane(await source.result(id), run);
+        if (checkpoints > 0)
+          return resultPane(await source.soFar(id), run, "Incomplete: this is what the run has so far.");
         return empty(
           "No result yet",
           isActive(run) ? "It appears when the script returns." : `The run is ${run.status}.`,

@@ -13,6 +13,8 @@ export interface Source {
   agent(id: string, number: number): Promise<AgentStory>;
   script(id: string): Promise<string>;
   result(id: string): Promise<Json>;
+  /** The `checkpoint()` values of a run that has no result. */
+  soFar(id: string): Promise<Json[]>;
   pause(id: string): Promise<unknown>;
   stop(id: string): Promise<unknown>;
   /** Settles once the run is under way, not when it ends. `limits` holds only those that the user changed. */

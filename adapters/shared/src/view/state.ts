@@ -1,4 +1,4 @@
-import type { AgentSummary, Ceiling, Changes, LogLine, Run, Usage } from "../protocol.ts";
+import type { AgentSummary, Changes, LogLine, Run, Usage } from "../protocol.ts";
 import { unpriced } from "./format.ts";
 
 export const isActive = (run: Run): boolean => run.status === "running" || run.status === "waiting";
@@ -30,10 +30,13 @@ export interface Column {
 /** The engine gathers phases past its limit under this title. */
 const OTHER_PHASES = "…";
 
+/** What holds a run up, and what would let it go on. */
+export type Outlook = Pick<Changes, "needs" | "resumable" | "waiting">;
+
 /** A run as its changes have built it up. */
 export class RunState {
   run: Run;
-  reached: Ceiling | undefined;
+  outlook: Outlook = { resumable: false };
   seq = 0;
   readonly agents = new Map<number, AgentSummary>();
   readonly log: LogLine[] = [];
@@ -45,11 +48,11 @@ export class RunState {
 
   /** Says whether anything is new. */
   apply(changes: Changes): boolean {
-    const { run } = changes;
+    const { run, needs, resumable, waiting } = changes;
     const same = changes.seq === this.seq && run.status === this.run.status && run.updatedAt === this.run.updatedAt;
     if (same && this.columns.length > 0) return false;
     this.run = run;
-    this.reached = changes.reached;
+    this.outlook = { needs, resumable, waiting };
     this.seq = changes.seq;
     for (const agent of changes.agents) this.agents.set(agent.number, agent);
     for (const line of changes.log) this.log.push(line);

@@ -2,7 +2,7 @@ import type { Answer, Ceiling, Limits, Question, Run } from "../protocol.ts";
 import { button, type Child, h, redraw, set } from "./dom.ts";
 import { plural, reasonOf, visible } from "./format.ts";
 import type { Source } from "./source.ts";
-import { isActive } from "./state.ts";
+import { isActive, type Outlook } from "./state.ts";
 
 /** A new question cannot be answered this soon, so that a click meant for the last one does not land on it. */
 const READING_TIME = 600;
@@ -21,7 +21,7 @@ export class Steering {
   private readonly source: Source;
   private readonly refresh: () => void;
   private run: Run | undefined;
-  private reached: Ceiling | undefined;
+  private outlook: Outlook = { resumable: false };
   /** What the run has been asked and has not yet done, as its button says it. */
   private pending = "";
   private raised: (() => Limits | undefined) | undefined;
@@ -36,19 +36,19 @@ export class Steering {
     this.buttons.append(this.toggle, this.stop);
   }
 
-  update(run: Run, reached: Ceiling | undefined): void {
+  update(run: Run, outlook: Outlook): void {
     const active = isActive(run);
     if (this.run && run.status !== this.run.status && !(active && isActive(this.run))) this.pending = "";
-    [this.run, this.reached] = [run, reached];
+    [this.run, this.outlook] = [run, outlook];
     const stopping = this.pending === "Stopping…";
     label(this.toggle, (!stopping && this.pending) || (active ? "Pause" : "Resume"), this.pending !== "");
     label(this.stop, stopping ? this.pending : "Stop", stopping);
     this.toggle.classList.toggle("primary", !active);
     this.stop.hidden = !active && run.status !== "paused" && run.status !== "interrupted";
     redraw(this.question, run.question ?? null, () => [run.question && this.approval(run.question)]);
-    redraw(this.outcome, [run.status, run.error, run.problems, run.limits], () => [this.explain(run)]);
+    redraw(this.outcome, [run.status, run.error, run.problems, outlook], () => [this.explain(run)]);
     // A limit is raised only by the button that says so.
-    this.toggle.hidden = run.status === "completed" || this.raised !== undefined;
+    this.toggle.hidden = (!active && !outlook.resumable) || this.raised !== undefined;
     const notes = run.notes ?? [];
     redraw(this.notes, notes, () => [
       notes.length > 0 && h("details.notes", h("summary", `${plural(notes.length, "note")}: ${notes[0]}`), list(notes)),
@@ -82,7 +82,7 @@ export class Steering {
 
   private wait(pending: string): void {
     this.pending = pending;
-    if (this.run) this.update(this.run, this.reached);
+    if (this.run) this.update(this.run, this.outlook);
   }
 
   private approval({ id, permission, action }: Question): HTMLElement {
@@ -107,6 +107,8 @@ export class Steering {
 
   private explain(run: Run): Child {
     this.raised = undefined;
+    const { needs, waiting } = this.outlook;
+    if (waiting) return notice("waiting", "Held up", list([waiting]));
     const titles: Record<string, string> = {
       paused: "Paused",
       interrupted: "Its process ended before the run did. A resume keeps the finished work.",
@@ -117,18 +119,24 @@ export class Steering {
     const title = titles[run.status];
     if (!title) return false;
     const reasons = [...(run.error ? [run.error] : []), ...(run.problems ?? [])];
-    return notice(run.status, title, list(reasons), this.reached && this.raise(run, this.reached));
+    return notice(run.status, title, list(reasons), needs && this.raise(needs));
   }
 
-  private raise(run: Run, ceiling: Ceiling): Child {
-    const [now, inDollars] = [run.limits[ceiling.key as keyof Limits] ?? 0, ceiling.key === "maxCostUSD"];
-    const step = inDollars ? "any" : "1";
-    const input = set(h("input"), { type: "number", required: true, min: now, step, value: now * 2 });
-    input.addEventListener("keydown", (event) => event.key === "Enter" && this.resume());
-    this.raised = () => (input.reportValidity() ? { [ceiling.key]: input.valueAsNumber } : undefined);
+  private raise(needs: Ceiling[]): Child {
+    const fields = needs.map(({ key, name, now, needed }) => {
+      const inDollars = key === "maxCostUSD";
+      const step = inDollars ? "any" : "1";
+      const input = set(h("input"), { type: "number", required: true, min: now, step, value: needed });
+      input.addEventListener("keydown", (event) => event.key === "Enter" && this.resume());
+      return { key, input, element: h("label", `New ${name}${inDollars ? ", $" : ""}`, input) };
+    });
+    this.raised = () =>
+      fields.every(({ input }) => input.reportValidity())
+        ? Object.fromEntries(fields.map(({ key, input }) => [key, input.valueAsNumber]))
+        : undefined;
     return h(
       "div.buttons",
-      h("label", `New ${ceiling.name}${inDollars ? ", $" : ""}`, input),
+      ...fields.map(({ element }) => element),
       button("Raise and resume", () => this.resume(), "primary"),
     );
   }

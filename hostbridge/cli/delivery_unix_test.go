@@ -1,0 +1,71 @@
+//go:build unix
+
+package cli_test
+
+import (
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+
+	mock "odw-wasm/hostbridge/provider/providertest"
+)
+
+// atTerminal returns all that a command line writes to a terminal.
+func (u user) atTerminal(line string) string {
+	u.t.Helper()
+	command := u.Command(strings.Fields(line)...)
+	terminal, err := pty.Start(command)
+	if err != nil {
+		u.t.Fatal(err)
+	}
+	defer terminal.Close()
+	shown, _ := io.ReadAll(terminal) // it ends in an error once the command has
+	_ = command.Wait()
+	return string(shown)
+}
+
+func TestATerminalGetsAReport(t *testing.T) {
+	u := newUser(t)
+	u.Env = append(u.Env, "NO_COLOR=1")
+	for _, line := range []string{"run find.js --args high --max-agents 1", "status last", "result last"} {
+		_, after, _ := strings.Cut(u.atTerminal(line), "finder: incomplete, 1 finding so far")
+		if !strings.Contains(after, "1. high  a.go:3") || !strings.Contains(after, "Resume with") {
+			t.Errorf("%s: after the verdict came %q", line, after)
+		}
+	}
+	if shown := u.atTerminal("resume last --max-agents 2"); !strings.Contains(shown, "finder: 1 finding") || strings.Contains(shown, `"findings"`) {
+		t.Errorf("got %q", shown)
+	}
+	if shown := u.atTerminal("result last --format json"); !strings.Contains(shown, `"findings"`) {
+		t.Errorf("got %q", shown)
+	}
+}
+
+func TestAClosedOutputPausesTheRun(t *testing.T) {
+	for _, closed := range []string{"stdout", "stderr"} {
+		t.Run(closed, func(t *testing.T) {
+			u := newUser(t)
+			reader, writer, err := os.Pipe()
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer writer.Close()
+			u.Configure(mock.New(t, func(mock.Request) mock.Response {
+				_ = reader.Close()
+				return mock.Response{Text: "ok"}
+			}).Config("openai-chat"))
+			u.Write("long.js", `await agent("a"); await new Promise(done => setTimeout(done, 60_000))`)
+			command := u.Command("run", "long.js", "--json")
+			if command.Stdout = writer; closed == "stderr" {
+				command.Stdout, command.Stderr = nil, writer
+			}
+			if err := command.Run(); command.ProcessState.ExitCode() != 4 {
+				t.Errorf("it ended with %v", err)
+			}
+			u.exits(0, "status last", "paused", "output was closed", "1/1 agents")
+		})
+	}
+}
