@@ -50,6 +50,7 @@ func (s Surface) phrases() *strings.Replacer {
 		", or a yes when it asks", ", which the user is asked for",
 		"; --script picks up the changes", "",
 		", such as --args ", ", in args such as ",
+		"give the base: --args ", "give the base as its args: ",
 		" (--max-replans)", "", " (--max-replan-depth)", "",
 		" (--allow write)", "", " (--allow shell)", "", " (--allow git)", "", " (--allow web)", "",
 	}

@@ -21,7 +21,7 @@ type finding struct {
 	line     int
 	severity Severity
 
-	title, evidence, quote, fix, reason string
+	title, kind, evidence, quote, fix, reason string
 	// others are the fields that its workflow adds.
 	others []field
 }
@@ -34,7 +34,7 @@ func readFinding(value gjson.Result, project string) (f finding) {
 	if !value.IsObject() {
 		return finding{title: cmp.Or(text.Line(value.String(), longestTitle), untitled)}
 	}
-	prose := map[string]*string{"title": &f.title, "evidence": &f.evidence, "quote": &f.quote, "fix": &f.fix, "reason": &f.reason}
+	prose := map[string]*string{"title": &f.title, "kind": &f.kind, "evidence": &f.evidence, "quote": &f.quote, "fix": &f.fix, "reason": &f.reason}
 	for name, part := range value.ForEach {
 		switch into := prose[name.Str]; {
 		case strings.TrimSpace(part.String()) == "":
@@ -50,7 +50,7 @@ func readFinding(value gjson.Result, project string) (f finding) {
 			f.others = append(f.others, field{name.Str, part})
 		}
 	}
-	f.title = cmp.Or(text.Line(f.title, longestTitle), untitled)
+	f.title, f.kind = cmp.Or(text.Line(f.title, longestTitle), untitled), text.Line(f.kind, 60)
 	return f
 }
 

@@ -82,9 +82,9 @@ func (f finding) markdown(number int) []string {
 	return blocks
 }
 
-// tag is a finding's severity and place.
+// tag is a finding's severity, kind and place.
 func (f finding) tag() string {
-	return joinFilled(" · ", "**"+Escape(f.severity.label())+"**", span(f.place()))
+	return joinFilled(" · ", "**"+Escape(f.severity.label())+"**", Escape(f.kind), span(f.place()))
 }
 
 // language names a file's for highlighting. It is never one that a forge draws as a picture.

@@ -63,7 +63,7 @@ func TestAReportHasTheWorstFirstAndThenAllThatIsNoFinding(t *testing.T) {
 	r := report.Of(completed(object{
 		"summary": "Two faults.", "ticket": "T1",
 		"findings": []object{
-			with(at("b.go", "L12-15", "minor", "Small"), "cwe", "CWE1"),
+			with(with(at("b.go", "L12-15", "minor", "Small"), "cwe", "CWE1"), "kind", "logic"),
 			with(with(at("/project/src/a.go", 3, "Blocker", "Big"), "quote", "\t\tif x {\n\t\t\ty()\n"), "fix", "Mend it."),
 		},
 		"unverified": []object{with(at("c.go", 0, "major", "Unsure"), "reason", "no such code")},
@@ -74,7 +74,7 @@ func TestAReportHasTheWorstFirstAndThenAllThatIsNoFinding(t *testing.T) {
 	}))
 	for _, text := range []string{r.Markdown(), r.Terminal(report.Screen{Width: 100})} {
 		wantInOrder(t, text, "audit: 2 findings", "1 blocker, 1 minor · 1 unverified · 1 rejected · 7 files covered, 1,204 not", "Two faults.",
-			"src/a.go:3", "if x {\n", "y()", "Mend it.", "b.go:12", "CWE1", "Unverified", "Unsure", "no such code", "Rejected", "a guard",
+			"src/a.go:3", "if x {\n", "y()", "Mend it.", "logic", "b.go:12", "CWE1", "Unverified", "Unsure", "no such code", "Rejected", "a guard",
 			"Not covered", "failed (1 file)", "vendored (1,203 files)", "vendor/", "deps/", "ticket", "T1")
 	}
 	wantInOrder(t, r.Markdown(), "`src/a.go:3`", "```go\nif x {\n\ty()\n```", "`c.go`", "0 tokens, cost")
@@ -135,7 +135,7 @@ func TestAModelsTextStaysText(t *testing.T) {
 	code, tag, notifies := regexp.MustCompile(`(?s)(<pre>)?<code.*?</code>`), regexp.MustCompile(`<[\w!]+`), regexp.MustCompile(`@\w|#\d`)
 	rapid.Check(t, func(t *rapid.T) {
 		some := func() string { return strings.Join(rapid.SliceOfN(pieces, 0, 6).Draw(t, "pieces"), "") }
-		f := object{"file": some(), "line": 1, "severity": some(), "title": some(), "evidence": some(), "quote": some(), "fix": some(), "reason": some()}
+		f := object{"file": some(), "line": 1, "severity": some(), "kind": some(), "title": some(), "evidence": some(), "quote": some(), "fix": some(), "reason": some()}
 		run := completed(object{
 			"summary": some(), "findings": []object{f}, "rejected": []object{f},
 			"coverage": object{"notCovered": []object{{"name": some(), "reason": some()}}},

@@ -83,7 +83,7 @@ func (f finding) story() string {
 	for _, remark := range f.remarks() {
 		parts = append(parts, joinFilled(": ", remark.label, remark.text))
 	}
-	return strings.Join(append(parts, "Severity: "+f.severity.label()), "\n\n")
+	return strings.Join(append(parts, "Severity: "+joinFilled("; kind: ", f.severity.label(), f.kind)), "\n\n")
 }
 
 // message keeps text from being read as SARIF's placeholders, {0}, or its links, [text](target).

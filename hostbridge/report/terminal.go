@@ -96,7 +96,7 @@ func (p *page) finding(number int, f finding) {
 
 func (p *page) tag(f finding) string {
 	style := []string{bold, bold, yellow, red, red}[f.severity.rank()]
-	return joinFilled("  ", p.paint(style, f.severity.label()), p.paint(cyan, f.place()))
+	return joinFilled("  ", p.paint(style, f.severity.label()), f.kind, p.paint(cyan, f.place()))
 }
 
 func (p *page) briefly(heading string, findings []finding) {
