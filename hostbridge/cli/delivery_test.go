@@ -9,6 +9,7 @@ import (
 
 	"odw-wasm/hostbridge/hosttest"
 	mock "odw-wasm/hostbridge/provider/providertest"
+	"odw-wasm/hostbridge/store"
 )
 
 // findsOne has one finding, whose severity is its args. It checkpoints that between its two agents.
@@ -136,5 +137,24 @@ func TestWithJSONAUsageErrorIsOneObject(t *testing.T) {
 		if got := u.exits(2, line); got.Stdout != "" {
 			t.Errorf("%s: got %q", line, got.Stdout)
 		}
+	}
+}
+
+func TestStatusSaysWhatARunWaitsFor(t *testing.T) {
+	u := newUser(t)
+	db, err := store.Open(u.Home)
+	if err != nil {
+		t.Fatal(err)
+	}
+	journal, err := db.Create(&store.Run{Status: store.Running, Dir: u.Project, WaitingFor: "mock to answer again"}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	u.exits(0, "status last", "waiting for mock to answer again")
+	if err := journal.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if left := u.exits(0, "status last --json", "interrupted"); strings.Contains(left.Stdout, "waitingFor") {
+		t.Errorf("a run with no process has %s", left.Stdout)
 	}
 }

@@ -28,6 +28,10 @@ func Escape(plain string) string {
 		if end == at && end < len(plain) {
 			return
 		}
+		// Some renderers read a word, a backtick and an address as one address. Padding, which is not shown, parts them.
+		if strings.Contains(code, "@") && out.Len() > 0 && !strings.HasSuffix(out.String(), " ") {
+			code = " " + code + " "
+		}
 		out.WriteString(span(code))
 		code = ""
 		for ; at < end; at++ {
