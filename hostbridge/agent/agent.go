@@ -37,6 +37,7 @@ type agent struct {
 	changing *int
 	// resultLimit is the most bytes of one tool result that the model is sent, once its context has overflowed.
 	resultLimit int
+	capping     capping
 	fellBack    bool
 	// backendWrote says that an agent backend may have changed the project. No turn records what it did, so no other model can take over.
 	backendWrote bool

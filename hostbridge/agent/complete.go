@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,11 +29,16 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider
 		return nil, err
 	}
 	input := budget.EstimateInput(request)
-	hold, err := a.reserve(target, budget.Need{Input: input, Output: a.outputCap(target, input)})
+	a.capping.input = input
+	need := budget.Need{Input: input, Output: a.replyCap(target), TooFew: a.capping.cutAt[target.Slug]}
+	if a.capping.sent = need.Output; need.Output <= need.TooFew {
+		return nil, &provider.Error{Kind: provider.CutOff, Message: fmt.Sprintf("%s: the reply was cut off at %d tokens, and the model takes no larger cap", target.Slug, need.TooFew)}
+	}
+	hold, err := a.reserve(target, need)
 	if err != nil {
 		return nil, err
 	}
-	request.MaxTokens = int(hold.Output)
+	request.MaxTokens, request.TooFew = int(hold.Output), int(need.TooFew)
 	reply, streamed, err := a.watch(target, request)
 
 	guess := provider.Usage{Input: input, Output: min(streamed, hold.Output)}
@@ -43,6 +49,7 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider
 		used := reportedOr(guess, reply.Usage, target.Price)
 		a.settle(hold, used)
 		a.noteAnswer(target, used)
+		a.capTaken(target)
 		for _, note := range reply.Notes {
 			a.Warn(note)
 		}
@@ -59,8 +66,9 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider
 	if !failure.Accepted && failure.Usage == (provider.Usage{}) {
 		guess = provider.Usage{}
 	}
-	if failure.Kind == provider.CutOff || failure.Unseen { // however little of it showed
-		guess.Output = hold.Output
+	cut := failure.Kind == provider.CutOff && failure.Accepted
+	if cut || failure.Unseen { // however little of it showed
+		guess.Output = min(hold.Output, cmp.Or(a.Models.client.OutputLimit(target), hold.Output))
 	}
 	// A stream that broke may have reported only its first token.
 	reported := failure.Usage
@@ -72,7 +80,7 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider
 		a.Warn(target.Slug + " does not take tools, so it is told of them in words, which a small model may not follow")
 		return a.complete(target, mustAnswer, patient)
 	}
-	if failure.Kind == provider.CutOff && hold.Clamped {
+	if cut && hold.Clamped {
 		return nil, &Pause{hold.Exhausted().Error()}
 	}
 	if failure.Kind == provider.Cancelled && a.gate.Err() != nil {
@@ -82,19 +90,6 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider
 }
 
 func (a *agent) system() string { return strings.TrimSpace(framing + "\n\n" + a.System) }
-
-// outputCap is the agent's cap, or less if the model has less to give.
-func (a *agent) outputCap(target abi.Target, input int64) int64 {
-	limit := int64(a.MaxTokens)
-	if target.MaxOutputTokens > 0 {
-		limit = min(limit, int64(target.MaxOutputTokens))
-	}
-	// The estimate errs high, so it never takes the whole window.
-	if window := int64(target.ContextWindow); window > 0 {
-		limit = min(limit, max(window-input, window/8, 1))
-	}
-	return limit
-}
 
 // reserve sets room aside for a request, and journals that before anything is sent.
 func (a *agent) reserve(target abi.Target, need budget.Need) (*budget.Hold, error) {

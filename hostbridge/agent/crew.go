@@ -22,6 +22,7 @@ type Crew struct {
 	// Models is nil in a rehearsal.
 	Models *Models
 	Ledger *budget.Ledger
+	Caps   *Caps
 	// Chosen holds the limits that the user gave this run.
 	Chosen atomic.Pointer[store.Limits]
 	// Attempts is how often a request is tried on one model.
@@ -58,7 +59,7 @@ type Spec struct {
 	// Tools are offered to the model.
 	Tools     []provider.Tool
 	MaxTokens int
-	// Capped says that the script chose MaxTokens. Otherwise a host that runs the agent keeps its own.
+	// Capped says that the script chose MaxTokens. Otherwise that is where the cap starts, and a host that runs the agent keeps its own.
 	Capped      bool
 	MaxTurns    int
 	Temperature *float64

@@ -25,6 +25,7 @@ const (
 // ask gets the next reply, through retries, compaction and the fallback model.
 func (a *agent) ask(mustAnswer bool) (*provider.Reply, error) {
 	failures, limits := 0, 0
+	clear(a.capping.cutAt)
 	for {
 		var reply *provider.Reply
 		failed := map[*provider.Error]abi.Target{}
@@ -59,6 +60,9 @@ func (a *agent) ask(mustAnswer bool) (*provider.Reply, error) {
 		case mayRetry && (kind == provider.Transient || kind == provider.Stalled) && failures+1 < a.Attempts:
 			failures++
 			wait = max(min(failure.RetryAfter, time.Minute), backoff(failures))
+		case mayRetry && kind == provider.CutOff && a.raiseCap(target):
+			continue
+		case mayRetry && (kind == provider.Overflow || kind == provider.Invalid) && a.lowerCap(failure):
 		case mayRetry && kind == provider.Overflow && a.compact():
 			continue
 		case a.fallBack(failure):
@@ -97,9 +101,9 @@ func (a *agent) compact() bool {
 		a.resultLimit = largest / 2
 		message = fmt.Sprintf("tool results are shortened to %d bytes to fit the context", a.resultLimit)
 		a.Warn("an agent's context overflowed, so its largest tool results were shortened")
-	case a.MaxTokens > leastOutput:
-		a.MaxTokens = max(a.MaxTokens/4, leastOutput)
-		message = fmt.Sprintf("the reply is capped at %d tokens to fit the context", a.MaxTokens)
+	case a.capping.sent > leastOutput:
+		a.capping.most = max(a.capping.sent/4, leastOutput)
+		message = fmt.Sprintf("the reply is capped at %d tokens to fit the context", a.capping.most)
 	default:
 		return false
 	}

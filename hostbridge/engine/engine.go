@@ -233,7 +233,7 @@ func (e *Engine) alert(ceiling string, used float64) {
 func (e *Engine) newCrew(past *store.History) *agent.Crew {
 	crew := &agent.Crew{
 		Module: e.job.Module, Models: e.job.Models, Attempts: e.job.Config.Daemon.RetryAttempts, Gate: e.gate, Warn: e.warn,
-		Ledger: budget.NewLedger(e.ceilings(), past.Spent, past.Uncertain),
+		Ledger: budget.NewLedger(e.ceilings(), past.Spent, past.Uncertain), Caps: agent.NewCaps(past.ReplyCaps),
 	}
 	crew.Chosen.Store(new(e.job.Run.Options.Limits))
 	return crew

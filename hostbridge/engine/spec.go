@@ -34,6 +34,8 @@ type options struct {
 	AgentType string  `json:"agentType"`
 	Timeout   float64 `json:"timeout"`
 	StallMs   float64 `json:"stallMs"`
+	// StartTokens is a default for MaxTokens, from which the cap may rise. In a call's key it stands as MaxTokens.
+	StartTokens int `json:"startTokens"`
 }
 
 // answerOptions can change an answer. Their JSON is hashed into the keys of
@@ -50,7 +52,7 @@ type answerOptions struct {
 	Temperature *float64        `json:"temperature,omitzero"`
 }
 
-var optionNames = []string{"schema", "model", "effort", "system", "tools", "isolation", "maxTokens", "maxTurns", "temperature", "agentType", "timeout", "stallMs"}
+var optionNames = []string{"schema", "model", "effort", "system", "tools", "isolation", "maxTokens", "maxTurns", "temperature", "agentType", "timeout", "stallMs", "startTokens"}
 
 // spec is a set of options, made ready once for all the calls that share it.
 type spec struct {
@@ -110,12 +112,14 @@ func (s *specs) parse(encoded string) (*spec, error) {
 		return nil, err
 	}
 	offered := s.selectTools(&o, denied)
+	capped := o.MaxTokens > 0
+	o.MaxTokens = cmp.Or(o.MaxTokens, max(o.StartTokens, 0))
 	identity, _ := json.Marshal(o.answerOptions)
 	sum := sha256.Sum256(identity)
 	timeout := cmp.Or(o.Timeout, float64(s.engine.job.Config.Daemon.PerAgentTimeout)*1000)
 	return &spec{identity: string(sum[:]), isolated: o.Isolation != "", Spec: agent.Spec{
 		System: o.System, Model: o.Model, Effort: o.Effort, Schema: o.Schema, Tools: offered, Temperature: o.Temperature,
-		MaxTokens: cmp.Or(o.MaxTokens, defaultMaxTokens), Capped: o.MaxTokens > 0, MaxTurns: cmp.Or(o.MaxTurns, defaultMaxTurns),
+		MaxTokens: cmp.Or(o.MaxTokens, defaultMaxTokens), Capped: capped, MaxTurns: cmp.Or(o.MaxTurns, defaultMaxTurns),
 		Timeout: milliseconds(timeout), Stall: milliseconds(o.StallMs), CacheKey: hex.EncodeToString(sum[:12]),
 	}}, nil
 }

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -80,6 +81,12 @@ func (c *Client) Ready(ctx context.Context, target abi.Target) error {
 func (c *Client) RefusesTools(target abi.Target) bool {
 	known, _ := c.lessonsOf(target).recall(nil)
 	return known&noTools != 0
+}
+
+// OutputLimit is the most tokens that target's model is known to write in a reply, or zero.
+func (c *Client) OutputLimit(target abi.Target) int64 {
+	_, stated := c.lessonsOf(target).recall(nil)
+	return cmp.Or(stated, int64(target.MaxOutputTokens))
 }
 
 // Complete implements [Model]. A request that the provider turns down for a setting

@@ -38,6 +38,8 @@ type Detail struct {
 	// Held opens a reservation for the call, and Spent closes it.
 	Held  *budget.Usage `json:"held,omitempty"`
 	Spent *budget.Usage `json:"spent,omitempty"`
+	// ReplyCap is the cap on Model's replies from here on.
+	ReplyCap int64 `json:"replyCap,omitempty"`
 	// IsJSON says that a result's body is JSON, not text.
 	IsJSON bool `json:"isJSON,omitempty"`
 	// Wrote says that the project may have changed, during this attempt of the call.

@@ -56,6 +56,8 @@ type History struct {
 	// Spent leaves out open reservations, and those that a resume has found open, which are Uncertain.
 	Spent, Uncertain budget.Amount
 	Usage            budget.Usage
+	// ReplyCaps holds the caps that have been raised, by model.
+	ReplyCaps map[string]int64
 	// Seq is the number of the last event that is folded in.
 	Seq int64
 }
@@ -98,6 +100,12 @@ func (h *History) add(event *Event) {
 	call := h.call(event.Call)
 	if event.Spent != nil {
 		h.Spend(call, *event.Spent)
+	}
+	if event.ReplyCap > 0 {
+		if h.ReplyCaps == nil {
+			h.ReplyCaps = map[string]int64{}
+		}
+		h.ReplyCaps[event.Model] = max(h.ReplyCaps[event.Model], event.ReplyCap)
 	}
 	call.add(event)
 }

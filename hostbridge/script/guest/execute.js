@@ -18,7 +18,7 @@ async function agent(ask, request) {
     ...rest,
     system: systemPrompt ?? rolePrompt(role),
     tools: rest.tools ?? [],
-    maxTokens: rest.maxTokens ?? 4096,
+    startTokens: rest.maxTokens === 0 ? undefined : 4096,
     maxTurns: Math.min(maxToolIterations ?? 8, MAX_TOOL_ITERATIONS),
     timeout: timeout ? timeout * 1000 : undefined,
   });
