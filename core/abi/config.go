@@ -113,6 +113,8 @@ type Daemon struct {
 	MaxConcurrency int `json:"maxConcurrency" range:"1 10000"`
 	// RetryAttempts is how often a request is tried on one model.
 	RetryAttempts int `json:"retryAttempts" range:"1 100"`
+	// OutageTimeout is how long a run waits for a provider that is down before it pauses, in seconds.
+	OutageTimeout int `json:"outageTimeout"`
 	// PerAgentTimeout bounds one agent, in seconds. Zero means no bound.
 	PerAgentTimeout int `json:"perAgentTimeout"`
 }

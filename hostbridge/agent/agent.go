@@ -38,7 +38,11 @@ type agent struct {
 	// resultLimit is the most bytes of one tool result that the model is sent, once its context has overflowed.
 	resultLimit int
 	capping     capping
-	fellBack    bool
+	// left is the route that the fallback model has taken over from.
+	left     abi.Route
+	fellBack bool
+	// isProbe marks a stand-in that only asks whether the model is down.
+	isProbe bool
 	// backendWrote says that an agent backend may have changed the project. No turn records what it did, so no other model can take over.
 	backendWrote bool
 }

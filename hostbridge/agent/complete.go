@@ -18,7 +18,8 @@ import (
 var errStalled = errors.New("the reply stalled")
 
 // complete makes one request to a model, inside the budget. Unless patient, it fails rather than wait long for a provider that is backing off.
-func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider.Reply, error) {
+// It calls began when the reply begins to arrive.
+func (a *agent) complete(target abi.Target, mustAnswer, patient bool, began func()) (*provider.Reply, error) {
 	request := &provider.Request{
 		System: a.system(), Messages: a.messages(), Tools: a.Tools, NoToolCalls: mustAnswer && len(a.Tools) > 0, NeedsTools: true,
 		Output: a.Schema, Temperature: a.Temperature, Effort: router.Effort(a.route, target, a.Effort), CacheKey: a.CacheKey,
@@ -39,7 +40,7 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider
 		return nil, err
 	}
 	request.MaxTokens, request.TooFew = int(hold.Output), int(need.TooFew)
-	reply, streamed, err := a.watch(target, request)
+	reply, streamed, err := a.watch(target, request, began)
 
 	guess := provider.Usage{Input: input, Output: min(streamed, hold.Output)}
 	if err == nil {
@@ -55,7 +56,7 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider
 		}
 		// After a change, silence may mean that the work is done. Otherwise it is no answer.
 		if strings.TrimSpace(reply.Message.Text()) == "" && len(newTurn(reply.Message).calls) == 0 && !anyWrote(a.turns) {
-			return nil, &provider.Error{Kind: provider.Transient, Message: target.Slug + " gave an empty reply"}
+			return nil, &provider.Error{Kind: provider.Transient, Empty: true, Message: target.Slug + " gave an empty reply"}
 		}
 		return reply, nil
 	}
@@ -63,11 +64,11 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider
 	if !ok {
 		failure = &provider.Error{Kind: provider.Transient, Message: err.Error(), Accepted: true}
 	}
-	if !failure.Accepted && failure.Usage == (provider.Usage{}) {
+	if failure.Dropped || !failure.Accepted && failure.Usage == (provider.Usage{}) {
 		guess = provider.Usage{}
 	}
 	cut := failure.Kind == provider.CutOff && failure.Accepted
-	if cut || failure.Unseen { // however little of it showed
+	if cut || failure.Unseen && !failure.Dropped { // however little of it showed
 		guess.Output = min(hold.Output, cmp.Or(a.Models.client.OutputLimit(target), hold.Output))
 	}
 	// A stream that broke may have reported only its first token.
@@ -78,7 +79,7 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool) (*provider
 	a.settle(hold, reportedOr(guess, reported, target.Price))
 	if errors.Is(err, provider.ErrNoTools) {
 		a.Warn(target.Slug + " does not take tools, so it is told of them in words, which a small model may not follow")
-		return a.complete(target, mustAnswer, patient)
+		return a.complete(target, mustAnswer, patient, began)
 	}
 	if cut && hold.Clamped {
 		return nil, &Pause{hold.Exhausted().Error()}
@@ -116,7 +117,7 @@ func (a *agent) reserve(target abi.Target, need budget.Need) (*budget.Hold, erro
 
 // watch completes a request, estimating the tokens that arrive. Until the request leaves, the gate
 // withdraws it. From then on, the agent's own stall limit holds.
-func (a *agent) watch(target abi.Target, request *provider.Request) (reply *provider.Reply, streamed int64, err error) {
+func (a *agent) watch(target abi.Target, request *provider.Request, began func()) (reply *provider.Reply, streamed int64, err error) {
 	ctx, stop := context.WithCancelCause(a.ctx)
 	defer stop(nil)
 	var silence *time.Timer
@@ -138,6 +139,9 @@ func (a *agent) watch(target abi.Target, request *provider.Request) (reply *prov
 		}
 	}
 	reply, err = a.Models.model(target, request).Complete(ctx, target, request, func(delta provider.Delta) {
+		if streamed == 0 {
+			began()
+		}
 		if streamed += budget.Estimate(delta.Text); silence != nil {
 			silence.Reset(a.Stall)
 		}

@@ -20,9 +20,10 @@ import (
 type Crew struct {
 	Module *wasm.Client
 	// Models is nil in a rehearsal.
-	Models *Models
-	Ledger *budget.Ledger
-	Caps   *Caps
+	Models  *Models
+	Ledger  *budget.Ledger
+	Caps    *Caps
+	Outages *Outages
 	// Chosen holds the limits that the user gave this run.
 	Chosen atomic.Pointer[store.Limits]
 	// Attempts is how often a request is tried on one model.

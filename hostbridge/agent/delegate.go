@@ -23,7 +23,7 @@ func (a *agent) delegate(runner backend.Runner, target abi.Target) (*provider.Re
 		return nil, err
 	}
 	job := a.job()
-	if backend.IsAgent(target.Adapter) && (job.MaxTokens > 0 || a.Temperature != nil || a.Stall > 0) {
+	if backend.IsAgent(target.Adapter) && !a.isProbe && (job.MaxTokens > 0 || a.Temperature != nil || a.Stall > 0) {
 		a.Warn(target.Provider + " runs its own loop, so maxTokens, temperature, maxTurns and stallMs have no effect there; timeout does")
 	}
 	job.Effort = router.Effort(a.route, target, a.Effort)

@@ -111,6 +111,7 @@ data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text
 	}))
 	defer server.Close()
 	r.Configure(fmt.Sprintf(`{"providers": {"mock": {"adapter": "anthropic", "baseUrl": %q, "apiKey": "key", "models": ["m"], "liveModels": false}},
-		"models": {"default": "mock/m"}, "daemon": {"retryAttempts": 1}}`, server.URL))
-	r.run(`return agent("a")`).is("partial", "null").has("usage.inputTokens", "40").has("usage.outputTokens", "1500")
+		"models": {"default": "mock/m"}, "daemon": {"retryAttempts": 1, "outageTimeout": 0}}`, server.URL))
+	// The probe that follows breaks too, and counts for its cap of 16.
+	r.run(`return agent("a")`).is("paused", "").has("usage.inputTokens", "80").has("usage.outputTokens", "1516")
 }

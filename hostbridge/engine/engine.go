@@ -223,6 +223,16 @@ func (e *Engine) warn(message string) {
 	}
 }
 
+// waitFor shows and logs what the run waits for because of a model, or with "" that it no longer does.
+func (e *Engine) waitFor(model, what string) {
+	e.progress.waitFor(model, what)
+	if what != "" {
+		e.say(store.EventWarning, "waiting for "+what)
+	} else if e.gate.Err() == nil {
+		e.say(store.EventLog, "The wait for "+model+" is over.")
+	}
+}
+
 // alert says, once for each kind of ceiling, that most of it is used.
 func (e *Engine) alert(ceiling string, used float64) {
 	if percent := e.job.Config.Budget.AlertAtPercent; percent > 0 && used*100 >= float64(percent) && e.progress.first("alert "+ceiling) {
@@ -234,6 +244,7 @@ func (e *Engine) newCrew(past *store.History) *agent.Crew {
 	crew := &agent.Crew{
 		Module: e.job.Module, Models: e.job.Models, Attempts: e.job.Config.Daemon.RetryAttempts, Gate: e.gate, Warn: e.warn,
 		Ledger: budget.NewLedger(e.ceilings(), past.Spent, past.Uncertain), Caps: agent.NewCaps(past.ReplyCaps),
+		Outages: &agent.Outages{Timeout: time.Duration(e.job.Config.Daemon.OutageTimeout) * time.Second, Waiting: e.waitFor},
 	}
 	crew.Chosen.Store(new(e.job.Run.Options.Limits))
 	return crew

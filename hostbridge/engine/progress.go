@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +28,7 @@ type progress struct {
 	changed bool
 	phases  map[string]int // the index of each title
 	seen    map[string]bool
+	waits   map[string]string // what the run waits for, by model
 
 	problems                  []string
 	moreProblems              int
@@ -37,7 +39,7 @@ type progress struct {
 }
 
 func newProgress(run *store.Run, s *script.Script) *progress {
-	p := &progress{run: *run, phases: map[string]int{}, seen: map[string]bool{}}
+	p := &progress{run: *run, phases: map[string]int{}, seen: map[string]bool{}, waits: map[string]string{}}
 	p.run.Status, p.run.Error, p.run.Agents, p.run.Question = store.Running, "", store.Counts{}, nil
 	p.run.BadArgs, p.run.Needs, p.run.WaitingFor = false, store.Limits{}, ""
 	p.run.Phases, p.run.Problems, p.run.Notes, p.run.Refused = nil, nil, nil, nil
@@ -175,6 +177,15 @@ func (p *progress) backlog() budget.Backlog {
 		}
 	}
 	return backlog
+}
+
+func (p *progress) waitFor(model, what string) {
+	p.update(func(run *store.Run) {
+		if p.waits[model] = what; what == "" {
+			delete(p.waits, model)
+		}
+		run.WaitingFor = strings.Join(slices.Sorted(maps.Values(p.waits)), "; and ")
+	})
 }
 
 // lose records a reason why the run cannot count as complete.

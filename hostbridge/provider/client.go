@@ -101,7 +101,7 @@ func (c *Client) Complete(ctx context.Context, target abi.Target, request *Reque
 		return reply, nil
 	}
 	if ctx.Err() != nil {
-		failure.Kind, failure.cause = Cancelled, context.Cause(ctx)
+		failure.Kind, failure.cause, failure.Dropped = Cancelled, context.Cause(ctx), false
 		failure.Message = failure.cause.Error()
 	}
 	failure.Message = to.explain(failure)
@@ -179,9 +179,10 @@ func (c *Client) exchange(ctx context.Context, turn *call, reply *assembly) *Err
 
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
-		// Nothing shows whether a server that hangs up had read the request, so it counts.
+		// Nothing shows whether a server that hangs up had read the request.
 		failure := watch.blame(err)
 		failure.Accepted = connections.Load() > 0
+		failure.Unreachable = !failure.Accepted
 		failure.Unseen = failure.Accepted && reply.unseen()
 		if reused.Load() && ctx.Err() == nil && turn.local() {
 			c.keepNoConnection(turn)

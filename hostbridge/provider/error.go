@@ -38,6 +38,12 @@ type Error struct {
 	Accepted bool
 	// Unseen says that it may also bill output that neither arrived nor is in Usage, such as hidden reasoning.
 	Unseen bool
+	// Dropped says that the connection broke at once, before any of a reply, so a bill is unlikely.
+	Dropped bool
+	// Empty says that the model did reply, with nothing.
+	Empty bool
+	// Unreachable says that no model's server was found at the provider's address.
+	Unreachable bool
 
 	cause error
 }

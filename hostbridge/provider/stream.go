@@ -20,6 +20,9 @@ import (
 // One event may hold a whole reply, with its escapes.
 const maxEventBytes = 2 * abi.MaxTextBytes
 
+// longestDrop is how long a connection may be silent before a model is taken to be at work behind it.
+const longestDrop = 5 * time.Second
+
 var lineBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
 
 // readEvents calls handle with the data of each server-sent event, or with each line of
@@ -80,7 +83,7 @@ func (a *assembly) read(response *http.Response, watch *watchdog) *Error {
 	case errors.Is(err, bufio.ErrTooLong):
 		return tooLarge()
 	case !a.finished && err == nil && a.size == 0 && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html"):
-		return failf(Transient, "the server sent a web page, not a model's reply; check the provider's baseUrl")
+		return &Error{Kind: Transient, Unreachable: true, Message: "the server sent a web page, not a model's reply; check the provider's baseUrl"}
 	case !a.finished:
 		failure := watch.blame(err)
 		failure.Accepted = true
@@ -121,10 +124,13 @@ type watchdog struct {
 	patience time.Duration
 	timer    *time.Timer
 	fired    atomic.Bool
+	began    time.Time
+	// heard says that some of the reply's body has arrived.
+	heard bool
 }
 
 func newWatchdog(patience time.Duration, cancel func()) *watchdog {
-	w := &watchdog{patience: patience}
+	w := &watchdog{patience: patience, began: time.Now()}
 	w.timer = time.AfterFunc(patience, func() {
 		w.fired.Store(true)
 		cancel()
@@ -134,13 +140,15 @@ func newWatchdog(patience time.Duration, cancel func()) *watchdog {
 
 // blame explains a reply that did not come to its end.
 func (w *watchdog) blame(err error) *Error {
-	switch {
-	case w.fired.Load():
+	if w.fired.Load() {
 		return failf(Stalled, "the reply stalled: nothing arrived for %s (ODW_STALL_TIMEOUT sets this)", w.patience)
-	case err == nil:
-		return failf(Transient, "the stream ended before the reply did")
 	}
-	return failf(Transient, "the connection failed: %v", err)
+	failure := failf(Transient, "the stream ended before the reply did")
+	if err != nil {
+		failure = failf(Transient, "the connection failed: %v", err)
+	}
+	failure.Dropped = !w.heard && time.Since(w.began) < longestDrop
+	return failure
 }
 
 // watchedBody runs the watchdog only while it waits for the provider, so a slow listener is no stall.
@@ -162,5 +170,7 @@ func (b *watchedBody) Read(buffer []byte) (int, error) {
 	}
 	b.watch.timer.Reset(time.Until(b.deadline))
 	defer b.watch.timer.Stop()
-	return b.Reader.Read(buffer)
+	n, err := b.Reader.Read(buffer)
+	b.watch.heard = b.watch.heard || n > 0
+	return n, err
 }

@@ -37,9 +37,9 @@ func TestAWorkflowRunsOnEveryWire(t *testing.T) {
 }
 
 // spend runs one agent with a cap of 3,000 tokens, and returns the output tokens that the run counted.
-func spend(t *testing.T, config, options string, flags ...string) int64 {
+func spend(t *testing.T, config string, tries int, options string, flags ...string) int64 {
 	box := hosttest.New(t)
-	box.Configure(config)
+	box.Configure(strings.Replace(config, "{", `{"daemon": {"outageTimeout": 0, "retryAttempts": `+fmt.Sprint(tries)+`},`, 1))
 	script := box.Write("ask.js", `return agent("think", {tools: [], maxTokens: 3000, `+options+`})`)
 	return gjson.Get(box.Run(append([]string{"run", "--json", script}, flags...)...).Stdout, "usage.outputTokens").Int()
 }
@@ -49,7 +49,7 @@ func TestHiddenReasoningInBrokenStreamsCannotPassTheBudget(t *testing.T) {
 		model := mock.New(t, func(mock.Request) mock.Response {
 			return mock.Response{Reasoning: "a summary", Text: "half", Cut: true, NoUsage: true}
 		})
-		counted, billable := spend(t, model.Config(adapter), `effort: "high"`, "--max-tokens", "5000"), 0
+		counted, billable := spend(t, model.Config(adapter), 3, `effort: "high"`, "--max-tokens", "5000"), 0
 		for _, request := range model.Requests() {
 			billable += request.MaxTokens
 		}
@@ -71,7 +71,7 @@ func TestAReplyThatIsNeverAccountedForCountsForItsCap(t *testing.T) {
 		"a break after the usage":  {"openai-chat", answer + `data: {"usage":{"prompt_tokens":9,"completion_tokens":7}}` + "\n\n", "", 7},
 		"silent thinking":          {"openai-chat", "", "stallMs: 1000", 3000},
 		"an overload at the start": {"anthropic", `data: {"type":"message_start","message":{"usage":{"input_tokens":9,"output_tokens":1}}}` +
-			"\n\n" + `data: {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}` + "\n\n", "", 1},
+			"\n\n" + `data: {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}` + "\n\n", "", 2}, // one is the probe's
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			fmt.Fprint(w, c.stream)
@@ -80,8 +80,7 @@ func TestAReplyThatIsNeverAccountedForCountsForItsCap(t *testing.T) {
 			}
 			panic(http.ErrAbortHandler)
 		}))
-		config := strings.Replace((&mock.Server{URL: server.URL}).Config(c.adapter), "{", `{"daemon": {"retryAttempts": 1},`, 1)
-		equal(t, name, spend(t, config, c.options), c.want)
+		equal(t, name, spend(t, (&mock.Server{URL: server.URL}).Config(c.adapter), 1, c.options), c.want)
 		server.Close()
 	}
 }

@@ -86,7 +86,7 @@ const (
 // Events inside an agent.
 const (
 	EventRequest    = "request"
-	EventUsage      = "usage" // Held is all that an agent backend has used so far
+	EventUsage      = "usage" // Held is all that an agent backend has used so far, or Spent what a probe of an outage did
 	EventRetry      = "retry"
 	EventCompacted  = "context_compacted"
 	EventReply      = "reply"       // Body is the model's message, which begins a turn

@@ -14,7 +14,7 @@ type Status string
 const (
 	Running     Status = "running"
 	Waiting     Status = "waiting"     // for an approval
-	Paused      Status = "paused"      // by the user, a budget or a provider's quota
+	Paused      Status = "paused"      // by the user, a budget, or a provider's quota or outage
 	Interrupted Status = "interrupted" // its process died
 	Completed   Status = "completed"
 	Partial     Status = "partial" // it returned, but some work was lost, refused or cut

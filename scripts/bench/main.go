@@ -30,6 +30,7 @@ var suites = []struct {
 	{"catalog", catalog, all},
 	{"runs", runs, all},
 	{"scale", scale, all},
+	{"outage", outage, all},
 	{"soak", soak, ""},
 }
 
@@ -57,6 +58,8 @@ type row struct {
 	// must and aim bound ours/theirs from above or, with more, from below. Zero is no bound.
 	must, aim float64
 	more      bool
+	// none says that ours must be zero.
+	none bool
 }
 
 func main() {
@@ -126,10 +129,14 @@ func (b *bench) report() error {
 			}
 			return fmt.Sprintf("%.3g MISSED", bound)
 		}
-		if strings.HasSuffix(verdict(r.must), "MISSED") {
+		must := verdict(r.must)
+		if r.none {
+			must = map[bool]string{true: "0 met", false: "0 MISSED"}[r.ours == 0]
+		}
+		if strings.HasSuffix(must, "MISSED") {
 			missed++
 		}
-		fmt.Fprintf(table, "%s\t%s %s\t%s\t%s\t%s\t%s\n", r.work, figure(r.ours), r.unit, against, ratio, verdict(r.must), strings.ToLower(verdict(r.aim)))
+		fmt.Fprintf(table, "%s\t%s %s\t%s\t%s\t%s\t%s\n", r.work, figure(r.ours), r.unit, against, ratio, must, strings.ToLower(verdict(r.aim)))
 	}
 	if err := table.Flush(); err != nil || missed == 0 {
 		return err

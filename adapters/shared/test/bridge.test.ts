@@ -124,8 +124,24 @@ bridged("a spent quota pauses the run, and a host's own retries are not repeated
   });
   const request = { script: `return agent("go")`, cwd, lend: agents };
   assert.equal((await bridge.call("run", request, failWith(402))).run.status, "paused");
-  assert.equal((await bridge.call("run", request, failWith(500))).run.agents.failed, 1);
+  assert.equal((await bridge.call("run", request, failWith(408))).run.agents.failed, 1);
   assert.equal(jobs, 2);
+});
+
+bridged("a host's agent that meets a 5xx is run again once its provider answers a probe", async (bridge, cwd) => {
+  const prompts: string[] = [];
+  const { run } = await bridge.call(
+    "run",
+    { script: `return agent("go")`, cwd, lend: agents },
+    {
+      async delegate(job) {
+        const first = prompts.push(job.prompt) === 1;
+        return first ? { text: "", usage, fault: { status: 500, message: "no" } } : { text: "done", usage };
+      },
+    },
+  );
+  assert.equal(run.status, "completed");
+  assert.deepEqual(prompts, ["go", "Reply with OK.", "go"]);
 });
 
 bridged("an agent that spends past the budget is cancelled", async (bridge, cwd) => {
