@@ -86,7 +86,9 @@ func TestAFlagThatCannotBeHonouredIsRefusedBeforeAnythingIsSpent(t *testing.T) {
 		"run find.js --fail-on low --dry-run", "run find.js --fail-on low --detach", "run find.js --format sarif --detach",
 		"result last --fail-on low", "resume last --fail-on low",
 	} {
-		u.exits(2, line)
+		if got := u.exits(2, line); strings.Contains(got.Stderr, "unknown flag") {
+			t.Errorf("%s: %s", line, got.Stderr)
+		}
 	}
 	if len(u.model.Requests()) > 0 || gjson.Get(u.exits(0, "list --json").Stdout, "#").Int() != 1 {
 		t.Error("a run began")

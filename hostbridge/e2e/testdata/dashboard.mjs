@@ -110,6 +110,16 @@ test("a limit is raised, and lost work is named", async () => {
   assert.deepEqual(await page.locator(".agent:visible .name").allTextContents(), ["fail"]);
 });
 
+test("a paused run shows what it has, and offers the limit that it needs", async () => {
+  await start("early", `await agent("a"); checkpoint({ title: "Found early" }); await agent("b")`, "--max-agents", "1");
+  await status("paused");
+  await page.getByRole("tab", { name: "Result" }).click();
+  await see(".tools", "Incomplete");
+  await see(".result", "Found early");
+  await press("Raise and resume");
+  await status("completed");
+});
+
 test("a rehearsal of 10,000 agents is labelled, and only the rows in sight exist", async () => {
   const script = `await parallel(Array.from({ length: 10000 }, (_, i) => () => agent("n" + (i + 1))))`;
   await start("wide", script, "--dry-run", "--max-agents", "10000");
