@@ -160,3 +160,12 @@ func TestStatusSaysWhatARunWaitsFor(t *testing.T) {
 		t.Errorf("a run with no process has %s", left.Stdout)
 	}
 }
+
+func TestTheResumeAfterACeilingOrARefusalWorksAsPrinted(t *testing.T) {
+	u := newUser(t)
+	u.Write("write.js", `await tools.write_file("out.txt", "x").catch(() => {})`)
+	for line, code := range map[string]int{"run find.js --max-tokens 100": 4, "run write.js": 3} {
+		_, printed, _ := strings.Cut(u.exits(code, line).Stderr, "Resume with: odw-wasm ")
+		u.exits(0, printed)
+	}
+}

@@ -3,9 +3,12 @@
 package cli_test
 
 import (
+	"bufio"
+	"errors"
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/creack/pty"
@@ -66,6 +69,39 @@ func TestAClosedOutputPausesTheRun(t *testing.T) {
 				t.Errorf("it ended with %v", err)
 			}
 			u.exits(0, "status last", "paused", "output was closed", "1/1 agents")
+		})
+	}
+}
+
+func TestProgressSaysWhatTheRunWaitsFor(t *testing.T) {
+	for name, open := range map[string]func() (*os.File, *os.File, error){"terminal": pty.Open, "pipe": os.Pipe} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			var told atomic.Bool
+			u.Configure(strings.Replace(mock.New(t, func(request mock.Request) mock.Response {
+				if request.Prompt == "first" || told.Load() {
+					return mock.Response{Text: "ok"}
+				}
+				return mock.Response{Status: 529, Body: "overloaded"}
+			}).Config("openai-chat"), "{", `{"daemon": {"outageTimeout": 60},`, 1))
+			reader, writer, err := open()
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer reader.Close()
+			command := u.Command("run", u.Write("two.js", `await agent("first"); await parallel([() => agent("a"), () => agent("b")])`))
+			command.Stderr = writer
+			if err := errors.Join(command.Start(), writer.Close()); err != nil {
+				t.Fatal(err)
+			}
+			for lines := bufio.NewScanner(reader); lines.Scan(); {
+				if strings.Contains(lines.Text(), "waiting for mock/m") && !strings.Contains(lines.Text(), "warning") {
+					told.Store(true)
+				}
+			}
+			if err := command.Wait(); err != nil || !told.Load() {
+				t.Errorf("it ended with %v; it said what it waited for: %v", err, told.Load())
+			}
 		})
 	}
 }

@@ -144,7 +144,7 @@ func (v *liveView) draw() {
 		width, height, _ := term.GetSize(int(os.Stderr.Fd()))
 		block = append(phaseLines(run), display.Headline(run)+", "+time.Since(v.began).Round(time.Second).String())
 		if waiting := display.Waiting(run); waiting != "" {
-			block = append(block, waiting)
+			block = append(block, strings.Split(waiting, "; ")...)
 		}
 		block = block[max(len(block)-max(height/2, 4), 0):]
 		for i, line := range block {
