@@ -90,8 +90,8 @@ func (w *window) trigger() {
 	w.Screenshot("running")
 	w.release()
 
-	answer := w.sees(inAnswer, "audit-auth: completed", "token counts are estimates", "echo has answered")
-	if !strings.Contains(answer, "src/admin.js") || strings.Contains(answer, "src/users.js") {
+	answer := w.sees(inAnswer, "audit-auth: completed", "token counts are estimates", "echo has answered", "src/admin.js")
+	if strings.Contains(answer, "src/users.js") {
 		w.t.Errorf("the result does not follow from the files:\n%s", answer)
 	}
 	w.sees(inTree, "audit-auth", "completed")
