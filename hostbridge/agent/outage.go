@@ -27,6 +27,8 @@ type Outages struct {
 	Timeout time.Duration
 	// Waiting is told what the run waits for because of a route, and "" once it no longer does.
 	Waiting func(route, what string)
+	// Back is told of a route that answers again.
+	Back func(route string)
 
 	reached sync.Map // the names of the providers whose servers have been found
 	mu      sync.Mutex
@@ -91,7 +93,9 @@ func (s *Outages) answered(route string, sent time.Time) {
 			return
 		}
 		close(o.over)
-		s.announce(o)
+		if s.announce(o); o.cause != nil {
+			s.Back(route)
+		}
 	}
 	*h = health{}
 }

@@ -228,8 +228,6 @@ func (e *Engine) waitFor(model, what string) {
 	e.progress.waitFor(model, what)
 	if what != "" {
 		e.say(store.EventWarning, "waiting for "+what)
-	} else if e.gate.Err() == nil {
-		e.say(store.EventLog, "The wait for "+model+" is over.")
 	}
 }
 
@@ -244,7 +242,10 @@ func (e *Engine) newCrew(past *store.History) *agent.Crew {
 	crew := &agent.Crew{
 		Module: e.job.Module, Models: e.job.Models, Attempts: e.job.Config.Daemon.RetryAttempts, Gate: e.gate, Warn: e.warn,
 		Ledger: budget.NewLedger(e.ceilings(), past.Spent, past.Uncertain), Caps: agent.NewCaps(past.ReplyCaps),
-		Outages: &agent.Outages{Timeout: time.Duration(e.job.Config.Daemon.OutageTimeout) * time.Second, Waiting: e.waitFor},
+		Outages: &agent.Outages{
+			Timeout: time.Duration(e.job.Config.Daemon.OutageTimeout) * time.Second, Waiting: e.waitFor,
+			Back: func(model string) { e.say(store.EventLog, model+" is back") },
+		},
 	}
 	crew.Chosen.Store(new(e.job.Run.Options.Limits))
 	return crew

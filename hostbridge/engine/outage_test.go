@@ -63,7 +63,7 @@ func TestAnOutageLosesNoAgent(t *testing.T) {
 					t.Errorf("the run waits for %q", what)
 				}
 				r.answerWith(echo)
-				r.ended(command).is("completed", "20").says("waiting for mock/m")
+				r.ended(command).is("completed", "20").says("waiting for mock/m", "\nmock/m is back")
 			})
 		}
 	}
