@@ -33,7 +33,7 @@ func TestOpenCodePlugin(t *testing.T) {
 		({ tool: { launch: { description: "Another plugin's tool", args: {}, execute: async () => "launched" } } }) }`)
 	o.Env = append(o.Env, "ODW_DEBUG=1")
 	git, _ := exec.LookPath("git")
-	for _, args := range []string{"init -q", "add src opencode.json", "-c user.name=t -c user.email=t@example.com commit -qm start"} {
+	for _, args := range []string{"init -q", "remote add origin https://example.invalid/app.git", "add src opencode.json", "-c user.name=t -c user.email=t@example.com commit -qm start"} {
 		command := exec.Command(git, strings.Fields(args)...)
 		command.Dir, command.Env = o.Project, o.Env
 		if output, err := command.CombinedOutput(); err != nil {
@@ -315,7 +315,7 @@ func backgroundRuns(t *testing.T, c *chat) {
 
 func worktreeChild(t *testing.T, c *chat) {
 	write := marshal(calling("write", object{"filePath": "apart.txt", "content": "x"}))
-	c.expect(running(`return agent(`+write+`, { isolation: "worktree" })`), "completed … on the branch", "once")
+	c.expect(running(`return agent(`+write+`, { isolation: "worktree" })`), "completed … left changes in the worktree", "once")
 	if made, _ := filepath.Glob(c.Home.Path("worktrees", "*", "apart.txt")); len(made) != 1 || c.exists("apart.txt") {
 		t.Errorf("the file is in %v, or in the project", made)
 	}

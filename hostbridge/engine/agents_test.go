@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"odw-wasm/hostbridge/provider/providertest"
+	"odw-wasm/hostbridge/worktree"
 )
 
 func (r *rig) file(name string) string {
@@ -201,8 +202,8 @@ func TestAWorktreeIsKeptOnlyIfItChanged(t *testing.T) {
 	r.commitAll()
 	r.run(`await parallel(["look", "edit"].map(p => () => agent(p, { isolation: "worktree" })))`, "--allow", "write").
 		is("completed", "").says(`"edit" left changes in the worktree`)
-	if trees := r.git("worktree", "list"); strings.Count(trees, "\n") != 2 || r.file("new.txt") != "" {
-		t.Errorf("worktrees:\n%s", trees)
+	if trees := worktree.Names(r.Home.Path("worktrees")); len(trees) != 1 || r.file("new.txt") != "" {
+		t.Errorf("worktrees: %q", trees)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"odw-wasm/hostbridge/agent"
 	"odw-wasm/hostbridge/backend"
@@ -91,18 +92,34 @@ func (e *Engine) attempt(c *call, task *agent.Task) (outcome agent.Outcome, err 
 		return outcome, &agent.Pause{Reason: "Codex's permission profile has rules on files, which would not cover their copies in a worktree; " +
 			"resume with a script that has no isolation, or from a chat without those rules"}
 	}
-	tree, err := worktree.Create(e.ctx, e.job.Run.Dir, e.job.Library.Home.Path("worktrees"), fmt.Sprintf("%s-%d", e.job.Run.ID, c.number))
+	trees, name := e.job.Library.Home.Path("worktrees"), fmt.Sprintf("%s-%d", e.job.Run.ID, c.number)
+	tree, err := worktree.Open(e.ctx, trees, name)
+	if err == nil {
+		err = tree.Locate(e.ctx, e.job.Run.Dir)
+	} else if errors.Is(err, os.ErrNotExist) {
+		tree, err = worktree.Create(e.ctx, e.job.Run.Dir, trees, name, nil)
+	}
 	if err != nil {
 		return outcome, cmp.Or[error](context.Cause(e.ctx), &agent.Failure{Code: agent.CodeBadOptions, Message: "isolation: " + err.Error()})
 	}
 	task.Place = e.placeAt(tree.Dir)
 	task.Place.Isolated = true
 	outcome, err = e.crew.Run(e.ctx, *task)
-	if kept, err := tree.Finish(context.WithoutCancel(e.ctx)); err != nil {
-		e.warn(fmt.Sprintf("the worktree %s could not be tidied: %v", tree.Dir, err))
-	} else if kept {
-		outcome.Note = fmt.Sprintf("%q left changes in the worktree %s, on the branch %s", task.Label, tree.Dir, tree.Branch)
+	tidying := context.WithoutCancel(e.ctx)
+	branches, unpublished := tree.Publish(tidying)
+	changed, unlisted := tree.Changed(tidying)
+	untidy := errors.Join(unpublished, unlisted)
+	if len(branches)+len(changed) > 0 {
+		outcome.Note = fmt.Sprintf("%q left changes in the worktree %s", task.Label, tree.Dir)
+		if len(branches) > 0 {
+			outcome.Note += ", and commits on " + strings.Join(branches, ", ")
+		}
 		e.warn(outcome.Note)
+	} else if untidy == nil {
+		untidy = tree.Remove(tidying)
+	}
+	if untidy != nil {
+		e.warn(fmt.Sprintf("the worktree %s could not be tidied: %v", tree.Dir, untidy))
 	}
 	return outcome, err
 }

@@ -1,0 +1,125 @@
+package worktree
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const recordSuffix = ".json"
+
+// slot is the absolute path of a tree's folder. Its record and lock lie beside it.
+type slot string
+
+// record is what is known of a tree apart from its own files, which the agent may change.
+type record struct {
+	Branch string `json:"branch"`
+	Base   string `json:"base"`
+	// Ready is false while the tree is being made or removed.
+	Ready bool `json:"ready"`
+	// GitDir is the project's git folder, or empty for a linked worktree.
+	GitDir string `json:"gitDir,omitempty"`
+	Prefix string `json:"prefix,omitempty"`
+	// Refs holds the refs that were copied, and what each pointed to.
+	Refs map[string]string `json:"refs,omitempty"`
+	// Published holds the branches that the project was given, by the key of their source.
+	Published map[string]publication `json:"published,omitempty"`
+}
+
+type publication struct {
+	Branch string `json:"branch"`
+	Commit string `json:"commit"`
+}
+
+func (r record) tree(at slot) *Tree {
+	return &Tree{Dir: filepath.Join(string(at), r.Prefix), Top: string(at), Branch: r.Branch, Base: r.Base, Linked: r.GitDir == ""}
+}
+
+func slotFor(parentDir, name string) (slot, error) {
+	top, err := filepath.Abs(filepath.Join(parentDir, safeName(name)))
+	return slot(top), err
+}
+
+// safeName makes a name fit for a folder and a branch, and keeps different names apart.
+func safeName(name string) string {
+	safe := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_' {
+			return r
+		}
+		return '-'
+	}, strings.ToLower(name))
+	if safe == name && name != "" && len(name) <= 60 {
+		return name
+	}
+	return fmt.Sprintf("%.50s-%08x", safe, crc32.ChecksumIEEE([]byte(name)))
+}
+
+func (s slot) name() string       { return filepath.Base(string(s)) }
+func (s slot) recordFile() string { return string(s) + recordSuffix }
+
+func (s slot) load() (r record, err error) {
+	data, err := os.ReadFile(s.recordFile())
+	if err != nil {
+		return r, err
+	}
+	if err := json.Unmarshal(data, &r); err != nil {
+		return r, fmt.Errorf("%s: %w", s.recordFile(), err)
+	}
+	return r, nil
+}
+
+// loadWhole is load for a tree that is ready and still there.
+func (s slot) loadWhole() (record, error) {
+	r, err := s.load()
+	if err != nil {
+		return r, err
+	} else if !r.Ready {
+		return r, fmt.Errorf("the worktree %s is unfinished: %w", s, fs.ErrNotExist)
+	}
+	_, err = os.Stat(string(s))
+	return r, err
+}
+
+func (s slot) save(r record) error {
+	data, _ := json.Marshal(r)
+	draft, err := os.OpenFile(s.recordFile()+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(data)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), s.recordFile())
+}
+
+// lock waits until nobody else is making, publishing or removing the tree.
+func (s slot) lock(ctx context.Context) (unlock func(), err error) {
+	for {
+		lock := flock.New(string(s) + ".lock")
+		if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+			return nil, err
+		}
+		held, err := lock.Stat()
+		if err != nil {
+			return nil, errors.Join(err, lock.Close())
+		}
+		// Its last holder may have removed the file that this one waited on.
+		if named, err := os.Stat(lock.Path()); err == nil && os.SameFile(held, named) {
+			return func() {
+				_ = os.Remove(lock.Path())
+				_ = lock.Close()
+			}, nil
+		}
+		_ = lock.Close()
+	}
+}
