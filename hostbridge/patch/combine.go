@@ -47,9 +47,13 @@ func (t *table) leads(a, b *revision) bool {
 	if !first.precedes(second) {
 		return false
 	}
+	if first.end < second.start-second.slack {
+		return true
+	}
 	// An insertion that the hunk beside it also holds may be meant once or twice.
-	return first.end < second.start-second.slack ||
-		!(first.inserts() && t.repeats(a.added(first), b.added(second)) || second.inserts() && t.repeats(b.added(second), a.added(first)))
+	doubtful := first.inserts() && t.repeats(a.added(first), b.added(second)) ||
+		second.inserts() && t.repeats(b.added(second), a.added(first))
+	return !doubtful
 }
 
 // precedes reports whether h comes before next when both are at their highest and at their lowest,
