@@ -108,7 +108,7 @@ func TestATreeWithoutItsRepositoryIsNotTheOneAroundIt(t *testing.T) {
 	project, _ := repository(t)
 	tree := create(t, project, filepath.Join(project, "trees"), "a")
 	sh(t, tree.Top, "rm -rf .git")
-	if branches, err := tree.Publish(t.Context()); err == nil {
-		t.Errorf("published %q", branches)
+	if names, err := tree.Changed(t.Context()); err == nil {
+		t.Errorf("listed %q", names)
 	}
 }
