@@ -33,6 +33,7 @@ type agent struct {
 	turns     []Turn
 	outcome   Outcome
 	box       *tools.Box
+	sight     *tools.Sight
 	// changing is the index of the call with side effects that is under way, or nil.
 	changing *int
 	// resultLimit is the most bytes of one tool result that the model is sent, once its context has overflowed.
@@ -51,7 +52,13 @@ type agent struct {
 func (c *Crew) Run(ctx context.Context, task Task) (Outcome, error) {
 	a := &agent{Crew: c, Task: task, ctx: ctx, gate: c.Gate, turns: task.Earlier.turns}
 	config := task.Place.Tools
-	config.Allow = a.permit
+	a.sight = &tools.Sight{Shown: a.shown}
+	for _, turn := range a.turns[:max(len(a.turns)-1, 0)] {
+		for _, result := range turn.results {
+			a.sight.Note(result.saw)
+		}
+	}
+	config.Allow, config.Sight = a.permit, a.sight
 	a.box = tools.New(config)
 	if task.Timeout > 0 {
 		late := &Failure{CodeTimeout, fmt.Sprintf("the agent did not finish within its timeout of %v", task.Timeout)}
@@ -93,8 +100,8 @@ func (a *agent) run() (err error) {
 	for _, note := range a.route.Notes {
 		a.Warn(note)
 	}
-	if a.Earlier.regrant {
-		a.correct("", "The user may since have granted what was refused. Try what you could not do, and do not repeat what is done.")
+	if code, message := a.Earlier.news(); message != "" && len(a.turns) > 0 {
+		a.correct(code, message)
 	}
 	return a.converse()
 }
@@ -105,6 +112,15 @@ func (a *agent) converse() error {
 	for {
 		if err := a.runTools(); err != nil {
 			return err
+		}
+		if reply, answer := a.Earlier.next(a.turns); answer != nil {
+			a.outcome.Text, a.outcome.IsJSON, a.outcome.Shortfall = answer.Body, answer.IsJSON, answer.Message
+			return nil
+		} else if reply != nil {
+			if err := a.keep(newTurn(*reply)).Wait(); err != nil {
+				return err
+			}
+			continue
 		}
 		if toolTurns == a.MaxTurns && a.outcome.Shortfall == "" {
 			a.outcome.Shortfall = fmt.Sprintf("it had to answer after its limit of %d tool turns", a.MaxTurns)

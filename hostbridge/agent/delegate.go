@@ -62,7 +62,7 @@ func (a *agent) delegate(runner backend.Runner, target abi.Target) (*provider.Re
 			interrupt(&Pause{err.Error()})
 		}
 	}
-	outcome, err := runner.Run(ctx, target, job)
+	outcome, err := a.runWatched(ctx, runner, target, job)
 	reporting.Lock()
 	over = true
 	reporting.Unlock()
@@ -94,7 +94,7 @@ func (a *agent) mayDelegate(target abi.Target) error {
 	}
 	refusal, ok, err := a.Place.Admit(a.ctx)
 	if ok && target.Adapter == "command" {
-		ok, err = a.Place.Tools.Allow(a.ctx, tools.Shell, "run the program behind "+target.Slug)
+		ok, err = a.Place.Tools.Allow(a.ctx, tools.Request{Permission: tools.Shell, Action: "run the program behind " + target.Slug})
 		refusal = tools.Result{Refused: tools.Shell, Text: target.Slug + " runs a program, which needs --allow shell"}
 	}
 	if ok || err != nil {
@@ -111,7 +111,7 @@ func (a *agent) job() backend.Job {
 		Dir: a.Place.Dir, Allowed: a.Place.Allowed(), Tools: []string{}, Started: a.Place.Started,
 		Isolated: a.Place.Isolated, Profile: a.Place.Profile, MaxTurns: a.MaxTurns, Temperature: a.Temperature,
 		Allow: func(ctx context.Context, permission, action string) (bool, error) {
-			return a.Place.Allow(ctx, tools.Permission(permission), action)
+			return a.Place.Allow(ctx, tools.Request{Permission: tools.Permission(permission), Action: action})
 		},
 	}
 	if a.Capped {

@@ -19,7 +19,7 @@ type Place struct {
 	Broad bool
 	Tools tools.Config
 	// Allow asks for a permission, and Allowed lists those granted for the whole run.
-	Allow   func(ctx context.Context, permission tools.Permission, action string) (bool, error)
+	Allow   func(context.Context, tools.Request) (bool, error)
 	Allowed func() []string
 	Sandbox *Sandbox
 	// Profile holds a Codex chat's rules on files. Tools heeds them.
@@ -35,6 +35,6 @@ func (p Place) Admit(ctx context.Context) (refusal tools.Result, ok bool, err er
 	if !p.Broad {
 		return refusal, true, nil
 	}
-	ok, err = p.Allow(ctx, Home, "let agents read everything under "+p.Dir)
+	ok, err = p.Allow(ctx, tools.Request{Permission: Home, Action: "let agents read everything under " + p.Dir})
 	return tools.Result{Failed: true, Refused: Home, Text: "Refused: the project holds the user's whole home folder, which needs --allow home."}, ok, err
 }

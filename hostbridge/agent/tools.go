@@ -24,12 +24,16 @@ func (a *agent) runTools() error {
 		return nil
 	}
 	turn := &a.turns[len(a.turns)-1]
+	a.sight.Look()
+	for _, earlier := range turn.results {
+		a.sight.Note(earlier.saw)
+	}
 	var reads []int
 	for i, call := range turn.calls {
 		switch {
 		case turn.results[i].done:
 		case turn.results[i].started:
-			a.report(i, tools.Result{Text: outcomeUnknown, Failed: true, Wrote: true})
+			a.report(i, tools.Result{Text: outcomeUnknown, Failed: true, Wrote: true, Lasting: true})
 		case tools.ReadOnly(call.Name, call.Arguments):
 			reads = append(reads, i)
 		default:
@@ -85,24 +89,25 @@ func (a *agent) change(i int) error {
 
 // announce has the journal know of a change before it begins, so that a crash never leads to a second run.
 func (a *agent) announce(i int) error {
-	return a.note(i, store.Event{Type: store.EventToolCall}).Wait()
+	lasting := a.Place.Tools.Lasting(a.call(i).Name, a.call(i).Arguments)
+	return a.note(i, store.Event{Type: store.EventToolCall, Detail: store.Detail{Lasting: lasting}}).Wait()
 }
 
 // withdraw records that an announced change has not begun.
 func (a *agent) withdraw(i int) {
 	if a.turns[len(a.turns)-1].results[i].started {
-		a.note(i, store.Event{Type: store.EventToolResult, Detail: store.Detail{Code: codeNotRun}})
+		a.note(i, store.Event{Type: store.EventToolResult, Detail: store.Detail{Code: store.CodeNotRun}})
 	}
 }
 
 // permit asks for a tool's permission. Tools ask before they act, so a change is withdrawn while its question is open.
-func (a *agent) permit(ctx context.Context, permission tools.Permission, action string) (bool, error) {
+func (a *agent) permit(ctx context.Context, request tools.Request) (bool, error) {
 	allow := a.Place.Tools.Allow
-	if a.changing == nil || slices.Contains(a.Place.Allowed(), string(permission)) {
-		return allow(ctx, permission, action)
+	if a.changing == nil || slices.Contains(a.Place.Allowed(), string(request.Permission)) {
+		return allow(ctx, request)
 	}
 	a.withdraw(*a.changing)
-	if granted, err := allow(ctx, permission, action); !granted || err != nil {
+	if granted, err := allow(ctx, request); !granted || err != nil {
 		return false, err
 	}
 	return true, a.announce(*a.changing)
@@ -118,6 +123,9 @@ func (a *agent) callTool(call provider.Part) (tools.Result, error) {
 	if result, ok, err := a.Place.Admit(a.ctx); !ok {
 		return result, err
 	}
+	if refusal, repeats := a.Earlier.repeatsOutdated(a.turns, call); repeats {
+		return tools.Result{Text: refusal, Failed: true}, nil
+	}
 	if a.changing != nil {
 		if err := a.announce(*a.changing); err != nil {
 			return tools.Result{}, err
@@ -127,8 +135,11 @@ func (a *agent) callTool(call provider.Part) (tools.Result, error) {
 }
 
 func (a *agent) report(i int, result tools.Result) {
-	event := store.Event{Type: store.EventToolResult, Detail: store.Detail{Wrote: result.Wrote}, Body: result.Text}
+	event := store.Event{Type: store.EventToolResult, Detail: store.Detail{Wrote: result.Wrote, Lasting: result.Lasting, Saw: result.Saw}, Body: result.Text}
 	a.outcome.Wrote = a.outcome.Wrote || result.Wrote
+	if result.Shortfall != "" && result.Saw != nil && result.Saw.Snapshot != "" {
+		a.Warn("a command ran, but " + result.Shortfall)
+	}
 	if result.Failed {
 		event.Code = codeFailed
 	}

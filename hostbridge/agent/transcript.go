@@ -8,13 +8,13 @@ import (
 
 	"odw-wasm/hostbridge/provider"
 	"odw-wasm/hostbridge/store"
+	"odw-wasm/hostbridge/tools"
 )
 
 // Codes on the events inside an agent.
 const (
 	codeFailed = "failed"
-	codeNotRun = "not_run" // the tool has not begun after all, and may be waiting for its permission
-	codeMiss   = "miss"    // the reply lacked nothing but the schema
+	codeMiss   = "miss" // the reply lacked nothing but the schema
 )
 
 // Turn is a reply, and what the model was told after it.
@@ -32,6 +32,7 @@ type result struct {
 	text          string
 	failed, wrote bool
 	refused       string
+	saw           *store.Observation
 	// retold marks an earlier attempt's refusal that the model is told to try again. It stands until its permission is given.
 	retold bool
 }
@@ -45,61 +46,6 @@ func newTurn(reply provider.Message) Turn {
 	}
 	turn.results = make([]result, len(turn.calls))
 	return turn
-}
-
-// Transcript is the part of an earlier attempt that the next one goes on from.
-type Transcript struct {
-	turns []Turn
-	// regrant says that the model met a refusal and then changed things, so it cannot be taken back to the refusal.
-	regrant bool
-	// misses counts the tries at the schema that are used up.
-	misses int
-	// tried says that an attempt began, which matters on a backend that leaves no turns.
-	tried bool
-}
-
-// Len is the number of turns.
-func (t Transcript) Len() int { return len(t.turns) }
-
-// Recover reads a call's events. It keeps every finished side effect, and drops what would be better done
-// again: a failure's last words, and all that followed a refusal. If stale, the project has changed since,
-// and what the agent read is no use unless it has made changes of its own.
-func Recover(events []store.Event, stale bool) Transcript {
-	t := Transcript{tried: true}
-	for _, event := range events {
-		t.turns = apply(t.turns, event)
-	}
-	if stale && !anyWrote(t.turns) && !slices.ContainsFunc(events, func(event store.Event) bool { return event.Wrote }) {
-		t.turns = nil
-	}
-	refusal := slices.IndexFunc(t.turns, func(turn Turn) bool {
-		return slices.ContainsFunc(turn.results, func(r result) bool { return r.refused != "" })
-	})
-	if t.regrant = refusal >= 0 && anyWrote(t.turns[refusal+1:]); refusal >= 0 && !t.regrant {
-		t.turns = t.turns[:refusal+1]
-	}
-	for _, turn := range t.turns {
-		for i, r := range turn.results {
-			if r.refused != "" && t.regrant {
-				turn.results[i].retold = true
-			} else if r.refused != "" {
-				turn.results[i] = result{}
-			}
-		}
-	}
-	if last := len(t.turns) - 1; last >= 0 && t.turns[last].missed && !t.regrant && !ended(events[len(events)-1]) {
-		t.misses = len(slices.DeleteFunc(slices.Clone(t.turns), func(turn Turn) bool { return !turn.missed }))
-		return t
-	}
-	for len(t.turns) > 0 && len(t.turns[len(t.turns)-1].calls) == 0 {
-		t.turns = t.turns[:len(t.turns)-1]
-	}
-	t.turns = apply(t.turns, store.Event{Type: store.EventAgentStart, Detail: store.Detail{Index: len(t.turns)}})
-	return t
-}
-
-func ended(event store.Event) bool {
-	return event.Type == store.EventAgentComplete || event.Type == store.EventAgentFailed
 }
 
 func anyWrote(turns []Turn) bool {
@@ -127,10 +73,10 @@ func apply(turns []Turn, event store.Event) []Turn {
 		last.correction = ""
 	case event.Type == store.EventToolCall:
 		last.results[event.Index] = result{started: true, wrote: true}
-	case event.Type == store.EventToolResult && event.Code == codeNotRun:
+	case event.Type == store.EventToolResult && event.Code == store.CodeNotRun:
 		last.results[event.Index] = result{}
 	case event.Type == store.EventToolResult:
-		last.results[event.Index] = result{done: true, text: event.Body, failed: event.Code != "", wrote: event.Wrote, refused: strings.Join(event.Refused, "")}
+		last.results[event.Index] = result{done: true, text: event.Body, failed: event.Code != "", wrote: event.Wrote, refused: strings.Join(event.Refused, ""), saw: event.Saw}
 	case event.Type == store.EventCorrection:
 		last.correction, last.missed = event.Body, event.Code == codeMiss
 	}
@@ -173,4 +119,22 @@ func withoutCalls(reply provider.Message) provider.Message {
 		reply.Parts = append(reply.Parts, provider.Part{Kind: provider.PartText, Text: "(no answer)"})
 	}
 	return reply
+}
+
+// shown returns all that the model had been sent, or had written itself, before its last reply.
+func (a *agent) shown() []string {
+	texts := []string{a.System, a.Prompt}
+	for _, turn := range a.turns[:max(len(a.turns)-1, 0)] {
+		for _, result := range turn.results {
+			texts = append(texts, shorten(result.text, a.resultLimit))
+		}
+	}
+	for _, turn := range a.turns {
+		for i, call := range turn.calls {
+			if _, written := tools.Target(call.Name, call.Arguments); turn.results[i].done && turn.results[i].wrote {
+				texts = append(texts, written)
+			}
+		}
+	}
+	return texts
 }

@@ -69,7 +69,7 @@ func (l *lender) Complete(ctx context.Context, target abi.Target, request *provi
 	case reply.Fault != nil:
 		return nil, l.failure(reply.Fault, streamed > 0)
 	case len(reply.Parts) == 0:
-		return nil, l.broken(errors.New("the reply is empty"))
+		return nil, &provider.Error{Kind: provider.Transient, Accepted: true, Empty: true, Message: l.Name + ": the reply is empty"}
 	}
 	return &provider.Reply{Message: provider.Message{Role: provider.RoleAssistant, Parts: reply.Parts}}, nil
 }

@@ -27,7 +27,7 @@ func markdown(run *store.Run, page []string) string {
 	blocks := []string{fmt.Sprintf("**%s: %s.** %s, %s. Run `%s`.",
 		report.Escape(cmp.Or(text.Line(run.Name, 60), "Workflow")), display.Status(run), display.Agents(run.Agents), report.Escape(usage), run.ID)}
 	var remarks []string
-	for _, remark := range display.Remarks(run) {
+	for _, remark := range append(display.Remarks(run), display.NextOnChanges(run)...) {
 		remarks = append(remarks, "- "+report.Escape(strings.TrimPrefix(remark, "- ")))
 	}
 	if remarks != nil {

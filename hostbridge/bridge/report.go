@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"odw-wasm/hostbridge/bridge/protocol"
@@ -20,7 +21,7 @@ func view(run *store.Run) protocol.View {
 		Needs: display.Needs(run), Reached: display.Reached(run), Resumable: display.Resumable(run), Waiting: display.Waiting(run),
 	}
 	if run.Question != nil {
-		v.Approval = &protocol.Approval{Question: *run.Question, Text: display.Question(*run.Question)}
+		v.Approval = approvalOf(*run.Question)
 	}
 	for _, phase := range run.Phases {
 		v.Phases = append(v.Phases, cmp.Or(text.Line(phase.Title, 60), "Agents")+": "+display.Agents(phase.Agents))
@@ -29,6 +30,12 @@ func view(run *store.Run) protocol.View {
 		}
 	}
 	return v
+}
+
+func approvalOf(question store.Question) *protocol.Approval {
+	approval := &protocol.Approval{Question: question, Asker: display.Asker(question), Text: display.Approval(question)}
+	approval.Action, approval.Diff = display.Action(question), text.Printable(question.Diff)
+	return approval
 }
 
 // reportOn words a run whose result is loaded, with the page of it that begins at offset.
@@ -42,7 +49,7 @@ func reportOn(run *store.Run, offset int) (protocol.Report, error) {
 		return protocol.Report{}, err
 	}
 	report := protocol.Report{View: view(run), Failed: !run.Status.Active() && run.Status != store.Completed && run.Status != store.Partial}
-	lines := append([]string{report.Headline}, display.Remarks(display.EditorTool.Run(run))...)
+	lines := slices.Concat([]string{report.Headline}, display.Remarks(display.EditorTool.Run(run)), display.NextOnChanges(run))
 	switch {
 	case run.Question != nil:
 		lines = append(lines, "It is waiting for the user. "+display.Question(*run.Question))

@@ -137,7 +137,5 @@ func (s *server) confine(request runs.Request) (was *store.Run, err error) {
 }
 
 func (x *exchange) approve(ctx context.Context, question store.Question) (store.Answer, error) {
-	approval := protocol.Approval{Question: question, Text: display.Question(question)}
-	approval.Action = display.Action(question)
-	return callBack(ctx, x, protocol.Approve, approval, nil, 0)
+	return callBack(ctx, x, protocol.Approve, *approvalOf(question), nil, 0)
 }

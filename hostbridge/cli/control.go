@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"odw-wasm/hostbridge/display"
 	"odw-wasm/hostbridge/store"
+	"odw-wasm/hostbridge/text"
 )
 
 func (a *app) pauseCommand() *cobra.Command {
@@ -72,7 +72,7 @@ func (a *app) approveCommand() *cobra.Command {
 			return err
 		}
 		_, err = a.runs.Await(command.Context(), run.ID, func(run *store.Run) bool { return run.Question == nil || run.Question.ID != question.ID })
-		return errors.Join(err, printLines(display.Question(*question), "Answered: "+string(answer)))
+		return errors.Join(err, printLines(display.Approval(*question), "Answered: "+string(answer)))
 	}
 	return command
 }
@@ -82,7 +82,8 @@ func (a *app) pruneCommand() *cobra.Command {
 		Use:   "prune [ID...]",
 		Short: "Delete old runs",
 		Long: "Delete the named runs or, with none named, those that ended more than 30 days ago.\n" +
-			"A paused or interrupted run is deleted only by name or with --all. An active one never is.",
+			"A paused or interrupted run, or one with work in a worktree that is not yet applied, is deleted\n" +
+			"only by name or with --all, and that worktree is kept. An active run never is.",
 		ValidArgsFunction: a.completeRun,
 	}
 	flags := command.Flags()
@@ -91,7 +92,7 @@ func (a *app) pruneCommand() *cobra.Command {
 	all := flags.Bool("all", false, "delete every run that is not active, whatever its age")
 	dryRun := flags.Bool("dry-run", false, "only list what would be deleted")
 	command.MarkFlagsMutuallyExclusive("older-than", "all")
-	command.RunE = func(_ *cobra.Command, ids []string) error {
+	command.RunE = func(command *cobra.Command, ids []string) error {
 		if len(ids) > 0 && (*all || flags.Changed("older-than")) {
 			return errors.New("name runs, or choose them with --all or --older-than, but not both")
 		}
@@ -106,22 +107,23 @@ func (a *app) pruneCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		verb, deleted := "would be deleted", []string{}
-		if !*dryRun {
-			db, _ := a.runs.Store() // it has just been read
-			if err := db.Delete(doomed); err != nil {
-				return err
-			}
-			verb = "deleted"
-		}
-		for _, run := range doomed {
-			deleted = append(deleted, run.ID)
+		pruned, err := a.runs.Prune(command.Context(), doomed, *all || len(ids) > 0, *dryRun)
+		if err != nil {
+			return err
 		}
 		if *asJSON {
-			return printJSON(map[string]any{"deleted": deleted, "dryRun": *dryRun})
+			return printJSON(map[string]any{"deleted": pruned.Deleted, "worktrees": pruned.Worktrees, "dryRun": *dryRun})
 		}
-		fmt.Fprintf(os.Stderr, "Runs %s: %d\n", verb, len(deleted))
-		return printLines(deleted...)
+		verb := map[bool]string{false: "deleted", true: "would be deleted"}[*dryRun]
+		tell(fmt.Sprintf("Runs %s: %d", verb, len(pruned.Deleted)))
+		for _, tree := range pruned.Worktrees {
+			line := fmt.Sprintf("Worktree %s: %s", verb, tree.Dir)
+			if tree.Kept {
+				line = "Worktree kept: " + tree.Dir
+			}
+			tell(text.Printable(strings.TrimSuffix(line+"; "+tree.Reason, "; ")))
+		}
+		return printLines(pruned.Deleted...)
 	}
 	return command
 }

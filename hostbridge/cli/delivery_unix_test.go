@@ -17,7 +17,10 @@ import (
 )
 
 // atTerminal returns all that a command line writes to a terminal.
-func (u user) atTerminal(line string) string {
+func (u user) atTerminal(line string) string { return u.typing("", line) }
+
+// typing is [user.atTerminal] for a command that asks questions.
+func (u user) typing(typed, line string) string {
 	u.t.Helper()
 	command := u.Command(strings.Fields(line)...)
 	terminal, err := pty.Start(command)
@@ -25,7 +28,8 @@ func (u user) atTerminal(line string) string {
 		u.t.Fatal(err)
 	}
 	defer terminal.Close()
-	shown, _ := io.ReadAll(terminal) // it ends in an error once the command has
+	_, _ = terminal.WriteString(typed + "\x04") // the end of input is a no to any further question
+	shown, _ := io.ReadAll(terminal)            // it ends in an error once the command has
 	_ = command.Wait()
 	return string(shown)
 }
@@ -33,7 +37,7 @@ func (u user) atTerminal(line string) string {
 func TestATerminalGetsAReport(t *testing.T) {
 	u := newUser(t)
 	u.Env = append(u.Env, "NO_COLOR=1")
-	for _, line := range []string{"run find.js --args high --max-agents 1", "status last", "result last"} {
+	for _, line := range []string{"run find.js --args high --max-agents 1 --yes", "status last", "result last"} {
 		_, after, _ := strings.Cut(u.atTerminal(line), "finder: incomplete, 1 finding so far")
 		if !strings.Contains(after, "1. high  a.go:3") || !strings.Contains(after, "Resume with") {
 			t.Errorf("%s: after the verdict came %q", line, after)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -129,7 +130,7 @@ func (v *liveView) end(run *store.Run) {
 		v.pending = append(v.pending, phaseLines(run)...)
 	}
 	v.pending = append(v.pending, display.Headline(run)+", "+display.Elapsed(0, time.Since(v.began).Milliseconds()))
-	v.pending = append(v.pending, display.Reasons(run)...)
+	v.pending = slices.Concat(v.pending, display.Reasons(run), display.Outlook(run))
 	v.show(nil)
 }
 
@@ -211,7 +212,7 @@ func (v *liveView) pause(asking bool) {
 }
 
 func askAtTerminal(ctx context.Context, question store.Question, typed <-chan string) (store.Answer, error) {
-	fmt.Fprintln(os.Stderr, display.Question(question))
+	fmt.Fprintln(os.Stderr, display.Approval(question))
 	choices := "[o]nce, [a]lways in this run, or [n]o? "
 	if question.Permission == "" {
 		choices = "[y]es or [n]o? "

@@ -99,21 +99,35 @@ func Reasons(run *store.Run) (lines []string) {
 
 // Next says what a run's user can do about it on the command line. flags are added to a resume.
 func Next(run *store.Run, flags ...string) []string {
+	lines := NextOnChanges(run)
 	switch {
 	case run.Question != nil:
-		return []string{Question(*run.Question), "Answer with: odw-wasm approve " + run.ID}
+		lines = append(lines, Approval(*run.Question), "Answer with: odw-wasm approve "+run.ID)
 	case Resumable(run):
-		return []string{"Resume with: " + ResumeCommand(run, flags...)}
+		lines = append(lines, "Resume with: "+ResumeCommand(run, flags...))
 	}
-	return nil
+	return lines
 }
 
-// Question is what a person is asked. Nothing of it is cut, since they approve all of it.
+// Question says who asks for what. Nothing of it is cut, since a person approves all of it.
 func Question(question store.Question) string {
 	if question.Permission == "" {
 		return Action(question)
 	}
-	return fmt.Sprintf("The workflow needs the %s permission to %s", question.Permission, Action(question))
+	return fmt.Sprintf("%s needs the %s permission to %s", cmp.Or(Asker(question), "The workflow"), question.Permission, Action(question))
+}
+
+// Asker names the agent that asks, or is empty if the script does.
+func Asker(question store.Question) string {
+	if question.Agent == 0 {
+		return ""
+	}
+	return strings.TrimSuffix(fmt.Sprintf("Agent %d (%s)", question.Agent, text.Line(question.Label, 48)), " ()")
+}
+
+// Approval is all that a person must see to answer a question: the change, if it is about one, and then the question.
+func Approval(question store.Question) string {
+	return text.Printable(question.Diff) + Question(question)
 }
 
 // Action is what a question is about. A model's is one line, so that blank lines cannot push a part of it out of sight.
@@ -152,7 +166,7 @@ func Event(event store.Event) string {
 	case store.EventAlert:
 		line = "warning: " + event.Message
 	case store.EventQuestion:
-		line = Question(store.Question{Permission: event.Label, Action: event.Message})
+		line = Question(store.Question{Permission: event.Label, Action: event.Message, Agent: cmp.Or(event.Calls...)})
 	case store.EventAnswer:
 		line = "answered: " + cmp.Or(event.Code, "never")
 	case store.EventAgentCached:
@@ -163,6 +177,10 @@ func Event(event store.Event) string {
 		line = strings.TrimSuffix(fmt.Sprintf("%s finished: %s; %s", who, event.Label, event.Message), "; ")
 	case store.EventAgentFailed, store.EventStepFailed:
 		line = fmt.Sprintf("%s failed: %s: %s", who, event.Label, event.Message)
+	case store.EventTakenBack:
+		line = "took back the change to " + event.Change.Path
+	case store.EventPutBack:
+		line = "put back the change to " + event.Change.Path
 	case store.EventRetry:
 		line = fmt.Sprintf("%s tries again: %s", who, event.Message)
 	case store.EventCompacted:

@@ -315,7 +315,7 @@ func backgroundRuns(t *testing.T, c *chat) {
 
 func worktreeChild(t *testing.T, c *chat) {
 	write := marshal(calling("write", object{"filePath": "apart.txt", "content": "x"}))
-	c.expect(running(`return agent(`+write+`, { isolation: "worktree" })`), "completed … left changes in the worktree", "once")
+	c.expect(running(`return agent(`+write+`, { isolation: "worktree" })`), "completed … 1 isolated agent changed 1 file", "once")
 	if made, _ := filepath.Glob(c.Home.Path("worktrees", "*", "apart.txt")); len(made) != 1 || c.exists("apart.txt") {
 		t.Errorf("the file is in %v, or in the project", made)
 	}

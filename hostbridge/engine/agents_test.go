@@ -201,7 +201,7 @@ func TestAWorktreeIsKeptOnlyIfItChanged(t *testing.T) {
 	r.Write("a.txt", "a")
 	r.commitAll()
 	r.run(`await parallel(["look", "edit"].map(p => () => agent(p, { isolation: "worktree" })))`, "--allow", "write").
-		is("completed", "").says(`"edit" left changes in the worktree`)
+		is("completed", "").says("1 isolated agent changed 1 file")
 	if trees := worktree.Names(r.Home.Path("worktrees")); len(trees) != 1 || r.file("new.txt") != "" {
 		t.Errorf("worktrees: %q", trees)
 	}

@@ -41,17 +41,31 @@ func newApprovals(e *Engine) *approvals {
 	return a
 }
 
-func (a *approvals) allow(ctx context.Context, permission tools.Permission, action string) (bool, error) {
-	if !a.engine.job.Host.Sandbox.Permits(string(permission), false) {
+// allow asks for a permission that a call needs. Without a call, the engine does.
+func (a *approvals) allow(ctx context.Context, c *call, request tools.Request) (bool, error) {
+	question := store.Question{Permission: string(request.Permission), Action: request.Action, Diff: request.Diff}
+	if !a.engine.job.Host.Sandbox.Permits(question.Permission, false) {
 		return false, nil
 	}
-	granted, _, err := a.decide(ctx, string(permission), action)
+	if c != nil && c.spec != nil {
+		question.Agent, question.Label = c.number, c.label()
+	}
+	granted, _, err := a.decide(ctx, question)
 	return granted, err
 }
 
 // confirm asks whether to go ahead with something that needs no permission. asked is false if nobody could be.
 func (a *approvals) confirm(question string) (yes, asked bool, err error) {
-	return a.decide(a.engine.ctx, "", question)
+	return a.decide(a.engine.ctx, store.Question{Action: question})
+}
+
+// offer is [approvals.confirm] for a question whose answer says nothing of the next.
+func (a *approvals) offer(question string) (yes bool, err error) {
+	yes, _, err = a.confirm(question)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.settled, "")
+	return yes, err
 }
 
 // allowed lists the permissions of tools that hold for the whole run.
@@ -70,8 +84,8 @@ func (a *approvals) lookUp(permission string) (granted, known bool) {
 	return granted, known
 }
 
-func (a *approvals) decide(ctx context.Context, permission, action string) (granted, asked bool, err error) {
-	e := a.engine
+func (a *approvals) decide(ctx context.Context, question store.Question) (granted, asked bool, err error) {
+	e, permission := a.engine, question.Permission
 	if granted, known := a.lookUp(permission); known {
 		return granted, true, nil
 	}
@@ -90,7 +104,7 @@ func (a *approvals) decide(ctx context.Context, permission, action string) (gran
 	if granted, known := a.lookUp(permission); known {
 		return granted, true, nil
 	}
-	answer, err := a.ask(ctx, permission, action)
+	answer, err := a.ask(ctx, question)
 	if err != nil {
 		return false, false, err
 	}
@@ -107,16 +121,19 @@ func (a *approvals) decide(ctx context.Context, permission, action string) (gran
 }
 
 // ask opens a question to the host and to other processes, and takes the first answer.
-func (a *approvals) ask(ctx context.Context, permission, action string) (answer store.Answer, err error) {
+func (a *approvals) ask(ctx context.Context, question store.Question) (answer store.Answer, err error) {
 	e := a.engine
 	answers := make(chan store.Answer, 1)
 	a.mu.Lock()
 	a.lastID++
-	question := store.Question{ID: a.lastID, Permission: permission, Action: action}
+	question.ID = a.lastID
 	a.answers = answers
 	a.mu.Unlock()
 
-	detail := store.Detail{Index: question.ID, Label: permission, Message: action}
+	detail := store.Detail{Index: question.ID, Label: question.Permission, Message: question.Action}
+	if question.Agent != 0 {
+		detail.Calls = []int{question.Agent}
+	}
 	e.progress.update(func(run *store.Run) { run.Status, run.Question = store.Waiting, &question })
 	e.progress.save(e.job.Journal, store.Event{Type: store.EventQuestion, Detail: detail})
 	defer func() {

@@ -1,14 +1,17 @@
 package engine
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"io"
 	"strconv"
 
 	"odw-wasm/hostbridge/budget"
+	"odw-wasm/hostbridge/record"
 	"odw-wasm/hostbridge/script"
 	"odw-wasm/hostbridge/store"
+	"odw-wasm/hostbridge/text"
 )
 
 // call is something that the script is waiting for.
@@ -22,8 +25,11 @@ type call struct {
 	past   *store.Call
 	// plans marks an agent of the planner, whose failure loses no work.
 	plans bool
-	// stale says that the project has changed since past was recorded.
-	stale bool
+	// replay checks past against the project, and review is what that showed.
+	replay record.Replay
+	review *review
+	// isolated holds the isolated agents whose answers the script had when it made the call.
+	isolated []*call
 	// usage covers all of the call's attempts. Its worker owns it until the result is stored.
 	usage budget.Usage
 	// round is an agent's round in a rehearsal.
@@ -32,9 +38,16 @@ type call struct {
 	notBefore int64
 }
 
+// label is an agent's, or else the opening of its prompt.
+func (c *call) label() string { return cmp.Or(c.Label, text.Line(c.Text, 48)) }
+
 // finished says whether the journal holds a result that was not held back by a refusal.
 func (c *call) finished() bool {
-	return c.past != nil && c.past.Status == store.CallCompleted && len(c.past.Refused) == 0
+	if c.past == nil || len(c.past.Refused) > 0 {
+		return false
+	}
+	// That a file was not there is a result too.
+	return c.past.Status == store.CallCompleted || c.Kind == script.KindTool && c.past.Status == store.CallFailed && c.past.Steps[0].Saw != nil
 }
 
 // number finds a call in the journal by its key, or else gives it the next number.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,12 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
+	"odw-wasm/hostbridge/display"
 	"odw-wasm/hostbridge/script"
 	"odw-wasm/hostbridge/store"
 	"odw-wasm/hostbridge/text"
-	"odw-wasm/hostbridge/tools"
 )
 
 const (
@@ -42,7 +41,12 @@ type driver struct {
 	// armed holds the ids of the timers that the script still waits for.
 	armed map[int]bool
 
-	staleness staleness
+	// outdated is what the replay has found changed, and isolated holds the isolated agents that have answered.
+	outdated outdated
+	isolated []*call
+	// lastLasting is the place in the journal of the last effect that is outside the record.
+	lastLasting int64
+	format1     format1
 	// reused holds the agents that were answered from the journal and are not yet noted in it.
 	reused                  []int
 	queuedBytes, idleTimers int
@@ -63,14 +67,18 @@ func (e *Engine) drive() (result string, err error) {
 	d.world.Now = e.job.Run.CreatedAt
 	if history := e.job.History; history != nil {
 		d.log.recall(history.Other)
-		d.staleness.recall(history)
+		if err := d.recall(history); err != nil {
+			return "", err
+		}
 	}
 	if d.vm, err = script.NewVM(e.gate, d, script.MaxBusy); err != nil {
-		return "", err
+		return "", cmp.Or(context.Cause(e.gate), err)
 	}
 	defer d.vm.Close()
 	defer d.noteReused()
+	defer d.noteOutdated()
 
+	e.replaying = e.job.History != nil
 	input := e.input()
 	if plan := e.job.Plan; plan != nil && plan.ID == e.job.Run.ID {
 		d.world.Tokens, d.world.CostUSD = plan.Usage.Tokens(), plan.Usage.Dollars()
@@ -97,7 +105,7 @@ func (e *Engine) drive() (result string, err error) {
 func (d *driver) noteDropped() {
 	dropped := 0
 	for _, c := range slices.AppendSeq(d.fresh, maps.Values(d.live)) {
-		if c.Kind == script.KindAgent && !d.raced || c.Kind == script.KindTool && !tools.ReadOnly(c.Text, c.Options) {
+		if c.Kind == script.KindAgent && !d.raced || c.Kind == script.KindTool && changes(c) {
 			dropped++
 		}
 	}
@@ -108,14 +116,13 @@ func (d *driver) noteDropped() {
 
 func (e *Engine) input() script.Input {
 	run := e.job.Run
-	return script.Input{Args: e.job.Args, Seed: run.Seed, Now: run.CreatedAt, TotalTokens: run.Options.MaxTokens, Limits: run.Limits, Concurrency: e.agents.width}
+	return script.Input{Format1: e.job.History != nil && e.job.History.Format1, Args: e.job.Args, Seed: run.Seed, Now: run.CreatedAt, TotalTokens: run.Options.MaxTokens, Limits: run.Limits, Concurrency: e.agents.width}
 }
 
 // step gives the idle script the earliest recorded result or, only if there is none, a live one.
 func (d *driver) step() error {
 	if d.recorded.Len() > 0 {
-		d.replay(d.recorded.pop())
-		return nil
+		return d.replay(d.recorded.pop())
 	}
 	d.noteReused()
 	if len(d.fresh) > 0 {
@@ -134,30 +141,37 @@ func (d *driver) step() error {
 		if event.Code != "" {
 			result = script.Result{Text: event.Message, Code: event.Code}
 		}
-		var wroteAt int64
-		if event.Wrote {
-			wroteAt = event.Seq
-		} else if c.past != nil {
-			wroteAt = c.past.WroteAt
-		}
-		d.staleness.saw(event.Seq, wroteAt)
+		d.record.Forget()
 		d.deliver(c, result, event.At)
 		return nil
 	}
 	return d.wait()
 }
 
-func (d *driver) replay(c *call) {
+// replay answers a finished call from the journal if it stands, and otherwise leaves it to run again.
+func (d *driver) replay(c *call) error {
+	if err := d.examine(c); err != nil {
+		return err
+	} else if c.review.again {
+		d.fresh = append(d.fresh, c)
+		return nil
+	}
 	c.usage = c.past.Usage
 	d.progress.reuse(c)
 	if c.Kind == script.KindAgent {
 		d.reused = append(d.reused, c.number)
 		d.launched++
 		d.admitted.Add(1)
+	} else if len(c.past.Steps) > 0 {
+		d.sight.Note(c.past.Steps[0].Saw)
 	}
-	d.staleness.saw(c.past.Seq, c.past.WroteAt)
-	d.deliver(c, script.Result{Text: c.past.Result, IsJSON: c.past.IsJSON}, c.past.EndedAt)
+	result := script.Result{Text: c.past.Result, IsJSON: c.past.IsJSON}
+	if c.past.Status == store.CallFailed {
+		result = script.Result{Text: c.past.Error, Code: codeToolFailed}
+	}
+	d.deliver(c, result, c.past.EndedAt)
 	c.past.Result = ""
+	return nil
 }
 
 func (d *driver) deliver(c *call, result script.Result, at int64) {
@@ -167,6 +181,9 @@ func (d *driver) deliver(c *call, result script.Result, at int64) {
 			return
 		}
 		delete(d.armed, c.ID)
+	}
+	if c.Kind == script.KindAgent && c.spec.isolated && result.Code == "" {
+		d.isolated = append(d.isolated, c)
 	}
 	if c.Kind == script.KindPlan {
 		c.usage = planUsage(result.Text)
@@ -196,14 +213,16 @@ func (d *driver) launch() error {
 		return err
 	}
 	for _, c := range fresh {
-		if c.stale && c.finished() && c.past.Wrote {
-			if again, err := d.confirmRepeat(c); err != nil {
+		if c.past == nil {
+			d.outdated.noteNew(c)
+		} else if c.review == nil {
+			if err := d.examine(c); err != nil {
 				return err
-			} else if !again {
-				d.recorded.push(c.past.Seq, c)
-				continue
 			}
 		}
+	}
+	d.record.Align()
+	for _, c := range fresh {
 		switch c.Kind {
 		case script.KindTimer:
 			d.timers.push(now+delay(c), c)
@@ -239,30 +258,13 @@ func (d *driver) confirmSize(fresh []*call) error {
 		return nil
 	}
 	d.confirmed = true
-	limits := d.job.Run.Limits
-	yes, _, err := d.approvals.confirm(fmt.Sprintf("Run %s (%d agents or more; at most %s tokens and $%.2f)?",
-		text.Line(d.Snapshot().Name, 60), d.launched, humanize.Comma(limits.MaxTokens), limits.MaxCostUSD))
+	question := fmt.Sprintf("Run %s (%d agents or more; %s)?", text.Line(d.Snapshot().Name, 60), d.launched, display.Budget(d.job.Run.Limits))
+	yes, _, err := d.approvals.confirm(question)
 	if err == nil && !yes {
 		d.Pause(fmt.Sprintf("a run of %d agents or more needs the user's yes, and did not get it", d.launched))
 		return context.Cause(d.gate)
 	}
 	return err
-}
-
-// confirmRepeat asks before a call that changed the project is run a second time.
-func (d *driver) confirmRepeat(c *call) (bool, error) {
-	what := fmt.Sprintf("%q had side effects, and the project has changed since", c.past.Label)
-	again, asked, err := d.approvals.confirm(what + ". Run it again?")
-	switch {
-	case err != nil:
-		return false, err
-	case !asked:
-		d.Pause(what + "; resume with --yes to run it again")
-		return false, context.Cause(d.gate)
-	case !again:
-		d.progress.lose(what + ", but its earlier result was used")
-	}
-	return again, nil
 }
 
 // wait blocks until a result is stored, a timer is due or the gate shuts.
@@ -336,8 +338,11 @@ func (d *driver) Issue(issued script.Call) error {
 	}
 	c.key = d.keys.next(c.Kind, identity, c.Text)
 	d.number(c)
-	c.stale = c.past != nil && c.past.Seq < d.staleness.before && c.Kind != script.KindPlan
-	if c.finished() && !c.stale && (c.Kind != script.KindTool || c.Text != tools.ReadChunks) {
+	if c.isolated = d.isolated; c.past != nil {
+		c.replay = d.record.Expect(c.number, store.Changes(c.past.Steps))
+		delete(d.outdated.unreached, c.number)
+	}
+	if c.finished() {
 		d.recorded.push(c.past.Seq, c)
 	} else {
 		d.fresh = append(d.fresh, c)
@@ -357,7 +362,7 @@ func (d *driver) admit(c *call) {
 }
 
 // ChunkText implements [script.Host].
-func (e *Engine) ChunkText(digest string) (string, error) { return e.chunks.Text(digest) }
+func (e *Engine) ChunkText(digest string) (string, error) { return e.spool.Text(digest) }
 
 // Withdraw implements [script.Host].
 func (d *driver) Withdraw(id int) { delete(d.armed, id) }

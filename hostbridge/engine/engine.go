@@ -17,9 +17,11 @@ import (
 	"odw-wasm/hostbridge/budget"
 	"odw-wasm/hostbridge/library"
 	"odw-wasm/hostbridge/planner"
+	"odw-wasm/hostbridge/record"
 	"odw-wasm/hostbridge/script"
+	"odw-wasm/hostbridge/spool"
 	"odw-wasm/hostbridge/store"
-	"odw-wasm/hostbridge/tools/chunks"
+	"odw-wasm/hostbridge/tools"
 	"odw-wasm/hostbridge/tools/git"
 	"odw-wasm/wasm"
 )
@@ -43,6 +45,8 @@ type Job struct {
 	Module  *wasm.Client
 	// Models is nil in a rehearsal.
 	Models *agent.Models
+	// Prices stands in for Models in a rehearsal, only to price its forecast.
+	Prices *agent.Models
 	Config abi.Config
 	// SecretVariables are kept from the environment of commands.
 	SecretVariables []string
@@ -63,6 +67,8 @@ type Host struct {
 	Yes bool
 	// Watched says that a person is there to be asked before a run that is forecast to be costly.
 	Watched bool
+	// AgentCap, if set, is the most agents that a run may be offered.
+	AgentCap int
 	// ConfirmAbove, if set, confirms any run that is seen to need more agents than this, and no smaller one.
 	ConfirmAbove int
 	// Sandbox, if not nil, bounds what the run's permissions allow.
@@ -90,12 +96,20 @@ type Engine struct {
 	// agents and steps each run a limited number of calls at once.
 	agents, steps lane
 	inbox         inbox
-	// chunks holds the text that readChunks() has read, and tracked the files in git's index.
-	chunks  chunks.Spool
+	// spool holds the text that readChunks() has read and the contents that the record may need, and tracked the files in git's index.
+	spool   spool.Spool
 	tracked git.Tracked
+	// record holds the run's changes. changed says that the run's list of them is behind, and mayChange that there can be any.
+	record    *record.Record
+	changed   atomic.Bool
+	mayChange bool
+	// sight is what the script itself has seen of the files.
+	sight tools.Sight
 	// past holds the journal's calls by key, and lastNumber is the highest number that a call has.
 	past       map[string]*store.Call
 	lastNumber atomic.Int64
+	// replaying says that the script of a resumed run has begun.
+	replaying bool
 	// confirmed says that a person has agreed to the run.
 	confirmed bool
 	// broad says that the project holds the user's whole home.
@@ -122,9 +136,10 @@ func New(job Job) *Engine {
 	e.steps.width = e.agents.width
 	e.approvals = newApprovals(e)
 	e.specs = e.newSpecs(e.warn)
-	e.chunks.Dir = string(job.Library.Home)
+	e.spool.Dir = string(job.Library.Home)
 	e.broad = HoldsHome(job.Run.Dir)
 	job.Journal.Committed = e.committed
+	e.openRecord()
 	e.begin()
 	return e
 }
@@ -169,7 +184,7 @@ func (e *Engine) Run(ctx context.Context) *store.Run {
 	e.agents.wait()
 	e.abort(nil)
 	watcher.Wait()
-	e.chunks.Close()
+	defer e.spool.Close()
 	return e.finish(result)
 }
 
@@ -207,6 +222,7 @@ func (e *Engine) watch() {
 				e.approvals.answer(request.Question, store.Answer(request.Action))
 			}
 		}
+		e.listChanges()
 		e.progress.save(e.job.Journal)
 	}
 }

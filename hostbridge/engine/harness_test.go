@@ -39,6 +39,11 @@ func echo(r request) response { return response{Text: "re: " + r.Prompt} }
 func newRig(t *testing.T, answer func(request) response, programs ...string) *rig {
 	t.Helper()
 	t.Parallel()
+	return makeRig(t, answer, programs...)
+}
+
+func makeRig(t *testing.T, answer func(request) response, programs ...string) *rig {
+	t.Helper()
 	r := &rig{Sandbox: hosttest.New(t, programs...), t: t, answer: answer}
 	r.mock = providertest.New(t, func(asked request) response {
 		r.mu.Lock()
@@ -210,5 +215,20 @@ func using(calls ...string) func(request) response {
 func costing(input, output int64) func(request) response {
 	return func(r request) response {
 		return response{Text: "ok", Usage: provider.Usage{Input: input, Output: min(output, int64(r.MaxTokens))}}
+	}
+}
+
+// reading reads the file that its prompt names, and tells what it got.
+func reading(r request) response {
+	return using("read_file", fmt.Sprintf(`{"path":%q}`, r.Prompt))(r)
+}
+
+// wantFiles takes names and contents in turn. A file that is missing counts as empty.
+func (r *rig) wantFiles(pairs ...string) {
+	r.t.Helper()
+	for pair := range slices.Chunk(pairs, 2) {
+		if got := r.file(pair[0]); got != pair[1] {
+			r.t.Fatalf("%s holds %q, want %q", pair[0], got, pair[1])
+		}
 	}
 }

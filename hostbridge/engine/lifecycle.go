@@ -16,7 +16,7 @@ func (e *Engine) begin() {
 	past := e.job.History
 	if past == nil {
 		past = &store.History{}
-		e.say(store.EventStarted, e.job.Run.Name)
+		e.job.Journal.Append(store.Event{Type: store.EventStarted, Detail: store.Detail{Message: e.job.Run.Name, Index: store.Format}})
 	} else {
 		e.takeOver(past)
 	}
@@ -45,7 +45,7 @@ func (e *Engine) takeOver(past *store.History) {
 	}
 	e.progress.recall(past)
 	texts := map[string]string{store.TextScript: e.job.Script.Source, store.TextArgs: e.job.Args, store.TextResult: ""}
-	resumed := store.Event{Type: store.EventResumed, Detail: store.Detail{Message: e.job.Run.Name}}
+	resumed := store.Event{Type: store.EventResumed, Detail: store.Detail{Message: e.job.Run.Name, Index: store.Format}}
 	_ = e.job.Journal.Save(e.Snapshot(), texts, resumed).Wait() // a failure has already ended the run
 	if uncertain := past.Usage.Uncertain; uncertain != nil {
 		e.warn(describeUncertain(*uncertain))
@@ -79,6 +79,10 @@ func (e *Engine) finish(result string) *store.Run {
 	if end.status == store.Paused {
 		e.noteNeeds()
 	}
+	if e.replaying {
+		e.finishReplay(end.status == store.Completed)
+	}
+	e.listChanges()
 	run := e.progress.conclude(end)
 	kind := map[store.Status]string{
 		store.Completed: store.EventComplete, store.Partial: store.EventComplete, store.Failed: store.EventFailed,

@@ -19,8 +19,9 @@ const (
 // scriptLog keeps what a script says from being stored twice, or without end.
 type scriptLog struct {
 	// said counts the lines that the journal already holds, by type and message.
-	said  map[[2]string]int
-	bytes int
+	said map[[2]string]int
+	// bytes counts the lines so far, and checkpoints the values, which are a part of the result and so have their own allowance.
+	bytes, checkpoints int
 }
 
 func (l *scriptLog) recall(events []store.Event) {
@@ -57,11 +58,15 @@ func (d *driver) Note(note script.Note) {
 		event.Type = store.EventWarning
 	}
 	size := max(len(event.Message)+len(event.Body), leastLine)
-	if d.log.bytes+size > logAllowance+logPerCall*len(d.keys) {
+	used := &d.log.bytes
+	if event.Type == store.EventCheckpoint {
+		used = &d.log.checkpoints
+	}
+	if *used+size > logAllowance+logPerCall*len(d.keys) {
 		d.warn("the script has logged too much, so lines are being left out")
 		return
 	}
-	d.log.bytes += size
+	*used += size
 	// Each stretch of the journal has all of its own checkpoints, since a resume may come to others.
 	if line := [2]string{event.Type, event.Message}; d.log.said[line] > 0 && event.Type != store.EventCheckpoint {
 		d.log.said[line]--

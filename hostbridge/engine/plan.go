@@ -29,6 +29,9 @@ const (
 func (e *Engine) perform() (result string, err error) {
 	plan := e.job.Plan
 	if plan == nil {
+		if err := e.agree(""); err != nil {
+			return "", err
+		}
 		return e.drive()
 	}
 	unplanned := e.job.Script.Source == ""
@@ -46,18 +49,12 @@ func (e *Engine) perform() (result string, err error) {
 	if plan.Tier == planner.Picked {
 		e.progress.note("the model wrote no script that works, so it picked the built-in " + plan.Pattern)
 	}
+	var question string
 	if small := int64(e.job.Host.ConfirmAbove); unplanned && (small == 0 || plan.Estimate.Agents.Low > small) {
-		e.confirmed = true
-		switch yes, asked, err := e.approvals.confirm(plan.Question()); {
-		case err != nil:
-			return "", err
-		case !asked:
-			e.Pause("the plan is ready, but nobody could be asked to confirm it; resume to run it, or start with --yes to skip the question")
-			return "", context.Cause(e.gate)
-		case !yes:
-			e.Abort(store.Cancelled, "the plan was turned down")
-			return "", context.Cause(e.gate)
-		}
+		question = plan.Question()
+	}
+	if err := e.agree(question); err != nil {
+		return "", err
 	}
 	return e.drive()
 }
@@ -98,20 +95,25 @@ func (e *Engine) runReplan(c *call) {
 
 // plan makes a plan for a script that will get args. key names its agents in the journal.
 func (e *Engine) plan(task planner.Task, key, args string) (*planner.Plan, error) {
-	run := &planning{Engine: e, key: key, usage: budget.Usage{CostUSD: new(0.0)}}
-	run.specs = e.newSpecs(func(message string) { run.warning = message })
-	input := e.input()
-	input.Args = args
-	plan, err := (&planner.Planner{
-		Run: run, Module: e.job.Module, Input: input, Limits: e.job.Run.Limits, Allowed: e.approvals.allowed(),
-		TestCommands: e.job.Config.Safety.AllowTestCommands, NoModel: e.job.Models == nil, Replanning: key != rootKey,
-		Say: func(message string) { e.say(store.EventLog, message) },
-	}).Plan(e.gate, task)
+	planner, run := e.newPlanner(key, args)
+	plan, err := planner.Plan(e.gate, task)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(e.gate), err)
 	}
 	plan.ID, plan.Usage = e.job.Run.ID, run.usage
 	return plan, nil
+}
+
+func (e *Engine) newPlanner(key, args string) (*planner.Planner, *planning) {
+	run := &planning{Engine: e, key: key, usage: budget.Usage{CostUSD: new(0.0)}}
+	run.specs = e.newSpecs(func(message string) { run.warning = message })
+	input := e.input()
+	input.Args = args
+	return &planner.Planner{
+		Run: run, Module: e.job.Module, Input: input, Limits: e.job.Run.Limits, Allowed: e.approvals.allowed(),
+		TestCommands: e.job.Config.Safety.AllowTestCommands, NoModel: e.job.Models == nil, Replanning: key != rootKey,
+		Say: func(message string) { e.say(store.EventLog, message) },
+	}, run
 }
 
 func encodePlan(plan *planner.Plan) string {
@@ -139,6 +141,8 @@ type planning struct {
 	// specs are its own, so that a draft's faults go back to the model and not to the user.
 	specs   specs
 	warning string
+	// lenient lets options pass that would get a warning, since the script is not a draft.
+	lenient bool
 }
 
 // Ask keys its calls by their order alone, so that a change in the project does not undo a reply that is paid for.
@@ -166,7 +170,10 @@ func (p *planning) Ask(label, prompt, options string) (string, error) {
 }
 
 func (p *planning) Tool(name string, arguments []json.RawMessage) (tools.Result, error) {
-	place := p.place(p.job.Run.Dir, true)
+	if isChanges(name) {
+		return rehearseChanges(name), nil
+	}
+	place := p.place(nil, p.job.Run.Dir, true)
 	if refusal, admitted, err := place.Admit(p.gate); !admitted {
 		return refusal, err
 	}
@@ -176,15 +183,19 @@ func (p *planning) Tool(name string, arguments []json.RawMessage) (tools.Result,
 func (p *planning) Agent(options string) (agent.Spec, *abi.Price, error) {
 	p.warning = ""
 	made := p.specs.get(options)
-	if p.warning != "" {
+	if p.warning != "" && !p.lenient {
 		made.err = errors.New(p.warning)
 	}
-	if made.err != nil || p.job.Models == nil {
+	models := cmp.Or(p.job.Models, p.job.Prices)
+	if made.err != nil || models == nil {
 		return made.Spec, nil, made.err
 	}
-	route, err := p.job.Models.Route(p.gate, made.Model)
-	if err != nil {
-		return made.Spec, nil, err
+	route, err := models.Route(p.gate, made.Model)
+	switch {
+	case err == nil:
+		return made.Spec, route.Targets[0].Price, nil
+	case p.job.Models == nil: // a rehearsal needs no model
+		return made.Spec, nil, nil
 	}
-	return made.Spec, route.Targets[0].Price, nil
+	return made.Spec, nil, err
 }

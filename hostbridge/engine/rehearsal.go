@@ -1,5 +1,7 @@
 package engine
 
+import "cmp"
+
 // leastPretendTokens is the least that a script is told one rehearsed agent has used.
 const leastPretendTokens = 1000
 
@@ -14,5 +16,5 @@ func (r rounds) next(c *call) int { return r[c.spec.identity] + 1 }
 func (d *driver) rehearsed(c *call) {
 	d.rounds[c.spec.identity] = max(d.rounds[c.spec.identity], c.round)
 	limits := d.job.Run.Limits
-	d.world.Tokens += max(leastPretendTokens, limits.MaxTokens/int64(max(1, limits.MaxAgents/2)))
+	d.world.Tokens += max(leastPretendTokens, cmp.Or(limits.MaxTokens, limits.MaxUnpricedTokens)/int64(max(1, limits.MaxAgents/2)))
 }

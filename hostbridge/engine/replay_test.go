@@ -3,8 +3,6 @@ package engine_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -65,15 +63,12 @@ func TestCallsAfterALiveEditRunLive(t *testing.T) {
 	r := newRig(t, echo)
 	const tail = `; const seen = await tools.read_file("a.txt"); await tools.write_file("log.txt", "once"); return seen`
 	first := r.run(`await tools.write_file("a.txt", "old")`+tail, "--allow", "write").is("completed", `"old"`)
-	r.Write("log.txt", "the user's")
 	r.resume(first.id).is("completed", `"old"`).says("skipped, not repeated: 2")
 
+	r.Write("log.txt", "the user's")
 	r.Write("edited.js", meta+`await tools.write_file("a.txt", "new")`+tail)
-	r.resume(first.id, "--script", "edited.js").is("paused", "").says("--yes")
-	if content, _ := os.ReadFile(filepath.Join(r.Project, "log.txt")); string(content) != "the user's" {
-		t.Errorf("a side effect was repeated unasked: %q", content)
-	}
-	r.resume(first.id, "--yes").is("completed", `"new"`)
+	r.resume(first.id, "--script", "edited.js", "--yes").is("partial", `"new"`).says("log.txt has since been undone or changed")
+	r.wantFiles("a.txt", "new", "log.txt", "the user's")
 }
 
 // The model is asked for each of 300 agents in two stages, and the run is killed as seeded requests arrive.

@@ -67,13 +67,14 @@ func TestACallIsNotAnsweredFromBeforeAnEditThatNowComesFirst(t *testing.T) {
 }
 
 func TestAnEditStillCountsAfterAnotherPause(t *testing.T) {
-	r := newRig(t, echo)
-	first := r.run(`await agent("a"); await agent("test")`, "--allow", "write").is("completed", "")
-	r.Write("flow.js", meta+`await agent("a"); await tools.write_file("a.txt", "x"); await agent("test")`)
+	r := newRig(t, reading)
+	r.Write("a.txt", "old")
+	first := r.run(`await agent("b.txt"); return agent("a.txt")`, "--allow", "write").is("completed", `"1\told"`)
+	r.Write("flow.js", meta+`await agent("b.txt"); await tools.write_file("a.txt", "x"); return agent("a.txt")`)
 	r.resume(first.id, "--script", "flow.js", "--max-agents", "1").is("paused", "")
 	r.sent()
-	r.resume(first.id, "--max-agents", "2").is("completed", "")
-	r.wantSent("test")
+	r.resume(first.id, "--max-agents", "2").is("completed", `"1\tx"`)
+	r.wantSent("a.txt")
 }
 
 func TestACommandCutByACrashIsNotRunAgainAfterAnEdit(t *testing.T) {
@@ -132,7 +133,7 @@ func TestAKeptWorktreeIsStillReportedAfterAResume(t *testing.T) {
 	r.Write("a.txt", "a")
 	r.commitAll()
 	first := r.run(`await agent("edit", { isolation: "worktree" })`, "--allow", "write").is("completed", "")
-	r.resume(first.id).is("completed", "").says(`"edit" left changes in the worktree`)
+	r.resume(first.id).is("completed", "").says("1 isolated agent changed 1 file")
 }
 
 func TestStoppingADeadRunClosesItsQuestion(t *testing.T) {

@@ -113,7 +113,7 @@ func (c *call) consent(request runs.Request, title string, wishes []wish) error 
 		return refuse("this client cannot ask them")
 	}
 	// An answer holds for this very request, once.
-	encoded, _ := json.Marshal(request)
+	encoded, _ := json.Marshal([]any{request, whats})
 	key := fmt.Sprintf("%x", sha256.Sum256(encoded))
 	f := c.show(key, func(ctx context.Context) store.Answer {
 		return c.elicit(ctx, fmt.Sprintf("Allow %s, in %s, to:\n%s", title, text.Printable(request.Dir), strings.Join(whats, "\n")), choicesFor(""))
@@ -150,7 +150,7 @@ func (c *call) relay(run *store.Run) bool {
 			_, _ = c.runs.Await(ctx, run.ID, closed)
 			withdraw()
 		}()
-		message := fmt.Sprintf("%s\n\nThis is %s, in %s.", display.Question(question), text.Line(run.Name, 60), text.Printable(run.Dir))
+		message := fmt.Sprintf("%s\n\nThis is %s, in %s.", display.Approval(question), text.Line(run.Name, 60), text.Printable(run.Dir))
 		answer := c.elicit(ctx, message, choicesFor(question.Permission))
 		if answer != "" && ctx.Err() == nil && c.runs.Answer(run.ID, question.ID, answer) == nil {
 			<-ctx.Done()

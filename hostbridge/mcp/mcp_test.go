@@ -35,7 +35,7 @@ func TestToolsAreListedWithoutTheModuleOrTheStore(t *testing.T) {
 				size += len(description)
 			}
 		}
-		if got := strings.Join(names, " "); got != "odw_control! odw_guide odw_health odw_list odw_plan! odw_result odw_run! odw_status" || size >= 4000 {
+		if got := strings.Join(names, " "); got != "odw_apply! odw_control! odw_diff odw_guide odw_health odw_list odw_plan! odw_result odw_run! odw_status odw_undo!" || size >= 4000 {
 			t.Errorf("the tools are %s, with %d bytes of description", got, size)
 		}
 		if !strings.Contains(r.session.InitializeResult().Instructions, "odw_run") {

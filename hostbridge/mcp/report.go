@@ -64,6 +64,13 @@ func state(run *store.Run) []string {
 			}
 		}
 	}
+	inProject, waiting := display.Changed(run)
+	if inProject != "" {
+		lines = append(lines, inProject+". odw_diff shows the changes, and odw_undo takes them back.")
+	}
+	if waiting != "" {
+		lines = append(lines, waiting+". odw_diff shows the changes, and odw_apply brings them in.")
+	}
 	return append(lines, display.Remarks(display.MCP.Run(run))...)
 }
 

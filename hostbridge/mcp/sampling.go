@@ -64,7 +64,7 @@ func (m *sampler) Complete(ctx context.Context, target abi.Target, request *prov
 	case result.StopReason == "refusal":
 		return nil, &provider.Error{Kind: provider.Refused, Accepted: true, Message: m.client.name + "'s model refused to answer"}
 	case !usable:
-		return nil, &provider.Error{Kind: provider.Transient, Accepted: true, Message: m.client.name + "'s model gave no text"}
+		return nil, &provider.Error{Kind: provider.Transient, Accepted: true, Empty: true, Message: m.client.name + "'s model gave no text"}
 	}
 	return reply, nil
 }

@@ -26,7 +26,7 @@ func (c *call) start(request runs.Request, was *store.Run) (*store.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	request.Dir = dir
+	request.Dir, request.Watched = dir, c.client.elicits
 
 	// The worker loads the module too, so this process does only if the config has a bearing.
 	var settings abi.Config
@@ -82,7 +82,7 @@ func (c *call) start(request runs.Request, was *store.Run) (*store.Run, error) {
 // hold runs a request in this process, on the client's model.
 func (c *call) hold(request runs.Request) (*store.Run, error) {
 	model := &sampler{server: c.server, client: c.client}
-	started, err := c.runs.Start(c.life, request, runs.Host{Host: engine.Host{Wait: true, Watched: true}, Lent: model.lent()})
+	started, err := c.runs.Start(c.life, request, runs.Host{Host: engine.Host{Wait: true}, Lent: model.lent()})
 	if err != nil {
 		return nil, err
 	}

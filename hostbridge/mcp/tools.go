@@ -36,6 +36,9 @@ func tools() []tool {
 	spends := func(title string, mayChange bool) sdk.ToolAnnotations {
 		return sdk.ToolAnnotations{Title: title, DestructiveHint: &mayChange, OpenWorldHint: new(true)}
 	}
+	edits := func(title string) sdk.ToolAnnotations {
+		return sdk.ToolAnnotations{Title: title, DestructiveHint: new(true), IdempotentHint: true, OpenWorldHint: new(false)}
+	}
 	return []tool{
 		declare("odw_run", (*call).run, spends("Run a workflow", true),
 			"Run a workflow of many agents, when the user asks for one. Give exactly one of script, name, prompt and planId. "+
@@ -59,6 +62,16 @@ func tools() []tool {
 			"Pause, resume or stop a run, or deny what it is waiting to be allowed. A resume repeats no finished work, and takes the other arguments.",
 			idField+`,"action":{"type":"string","enum":["pause","resume","stop","deny"]},`+
 				`"script":{"type":"string","description":"A corrected script to resume with."},`+termFields, "workflowId", "action"),
+		declare("odw_diff", (*call).diff, reads("Workflow changes"),
+			"The files that a run changed, or one agent did, and the patch. A long patch comes in pages.",
+			idField+`,"agent":{"type":"string","description":"Its number or label."},"offset":{"type":"integer"}`, "workflowId"),
+		declare("odw_undo", (*call).undo, edits("Undo a workflow's changes"),
+			"Take back a run's changes to files, when the user asks. Their own edits stay.",
+			idField+`,"paths":{"type":"array","items":{"type":"string"},"description":"Default: all."},`+
+				`"presumed":{"type":"boolean","description":"Ask the user about the changes that commands seem to have made."}`, "workflowId"),
+		declare("odw_apply", (*call).apply, edits("Apply a workflow's changes"),
+			"Bring isolated agents' work into the project, and redo what was undone.",
+			idField+`,"agents":{"type":"array","items":{"type":"string"},"description":"Numbers or labels. Default: all."}`, "workflowId"),
 		declare("odw_list", (*call).list, reads("List workflows"),
 			"The project's latest runs, and the saved workflows that odw_run takes by name.",
 			cwdField+`,"offset":{"type":"integer","description":"Runs to skip."}`),

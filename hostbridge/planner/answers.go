@@ -20,6 +20,8 @@ type temper struct {
 	bent   bool
 	length int
 	yes    bool
+	// usual chooses the length for each answer, as [usualLength] says.
+	usual bool
 }
 
 // answers makes up what agents reply. A schema gets a few answers in turn, so that each is made once.

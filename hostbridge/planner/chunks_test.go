@@ -82,7 +82,7 @@ func TestAFileIsCutBetweenItsFunctions(t *testing.T) {
 		for i, part := range parts {
 			_, body, _ := strings.Cut(part.Str, "\n")
 			rest, hasContext := strings.CutPrefix(body, source.context)
-			if _, code, _ := strings.Cut(rest, "\t"); len([]rune(body)) > 700 || i > 0 && !(hasContext && strings.HasPrefix(code, source.opens)) {
+			if _, code, _ := strings.Cut(rest, "\t"); len([]rune(body)) > 700 || i > 0 && (!hasContext || !strings.HasPrefix(code, source.opens)) {
 				t.Fatalf("%s is cut so:\n%s", name, part.Str)
 			}
 			whole.WriteString(regexp.MustCompile(`(?m)^\d+\t`).ReplaceAllString(rest, "") + "\n")
@@ -113,7 +113,7 @@ func TestChunksLargerThanTheScriptsMemoryStayPlainStrings(t *testing.T) {
 		chunks[0].text = "mine";
 		return [chunks.length, typeof before, last.text === before, JSON.parse(JSON.stringify(chunks[0])).text, chunks.every((chunk) => chunk.text.length > 3)]`,
 		"--allow", "write").says(0).want("result", list(140, "string", true, "mine", true))
-	if left, _ := os.ReadDir(string(u.Home)); strings.Contains(fmt.Sprint(left), "chunks-") {
+	if left, _ := os.ReadDir(string(u.Home)); strings.Contains(fmt.Sprint(left), "spool-") {
 		t.Errorf("the run left %v", left)
 	}
 }

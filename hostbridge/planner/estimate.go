@@ -60,12 +60,15 @@ type Phase struct {
 
 // tally is what one rehearsal took.
 type tally struct {
-	titles                      []string
-	phases                      map[string]int64
-	agents                      int64
-	tokens                      Range[int64]
-	dollars                     Range[float64]
-	permissions                 []string
+	titles      []string
+	phases      map[string]int64
+	agents      int64
+	tokens      Range[int64]
+	dollars     Range[float64]
+	permissions []string
+	// usual is what the agents are expected to use, and unpricedTokens the part of it that has no price.
+	usual                       budget.Amount
+	unpricedTokens              int64
 	unpriced, mayAsk, openEnded bool
 }
 
@@ -85,6 +88,10 @@ func (t *tally) count(call script.Call, spec agent.Spec, price *abi.Price) {
 		high.Input += toolTurns*input + toolResult*toolTurns*(toolTurns+1)/2
 	}
 	high.Input += high.Output
+	usual := usualAmount(low.Input, spec, price)
+	if t.usual = t.usual.Plus(usual); price == nil {
+		t.unpricedTokens += usual.Tokens
+	}
 	t.tokens.Low, t.tokens.High = t.tokens.Low+low.Input+low.Output, t.tokens.High+high.Input+high.Output
 	if t.unpriced = t.unpriced || price == nil; price != nil {
 		t.dollars.Low, t.dollars.High = t.dollars.Low+low.Cost(*price), t.dollars.High+high.Cost(*price)
@@ -103,9 +110,9 @@ func (t *tally) count(call script.Call, spec agent.Spec, price *abi.Price) {
 func (t *tally) need(tool, arguments string) {
 	var permission tools.Permission
 	switch {
-	case tool == "write_file" || tool == "edit_file":
+	case tool == "write_file" || tool == "edit_file" || tool == "changes.merge" || tool == "changes.undo":
 		permission = tools.Write
-	case tool == "run_bash":
+	case tool == "run_bash" || tool == "changes.test":
 		permission = tools.Shell
 	case strings.HasPrefix(tool, "web_"):
 		permission = tools.Web
@@ -132,7 +139,7 @@ func (p *Planner) check(ctx context.Context, tier Tier, source string) (*Plan, e
 	}
 	tallies := []tally{first.tally}
 	// Other answers take other paths. What goes wrong there may be the answers' doing, so it is not held against the script.
-	for _, how := range []temper{{true, 0, true}, {true, longList, true}, {true, longList, false}} {
+	for _, how := range []temper{{bent: true, yes: true}, {bent: true, length: longList, yes: true}, {bent: true, length: longList}} {
 		if !first.guessed {
 			break
 		}
@@ -201,6 +208,9 @@ func (p *Planner) cautions(e Estimate) (notes []string) {
 	}
 	over(float64(e.Agents.High), float64(p.Limits.MaxAgents), "--max-agents")
 	over(float64(e.Tokens.High), float64(p.Limits.MaxTokens), "--max-tokens")
+	if e.CostUSD == nil {
+		over(float64(e.Tokens.High), float64(p.Limits.MaxUnpricedTokens), "--max-tokens")
+	}
 	over(cmp.Or(e.CostUSD, &Range[float64]{}).High, p.Limits.MaxCostUSD, "--max-cost")
 	if lacking := slices.DeleteFunc(slices.Clone(e.Permissions), func(name string) bool { return slices.Contains(p.Allowed, name) }); len(lacking) > 0 {
 		notes = append(notes, "it needs --allow "+strings.Join(lacking, ",")+", or a yes when it asks")

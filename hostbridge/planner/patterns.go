@@ -98,11 +98,19 @@ func (p *Planner) choose(label, question string, schema map[string]any) (string,
 }
 
 // usePattern makes the plan that calls a built-in workflow. arguments is a JSON object.
+// The run's own args go to it as arguments if it takes them, and otherwise as a part of the task.
 func (p *Planner) usePattern(ctx context.Context, tier Tier, name, arguments string) (*Plan, error) {
-	task := p.task.Prompt
-	if args := gjson.Parse(p.Input.Args); args.Exists() && !args.IsObject() {
-		task += "\n\nInput: " + args.String() // an object goes to the workflow as its arguments
+	task, args := p.task.Prompt, gjson.Parse(p.Input.Args)
+	if args.IsObject() || !args.Exists() {
+		plan, err := p.callPattern(ctx, tier, name, task, arguments, "  ...(args?.constructor === Object ? args : {}),\n")
+		if !args.Exists() || !errors.As(err, new(fault)) {
+			return plan, err
+		}
 	}
+	return p.callPattern(ctx, tier, name, task+"\n\nInput: "+args.String(), arguments, "")
+}
+
+func (p *Planner) callPattern(ctx context.Context, tier Tier, name, task, arguments, more string) (*Plan, error) {
 	var source strings.Builder
 	fmt.Fprintf(&source, "export const meta = {\n  name: %q,\n  description: %s,\n};\n\n", name, encode(text.Line(p.task.Prompt, 100)))
 	fmt.Fprintf(&source, "return await workflow(%q, {\n  task: %s,\n", library.BuiltInPrefix+name, encode(task))
@@ -111,7 +119,7 @@ func (p *Planner) usePattern(ctx context.Context, tier Tier, name, arguments str
 			fmt.Fprintf(&source, "  %s: %s,\n", key, value.Raw)
 		}
 	}
-	source.WriteString("  ...(args?.constructor === Object ? args : {}),\n});\n")
+	source.WriteString(more + "});\n")
 	plan, err := p.check(ctx, tier, source.String())
 	if err == nil {
 		plan.Pattern = name

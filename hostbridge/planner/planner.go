@@ -97,7 +97,7 @@ func (p *Planner) Plan(ctx context.Context, task Task) (plan *Plan, err error) {
 
 // write has the model write a script, and repair it.
 func (p *Planner) write(ctx context.Context) (*Plan, error) {
-	options := encode(map[string]any{"model": "planning", "system": Guide, "tools": []string{}, "maxTokens": scriptTokens})
+	options := encode(map[string]any{"model": "planning", "system": Guide, "tools": []string{}, "startTokens": scriptTokens})
 	brief := p.brief() + "\n\nWrite the workflow for this task and this project. Reply with the whole script in one ```js block."
 	prompt, label, last := brief, "write the script", ""
 	for repairs := 0; ; repairs++ {
@@ -144,6 +144,9 @@ func (p *Planner) brief() string {
 	fmt.Fprintf(&brief, "The run pauses at %d agents", p.Limits.MaxAgents)
 	if p.Limits.MaxTokens > 0 {
 		fmt.Fprintf(&brief, " or %d tokens", p.Limits.MaxTokens)
+	}
+	if p.Limits.MaxCostUSD > 0 {
+		fmt.Fprintf(&brief, " or $%g", p.Limits.MaxCostUSD)
 	}
 	fmt.Fprintf(&brief, ".\nPermissions granted: %s. The user is asked for any other that the task needs.", strings.Join(append([]string{"read"}, p.Allowed...), ", "))
 	if len(p.TestCommands) > 0 {

@@ -228,7 +228,7 @@ func TestDeepResearchCitesOnlyCheckedClaims(t *testing.T) {
 	}
 }
 
-func TestMigrateUndoesFilesInAnOldEncodingOrSaysThatItCouldNot(t *testing.T) {
+func TestMigrateUndoesFilesInAnOldEncoding(t *testing.T) {
 	files := map[string]string{"a.txt": "one caf\xe9\n", "b.txt": "one two caf\xe9\n", "c.txt": "one\n"}
 	u := newUser(t, func(r request) response {
 		if isCritic(r) {
@@ -244,8 +244,8 @@ func TestMigrateUndoesFilesInAnOldEncodingOrSaysThatItCouldNot(t *testing.T) {
 		u.Write(name, content)
 	}
 	u.builtIn("migrate", object{"task": "Count on", "testCommand": "exit 1", "repairs": 0}, "--allow", "write,shell").
-		says(3, "undone, except in b.txt").want("result.undone", list("a.txt", "c.txt"), "result.changed", list("b.txt"))
-	for _, name := range []string{"a.txt", "c.txt"} {
+		says(3, "were undone").want("result.undone", list("a.txt", "b.txt", "c.txt"))
+	for name := range files {
 		if now, _ := os.ReadFile(filepath.Join(u.Project, name)); string(now) != files[name] {
 			t.Errorf("%s holds %q", name, now)
 		}

@@ -38,18 +38,22 @@ type rehearsal struct {
 	madeUp map[string]bool
 	// quoted holds the words that hasRead has found.
 	quoted map[string]bool
+	// asked counts the agents of each schema.
+	asked map[string]int
 	// guessed says that an answer had a shape, on which the script may have branched.
 	guessed bool
 	// blind says that the script has been given output that a rehearsal cannot imitate, such as a command's.
 	blind  bool
 	faults []string
+	// returned says that the script got to its end.
+	returned bool
 	// stopped says why the script did not get to its end, if that is no fault of its own.
 	stopped string
 }
 
 // rehearse returns a [fault] if the script does not work.
 func (p *Planner) rehearse(ctx context.Context, s *script.Script, how temper) (*rehearsal, error) {
-	r := &rehearsal{Planner: p, temper: how, madeUp: map[string]bool{}, quoted: map[string]bool{}}
+	r := &rehearsal{Planner: p, temper: how, madeUp: map[string]bool{}, quoted: map[string]bool{}, asked: map[string]int{}}
 	vm, err := script.NewVM(ctx, r, script.MaxBusy)
 	if err != nil {
 		return nil, err
@@ -85,6 +89,7 @@ func (p *Planner) rehearse(ctx context.Context, s *script.Script, how temper) (*
 	}
 	result, err := vm.Result()
 	thrown, _ := errors.AsType[*script.Error](err)
+	r.returned = err == nil
 	switch {
 	case ctx.Err() != nil:
 		return r, context.Cause(ctx)
@@ -139,7 +144,12 @@ func (r *rehearsal) answerAgent(ctx context.Context, call script.Call) script.Re
 	result := script.Result{Text: madeUpText}
 	if err == nil && spec.Schema != nil {
 		result.IsJSON, r.guessed = true, true
-		result.Text, err = r.answers.get(ctx, spec.Schema, int(r.agents), r.temper)
+		how := r.temper
+		if how.usual {
+			r.asked[string(spec.Schema)]++
+			how.length = usualLength(r.asked[string(spec.Schema)], call.Stage)
+		}
+		result.Text, err = r.answers.get(ctx, spec.Schema, int(r.agents), how)
 	}
 	if err != nil {
 		r.blame("agent(): " + err.Error())

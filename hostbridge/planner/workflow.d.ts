@@ -102,6 +102,18 @@ declare const tools: {
   web_search(query: string): Promise<{ title: string; url: string; snippet: string }[]>;
 };
 
+/** What the run has changed. An agent is named by its label or its number, and only an isolated one that has answered can be. */
+declare const changes: {
+  /** The changed files: the project's, then those with an `agent`, which are still in that agent's worktree. */
+  list(): Promise<ChangedFile[]>;
+  /** Runs a test command in the project, or in an agent's worktree. A resume runs it again if files have changed. */
+  test(command: string, options?: { agent?: string | number; timeout?: number }): Promise<CommandOutcome>;
+  /** Brings the work of some isolated agents, or of all, into the project. */
+  merge(agents?: string | number | readonly (string | number)[]): Promise<Merged>;
+  /** Takes back the run's changes to some files or folders, or to all, and keeps everyone else's. */
+  undo(paths?: string | readonly string[]): Promise<Merged>;
+};
+
 declare const console: Record<"log" | "info" | "debug" | "warn" | "error", (...values: unknown[]) => void>;
 declare function setTimeout(callback: () => void, milliseconds?: number): number;
 declare function clearTimeout(id: number): void;
@@ -122,8 +134,9 @@ interface AgentOptions {
   /** A type from .odw/agents or .claude/agents. */
   agentType?: string;
   isolation?: "worktree";
-  /** The cap on each reply. */
+  /** A fixed cap on each reply. Without it, the cap begins at `startTokens` and rises if a reply is cut. */
   maxTokens?: number;
+  startTokens?: number;
   /** How many replies may call tools. */
   maxTurns?: number;
   temperature?: number;
@@ -213,6 +226,21 @@ interface CommandOutcome {
 
 /** A glob or a folder, or else a list of those, of paths, of `!exclusions` and of texts that are already at hand. */
 type Sources = string | readonly (string | { name: string; text: unknown })[];
+
+interface ChangedFile {
+  path: string;
+  status: "added" | "modified" | "deleted";
+  /** It changed while a command ran, so it may be someone else's change. */
+  presumed?: boolean;
+  agent?: number;
+  label?: string;
+}
+
+interface Merged {
+  changed: string[];
+  /** The files that were left as they were, as when two changes conflict. */
+  left: { path: string; reason: string; presumed?: boolean }[];
+}
 
 interface Chunk {
   names: string[];

@@ -54,6 +54,7 @@ func (r *Report) Markdown() string {
 	if heading, lines := r.latestCheckpoints(); lines != nil {
 		section(heading, Fence("json", strings.Join(lines, "\n")))
 	}
+	section("Changes", bullets(escapeAll(display.NextOnChanges(r.run))))
 	notes, more := first(r.run.Notes, mostNotes)
 	if notes = escapeAll(notes); len(more) > 0 {
 		notes = append(notes, leftOut(len(more)))

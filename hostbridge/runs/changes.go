@@ -25,6 +25,8 @@ type Changes struct {
 	// Resumable says that a resume could take the run further, and Waiting what holds up an active one.
 	Resumable bool   `json:"resumable"`
 	Waiting   string `json:"waiting,omitempty"`
+	// Files says how many files the run has changed, and how to see and undo that.
+	Files []string `json:"files,omitempty"`
 	// Seq is the last event that is accounted for, to ask after next time.
 	Seq int64 `json:"seq"`
 }
@@ -50,7 +52,7 @@ func (s *Service) Changes(id string, after int64) (Changes, error) {
 	}
 	run := changes.Run
 	changes.Run, changes.Needs, changes.Reached = display.Window.Run(run), display.Needs(run), display.Reached(run)
-	changes.Resumable, changes.Waiting = display.Resumable(run), display.Waiting(run)
+	changes.Resumable, changes.Waiting, changes.Files = display.Resumable(run), display.Waiting(run), display.NextOnChanges(run)
 	for _, agent := range changes.Agents {
 		agent.Error, agent.Phase = display.Window.Say(agent.Error), store.PhaseTitle(agent.Phase)
 	}
@@ -84,11 +86,11 @@ func (s *Service) changes(id string, after int64) (Changes, error) {
 			changes.Log = append(changes.Log, LogLine{At: call.EndedAt, Type: failure.Type, Text: display.Event(failure)})
 		}
 		// No event tells of a process's death, so an agent that has not ended is always reported.
-		if call == nil || !call.IsAgent || call.Changed <= after && call.Status != store.CallRunning {
+		if call == nil || !call.IsAgent || call.Changed <= after && !call.Active() {
 			continue
 		}
 		agent := *call
-		if agent.Status == store.CallRunning && !run.Status.Active() {
+		if agent.Active() && !run.Status.Active() {
 			agent.Status = store.CallHalted
 		}
 		changes.Agents = append(changes.Agents, &agent)

@@ -94,3 +94,8 @@ func Lets(permission string) string {
 		"git": "change the git repository (git)", "web": "search and fetch from the web (web)",
 	}[permission]
 }
+
+// MayWrite says whether the user has allowed a run to change files. A model may then undo and apply its changes unasked.
+func MayWrite(run *store.Run, settings abi.Config) bool {
+	return slices.Contains(run.Options.Allow, "write") || slices.Contains(settings.Safety.Allow, "write")
+}

@@ -44,10 +44,12 @@ func (s *Service) Stop(id string) error {
 	case run.Status != store.Paused && run.Status != store.Interrupted:
 		return fmt.Errorf("%w: run %s is %s", ErrState, id, run.Status)
 	}
+	changes := run.Changes
 	run, journal, err := db.Hold(id)
 	if err != nil {
 		return err
 	}
+	run.Changes = changes
 	run.Status, run.Error, run.UpdatedAt = store.Cancelled, "stopped by the user", time.Now().UnixMilli()
 	last := store.Event{Type: store.EventCancelled, Detail: store.Detail{Code: string(run.Status), Message: run.Error}}
 	return errors.Join(journal.Save(run, nil, last).Wait(), journal.Close())

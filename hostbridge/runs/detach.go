@@ -68,7 +68,7 @@ func (s *Service) Accept(ctx context.Context, in io.Reader, out io.Writer) (*eng
 	if err := json.NewDecoder(in).Decode(&given); err != nil {
 		return nil, err
 	}
-	started, err := s.Start(ctx, given.Request, Host{Host: engine.Host{Wait: given.Wait, Watched: given.Wait && given.Request.ConfirmAbove > 0}})
+	started, err := s.Start(ctx, given.Request, Host{Host: engine.Host{Wait: given.Wait}})
 	if err != nil {
 		return nil, errors.Join(err, json.NewEncoder(out).Encode(receipt{Error: err.Error()}))
 	}

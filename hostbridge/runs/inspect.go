@@ -54,16 +54,24 @@ func (s *Service) Agent(id, name string) (Agent, error) {
 	if err != nil {
 		return Agent{}, err
 	}
+	found, err := findAgent(id, calls, name)
+	if err != nil {
+		return Agent{}, err
+	}
+	var agent Agent
+	err = s.Describe(run, []*store.Call{found}, func(described Agent) { agent = described })
+	return agent, err
+}
+
+func findAgent(id string, calls []*store.Call, name string) (*store.Call, error) {
 	index := slices.IndexFunc(calls, func(call *store.Call) bool { return strconv.Itoa(call.Number) == name })
 	if index < 0 {
 		index = slices.IndexFunc(calls, func(call *store.Call) bool { return call.Label == name })
 	}
 	if index < 0 {
-		return Agent{}, fmt.Errorf("%w %s with an agent %q; `odw-wasm show %[2]s` lists its agents", store.ErrNotFound, id, name)
+		return nil, fmt.Errorf("%w %s with an agent %q; `odw-wasm show %[2]s` lists its agents", store.ErrNotFound, id, name)
 	}
-	var agent Agent
-	err = s.Describe(run, calls[index:index+1], func(found Agent) { agent = found })
-	return agent, err
+	return calls[index], nil
 }
 
 // Describe passes on each of a run's agents with its transcript. It holds only a few transcripts at a time.

@@ -41,6 +41,9 @@ func (s *Service) Get(id string) (*store.Run, *store.Store, error) {
 		return nil, nil, err
 	}
 	run, err := db.Get(id)
+	if err == nil && run.Status == store.Interrupted {
+		err = s.listChanges(db, run) // its process died between two saves
+	}
 	return run, db, err
 }
 
@@ -68,6 +71,8 @@ type Request struct {
 	Saved        bool `json:"saved,omitempty"`
 	AgentCap     int  `json:"agentCap,omitempty"`
 	ConfirmAbove int  `json:"confirmAbove,omitempty"`
+	// Watched says that the host can put a question to a person, so that one may be asked about the forecast.
+	Watched bool `json:"watched,omitempty"`
 	// InCodex says that a Codex chat asks, whose Sandbox is nil with full access. OpenCode is set if one of its sessions asks.
 	// Each bounds the run until that host next resumes it.
 	InCodex  bool                    `json:"inCodex,omitempty"`

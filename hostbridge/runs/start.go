@@ -53,6 +53,7 @@ func (s *Service) Start(ctx context.Context, request Request, host Host) (_ *eng
 	go func() { _, _ = config() }()
 
 	host.Yes, host.ConfirmAbove = host.Yes || request.Yes, cmp.Or(request.ConfirmAbove, host.ConfirmAbove)
+	host.AgentCap, host.Watched = request.AgentCap, host.Watched || request.Watched
 	job := engine.Job{Module: s.Module, Host: host.Host}
 	if job.Store, err = s.Store(); err != nil {
 		return nil, err
@@ -245,6 +246,7 @@ func configure(ctx context.Context, job *engine.Job, models *catalog.Catalog, le
 		limits.MaxTokens, limits.MaxUnpricedTokens = 0, limits.MaxTokens
 	}
 	if options.DryRun {
+		job.Prices = agent.NewModels(job.Module, models, options.Model, lent)
 		return nil
 	}
 	job.Models = agent.NewModels(job.Module, models, options.Model, lent)

@@ -24,6 +24,9 @@ const (
 	KindTimer = "timer" // Text is the delay in milliseconds
 )
 
+// LabelTest marks a command that the script calls a test.
+const LabelTest = "test"
+
 // Call is a request for work that only the host can do.
 type Call struct {
 	ID   int
@@ -31,7 +34,7 @@ type Call struct {
 	Text string
 	// Options is JSON.
 	Options string
-	// Label and Phase are for display, and cannot change the answer.
+	// Label and Phase cannot change the answer. They are for display, but for [LabelTest].
 	Label, Phase string
 	// Stage counts the agents whose answers, one after another, led to the call.
 	Stage int
@@ -80,6 +83,8 @@ type Input struct {
 	TotalTokens int64        `json:"totalTokens"`
 	Limits      store.Limits `json:"limits"`
 	Concurrency int          `json:"concurrency"`
+	// Format1 says that the run began under the first format of the journal.
+	Format1 bool `json:"format1"`
 	// Estimating says that the answers are made up only to count the calls, so helpers take them on trust.
 	Estimating bool `json:"estimating"`
 	// Tokens and CostUSD are what planning has spent.

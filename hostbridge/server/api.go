@@ -46,11 +46,14 @@ func (a *api) routes(person bool) *http.ServeMux {
 	mux.HandleFunc("GET /workflows/{id}/agents", a.onRun(answer(a.agents)))
 	mux.HandleFunc("GET /workflows/{id}/agents/{agent}", a.onRun(answer(a.agent)))
 	mux.HandleFunc("GET /workflows/{id}/changes", a.onRun(answer(a.changes)))
+	mux.HandleFunc("GET /workflows/{id}/diff", a.onRun(answer(a.diff)))
 	mux.HandleFunc("GET /workflows/{id}/events", a.onRun(answer(a.events)))
 	mux.HandleFunc("POST /workflows/{id}/ctl", a.limited(&a.mutations, a.onRun(answer(a.control))))
-	mux.HandleFunc("POST /workflows/{id}/approval", a.limited(&a.mutations, a.onRun(answer(func(r *http.Request) (any, error) {
-		return a.approve(r, person)
-	}))))
+	for action, handle := range map[string]func(*http.Request, bool) (any, error){"approval": a.approve, "undo": a.undo, "apply": a.apply} {
+		mux.HandleFunc("POST /workflows/{id}/"+action, a.limited(&a.mutations, a.onRun(answer(func(r *http.Request) (any, error) {
+			return handle(r, person)
+		}))))
+	}
 	mux.HandleFunc("/", httpjson.NotFound)
 	return mux
 }

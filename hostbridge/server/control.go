@@ -64,12 +64,16 @@ func (a *api) approve(r *http.Request, person bool) (any, error) {
 	case answer != store.Once && answer != store.Always && answer != store.No:
 		return nil, badRequest("answer must be once, always or no")
 	case answer != store.No && !person:
-		return nil, &refusal{
-			http.StatusForbidden, "needs_person",
-			"only a person can approve: run `odw-wasm approve ID`, or open the dashboard with `odw-wasm serve --open`",
-		}
+		return nil, needsPerson("approve", "approve")
 	}
 	return a.settle(r, a.runs.Answer(r.PathValue("id"), question, answer), runs.Answered(question))
+}
+
+func needsPerson(what, command string) error {
+	return &refusal{
+		http.StatusForbidden, "needs_person",
+		fmt.Sprintf("only a person can %s: run `odw-wasm %s ID`, or open the dashboard with `odw-wasm serve --open`", what, command),
+	}
 }
 
 // settle reports a run once it has obeyed a request, or as it stands if that takes long.

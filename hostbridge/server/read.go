@@ -118,8 +118,8 @@ func (a *api) agents(r *http.Request) (any, error) {
 	}
 	query := r.URL.Query()
 	status := query.Get("status")
-	if !slices.Contains([]string{"", store.CallRunning, store.CallCompleted, store.CallFailed, store.CallHalted}, status) {
-		return nil, badRequest("status must be running, completed, failed or halted")
+	if !slices.Contains([]string{"", store.CallRunning, store.CallWaiting, store.CallCompleted, store.CallFailed, store.CallHalted}, status) {
+		return nil, badRequest("status must be running, waiting, completed, failed or halted")
 	}
 	_, agents, err := a.runs.Agents(r.PathValue("id"))
 	agents = slices.DeleteFunc(agents, func(agent *store.Call) bool {

@@ -44,6 +44,11 @@ type Detail struct {
 	IsJSON bool `json:"isJSON,omitempty"`
 	// Wrote says that the project may have changed, during this attempt of the call.
 	Wrote bool `json:"wrote,omitempty"`
+	// Lasting says that a tool call has an effect that the record cannot take back.
+	Lasting bool `json:"lasting,omitempty"`
+	// Saw is what a tool call learned of the project, and Change what became of one file.
+	Saw    *Observation `json:"saw,omitempty"`
+	Change *Change      `json:"change,omitempty"`
 	// Refused holds the permissions that were lacked.
 	Refused []string `json:"refused,omitempty"`
 	// Index is a count or a position, as each type of event says.
@@ -53,7 +58,7 @@ type Detail struct {
 
 // Events of the run as a whole.
 const (
-	EventStarted    = "workflow_started"
+	EventStarted    = "workflow_started" // Index, here and on a resume, is the format of what follows, or zero for 1
 	EventResumed    = "workflow_resumed"
 	EventComplete   = "workflow_complete" // Code is completed or partial
 	EventFailed     = "workflow_failed"
@@ -66,7 +71,7 @@ const (
 	EventWarning    = "warning"
 	EventCheckpoint = "checkpoint" // Body is the data
 	EventAlert      = "budget_alert"
-	EventQuestion   = "approval_requested" // Index is the question's id, Label the permission
+	EventQuestion   = "approval_requested" // Index is the question's id, Label the permission, and Calls has the agent that asks
 	EventAnswer     = "approval_answered"  // Code is the answer
 	EventProcess    = "process"            // Key identifies a child process
 )

@@ -33,6 +33,8 @@ func TestAStoreOfFormat1OpensAndResumes(t *testing.T) {
 		return providertest.Response{Text: r.Results()[0].Name}
 	})
 	s.Configure(mock.Config("openai-chat"))
+	s.Write("a.txt", "a")
+	s.Write("b.txt", "b")
 
 	run := gjson.Get(s.Run("list", "--json").Stdout, "0")
 	if run.Get("status").Str != "interrupted" || run.Get("name").Str != "stored" {
@@ -50,7 +52,7 @@ func TestAStoreFromANewerVersionIsRefusedUntouched(t *testing.T) {
 	path := s.Home.Path("runs.db")
 	db, err := sql.Open("sqlite", path)
 	if err == nil {
-		_, err = db.Exec("PRAGMA user_version = 2")
+		_, err = db.Exec("PRAGMA user_version = 3")
 	}
 	if err != nil || db.Close() != nil {
 		t.Fatal(err)
@@ -63,5 +65,26 @@ func TestAStoreFromANewerVersionIsRefusedUntouched(t *testing.T) {
 	}
 	if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {
 		t.Error("the store was changed")
+	}
+}
+
+// The store holds two runs in which a write to a.txt was refused after a read of it: an agent's, and then a script's.
+func TestARunOfFormat1OverwritesNoLaterEdit(t *testing.T) {
+	for content, want := range map[string]string{"old\n": "old\nnew\n", "old\nmine\n": "old\nmine\n"} {
+		for _, which := range []string{"0", "1"} {
+			s := withStore(t, "testdata/format1-refused.db")
+			mock := providertest.New(t, func(r providertest.Request) providertest.Response {
+				if len(r.Results()) == 1 { // it writes what it had first meant to
+					return providertest.Response{ToolCalls: []providertest.ToolCall{{Name: "write_file", Arguments: `{"path":"a.txt","content":"old\nnew\n"}`}}}
+				}
+				return providertest.Response{Text: "done"}
+			})
+			s.Configure(mock.Config("openai-chat"))
+			path := s.Write("a.txt", content)
+			resumed := s.Run("resume", gjson.Get(s.Run("list", "--json").Stdout, which+".id").Str, "--cwd", s.Project, "--allow", "write")
+			if now, _ := os.ReadFile(path); !strings.HasPrefix(string(now), want) {
+				t.Errorf("run %s left %q of %q\n%s", which, now, content, resumed.Stderr)
+			}
+		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 // The statuses of a call.
 const (
 	CallRunning   = "running"
+	CallWaiting   = "waiting" // for an approval
 	CallCompleted = "completed"
 	CallFailed    = "failed"
 	CallHalted    = "halted" // the run ended before the call did
@@ -34,10 +35,10 @@ type Call struct {
 	Key string `json:"-"`
 	// Seqs are the numbers of the call's events.
 	Seqs []int64 `json:"-"`
-	// Seq is the number of the event that completed the call, or else began it.
+	// Seq is the number of the event that ended the call, or else began it.
 	Seq int64 `json:"-"`
-	// WroteAt is the number of the last event that tells of a change to the project.
-	WroteAt int64 `json:"-"`
+	// Steps are what it did in the project, in order, less those that a later attempt did again.
+	Steps []Step `json:"-"`
 	// Changed is the number of the last event that changed the call.
 	Changed int64 `json:"-"`
 	// Held is a reservation that was never settled.
@@ -45,7 +46,13 @@ type Call struct {
 	Result string        `json:"-"`
 	IsJSON bool          `json:"-"`
 	Note   string        `json:"-"`
+
+	// turns counts an agent's replies, and open is the index of the step that is under way.
+	turns, open int
 }
+
+// Active says that the call has begun and not ended.
+func (c *Call) Active() bool { return c.Status == CallRunning || c.Status == CallWaiting }
 
 // History is a journal folded into calls.
 type History struct {
@@ -58,8 +65,15 @@ type History struct {
 	Usage            budget.Usage
 	// ReplyCaps holds the caps that have been raised, by model.
 	ReplyCaps map[string]int64
+	// Changes holds the events of the record of changes.
+	Changes []Event
+	// Format1 says that the run began in that format, and Format1Until is the time of its last event in it.
+	Format1      bool
+	Format1Until int64
 	// Seq is the number of the last event that is folded in.
 	Seq int64
+
+	inFormat1 bool
 }
 
 // History reads a run's whole journal, with the results of its calls if asked.
@@ -85,10 +99,27 @@ func (s *Store) Extend(run *Run, h *History) error { return s.scan(run.number, h
 
 func (h *History) add(event *Event) {
 	h.Seq = event.Seq
+	if event.Type == EventStarted || event.Type == EventResumed {
+		h.inFormat1 = event.Index == 0
+		h.Format1 = h.Format1 || h.inFormat1
+	} else if slices.Contains(changeTypes, event.Type) {
+		h.Changes = append(h.Changes, *event)
+	}
+	if h.inFormat1 && event.Call != 0 {
+		h.Format1Until = event.At
+	}
 	if event.Call == 0 {
 		switch event.Type {
 		case EventResumed:
 			h.halt()
+		case EventQuestion, EventAnswer:
+			for _, number := range event.Calls {
+				if call := h.call(number); call.Active() && event.Type == EventQuestion {
+					call.Status = CallWaiting
+				} else if call.Active() {
+					call.Status = CallRunning
+				}
+			}
 		case EventAgentCached:
 			for _, number := range event.Calls {
 				h.call(number).Reused = true
@@ -108,6 +139,7 @@ func (h *History) add(event *Event) {
 		h.ReplyCaps[event.Model] = max(h.ReplyCaps[event.Model], event.ReplyCap)
 	}
 	call.add(event)
+	call.trace(event, h.inFormat1)
 }
 
 // Spend closes a call's reservation with what it used.
@@ -132,7 +164,7 @@ func (h *History) call(number int) *Call {
 
 func (h *History) halt() {
 	for _, call := range h.Calls {
-		if call != nil && call.Status == CallRunning {
+		if call != nil && call.Active() {
 			call.Status, call.Changed = CallHalted, h.Seq
 		}
 	}
@@ -140,9 +172,7 @@ func (h *History) halt() {
 
 func (c *Call) add(event *Event) {
 	c.Seqs = append(c.Seqs, event.Seq)
-	if event.Wrote {
-		c.Wrote, c.WroteAt = true, event.Seq
-	}
+	c.Wrote = c.Wrote || event.Wrote
 	if event.Held != nil {
 		c.Held = event.Held
 	}
@@ -158,7 +188,7 @@ func (c *Call) add(event *Event) {
 		c.Status, c.Seq, c.EndedAt, c.Note = CallCompleted, event.Seq, event.At, event.Note
 		c.Error, c.Refused, c.Result, c.IsJSON = event.Message, event.Refused, event.Body, event.IsJSON
 	case EventAgentFailed, EventStepFailed:
-		c.Status, c.EndedAt, c.Error, c.Refused = CallFailed, event.At, event.Message, event.Refused
+		c.Status, c.Seq, c.EndedAt, c.Error, c.Refused = CallFailed, event.Seq, event.At, event.Message, event.Refused
 	case EventAgentHalted:
 		c.Status, c.EndedAt = CallHalted, event.At
 	}

@@ -111,11 +111,25 @@ func (s *Store) journal(run *Run, lock *flock.Flock, lastSeq int64) (*Journal, e
 }
 
 // Append numbers the events, stamps them and queues them.
-func (j *Journal) Append(events ...Event) *Commit { return j.queue(nil, nil, events) }
+func (j *Journal) Append(events ...Event) *Commit {
+	commit, _ := j.queue(nil, nil, events)
+	return commit
+}
+
+// AppendNumbered is [Journal.Append], and gives the number of the last event.
+func (j *Journal) AppendNumbered(events ...Event) (*Commit, int64) { return j.queue(nil, nil, events) }
+
+// Seq returns the number of the last event so far.
+func (j *Journal) Seq() int64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.lastSeq
+}
 
 // Save queues the run's state, with texts to replace its own and events, all for one commit.
 func (j *Journal) Save(run *Run, texts map[string]string, events ...Event) *Commit {
-	return j.queue(encode(run), texts, events)
+	commit, _ := j.queue(encode(run), texts, events)
+	return commit
 }
 
 // Close stores what is queued and lets go of the run.
@@ -130,7 +144,7 @@ func (j *Journal) Close() error {
 	return errors.Join(j.conn.Close(), j.lock.Close())
 }
 
-func (j *Journal) queue(state []byte, texts map[string]string, events []Event) *Commit {
+func (j *Journal) queue(state []byte, texts map[string]string, events []Event) (*Commit, int64) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.next == nil {
@@ -148,7 +162,7 @@ func (j *Journal) queue(state []byte, texts map[string]string, events []Event) *
 		event.Seq, event.At = j.lastSeq, now
 		batch.events = append(batch.events, event)
 	}
-	return batch
+	return batch, j.lastSeq
 }
 
 // write commits each batch. After a failure it stores no more events, so that the journal has no gap.

@@ -26,6 +26,12 @@ func TestAnyEventReadsBackAsItWasWritten(t *testing.T) {
 	for seed := range 300 {
 		want := events.Example(seed)
 		want.Refused, want.Calls = append(want.Refused, "write"), append(want.Calls, 1) // an empty list is not stored
+		if want.Saw != nil && len(want.Saw.Files) == 0 {
+			want.Saw.Files = nil
+		}
+		if want.Change != nil && len(want.Change.Of) == 0 {
+			want.Change.Of = nil
+		}
 		if err := journal.Append(want).Wait(); err != nil {
 			t.Fatal(err)
 		}

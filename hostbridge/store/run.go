@@ -54,6 +54,10 @@ type Run struct {
 	Phases []Phase `json:"phases,omitempty"`
 	// Question is the approval that the run is waiting for.
 	Question *Question `json:"question,omitempty"`
+	// Forecast is what the run was expected to take, if that was worked out.
+	Forecast *Forecast `json:"forecast,omitempty"`
+	// Changes are the files that the run has changed, in the project or in worktrees.
+	Changes []ChangedFile `json:"changes,omitempty"`
 	// Problems say why the run is partial, and Notes what else its user should know.
 	Problems []string `json:"problems,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
@@ -119,6 +123,11 @@ type Question struct {
 	Permission string `json:"permission,omitempty"`
 	// Action is what would be done.
 	Action string `json:"action"`
+	// Diff shows a change to files. An answer of once allows that very change.
+	Diff string `json:"diff,omitempty"`
+	// Agent and Label name the agent that asks, unless the script itself does.
+	Agent int    `json:"agent,omitempty"`
+	Label string `json:"label,omitempty"`
 }
 
 // Answer is a person's reply to a question.

@@ -100,8 +100,7 @@ func (s *Store) Delete(runs []*Run) error {
 		}
 		_ = os.Remove(lock.Path())
 	}
-	// The pragma frees one page for each row that is read.
-	return s.each("PRAGMA incremental_vacuum", nil, func(*sql.Rows) error { return nil })
+	return errors.Join(s.shrink(), s.contents.release(runs))
 }
 
 func (s *Store) read(id string) (*Run, error) {

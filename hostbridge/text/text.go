@@ -67,3 +67,13 @@ func Line(s string, width int) string {
 	}
 	return Printable(string(line))
 }
+
+// Some names the first few of some things, on one line, and counts the rest.
+func Some(names []string) string {
+	const shown = 8
+	line := Line(strings.Join(names[:min(len(names), shown)], ", "), 1000)
+	if len(names) > shown {
+		line += fmt.Sprintf(" and %d more", len(names)-shown)
+	}
+	return line
+}

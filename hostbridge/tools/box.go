@@ -12,7 +12,9 @@ import (
 	"sync"
 
 	"odw-wasm/core/abi"
-	"odw-wasm/hostbridge/tools/chunks"
+	"odw-wasm/hostbridge/record"
+	"odw-wasm/hostbridge/spool"
+	"odw-wasm/hostbridge/store"
 	"odw-wasm/hostbridge/tools/command"
 	"odw-wasm/hostbridge/tools/files"
 	"odw-wasm/hostbridge/tools/git"
@@ -30,6 +32,13 @@ const (
 	Web   Permission = "web"
 )
 
+// Request asks for a permission. Its texts are a model's, and not yet safe for a terminal.
+type Request struct {
+	Permission Permission
+	// Action is what would be done, and Diff shows a change to files.
+	Action, Diff string
+}
+
 // Config says where tools work and what they may do.
 type Config struct {
 	// Root is the project's folder.
@@ -45,21 +54,28 @@ type Config struct {
 	// ReadOnly, if set, says whether the file of such a name may not be changed.
 	ReadOnly func(name string) bool
 	// Allow decides on a permission that Safety does not grant. It may block to ask a person,
-	// and its error aborts the call. The action is a model's text, not yet safe for a terminal.
-	// If Allow is nil, the answer is no.
-	Allow func(ctx context.Context, p Permission, action string) (bool, error)
+	// and its error aborts the call. If Allow is nil, the answer is no.
+	Allow func(context.Context, Request) (bool, error)
+	// Granted, if set, says whether Allow would agree without asking anyone.
+	Granted func(Permission) bool
 	// Started, if set, is told the id of each command's process, which leads a group.
 	Started func(pid int)
 	// Chunks takes the text that read_chunks reads.
-	Chunks *chunks.Spool
+	Chunks *spool.Spool
+	// Recorder, if set, is told of each change. Snapshots says that a read of git should note the whole project too.
+	Recorder  *record.Recorder
+	Snapshots bool
+	// Sight is what the caller has seen of the files. If it is nil, the Box has its own.
+	Sight *Sight
+	// Overlay, if set, is laid over the files that are read.
+	Overlay *files.Overlay
 	// Tracked, if set, has listings and searches take the ignored files that git tracks.
 	Tracked *git.Tracked
 	// Rehearse keeps reads real. Everything else asks nothing, does nothing and gives a labelled result.
 	Rehearse bool
 }
 
-// Box runs tools. It is safe for concurrent use. Give each agent its own: a Box remembers which
-// version of a file its model read, so as not to overwrite a later one.
+// Box runs tools. It is safe for concurrent use.
 type Box struct {
 	config  Config
 	project func() (*files.Project, error)
@@ -67,16 +83,22 @@ type Box struct {
 
 // New returns a Box. It holds nothing that needs closing.
 func New(config Config) *Box {
-	return &Box{config: config, project: sync.OnceValues(func() (*files.Project, error) {
-		project, err := files.Open(config.Root, config.Private, config.Safety.AllowSecretFiles)
-		if err == nil {
-			project.Denied = config.Denied
-			if config.Tracked != nil {
-				project.Tracked = config.Tracked.Names
-			}
+	if config.Sight == nil {
+		config.Sight = &Sight{}
+	}
+	return &Box{config: config, project: sync.OnceValues(config.Project)}
+}
+
+// Project opens the folder under the rules on its files.
+func (c Config) Project() (*files.Project, error) {
+	project, err := files.Open(c.Root, c.Private, c.Safety.AllowSecretFiles)
+	if err == nil {
+		project.Denied, project.Overlay = c.Denied, c.Overlay
+		if c.Tracked != nil {
+			project.Tracked = c.Tracked.Names
 		}
-		return project, err
-	})}
+	}
+	return project, err
 }
 
 // Result is the outcome of a call.
@@ -93,21 +115,25 @@ type Result struct {
 	Failed bool
 	// Refused is the permission for want of which the call failed, if any.
 	Refused Permission
-	// Wrote means that the project may have changed.
-	Wrote bool
+	// Wrote means that the project may have changed. Lasting means that the record cannot take the effect back,
+	// so the call must not be repeated unasked.
+	Wrote, Lasting bool
+	// Saw is what the call learned of the project, if anything.
+	Saw *store.Observation
 }
 
 // Call runs a model's call, whose arguments are a JSON object. It returns an error only if ctx
 // ends or Allow does.
 func (b *Box) Call(ctx context.Context, name, arguments string) (Result, error) {
-	return b.run(ctx, name, false, func(t *tool) (input, error) { return t.named(arguments) })
+	result, err := b.run(ctx, name, false, func(t *tool) (input, error) { return t.named(arguments) })
+	if saw := result.Saw; saw != nil && saw.Args == "" && ReadOnly(name, arguments) {
+		saw.Args = arguments
+	}
+	return result, err
 }
 
 // CallPositional is [Box.Call] for a script, whose arguments come in order.
 func (b *Box) CallPositional(ctx context.Context, name string, arguments []json.RawMessage) (Result, error) {
-	if name == ReadChunks {
-		return b.readChunks(ctx, arguments)
-	}
 	return b.run(ctx, name, true, func(t *tool) (input, error) { return t.positional(arguments) })
 }
 
@@ -117,6 +143,8 @@ type call struct {
 	input
 	project *files.Project
 	script  bool
+	// saw is filled in as the call goes.
+	saw store.Observation
 }
 
 func (b *Box) run(ctx context.Context, name string, script bool, decode func(*tool) (input, error)) (Result, error) {
@@ -126,26 +154,50 @@ func (b *Box) run(ctx context.Context, name string, script bool, decode func(*to
 	c := &call{Config: b.config, script: script}
 	var result Result
 	t, err := find(name)
+	if script && name == ReadChunks {
+		t, err = chunksTool, nil
+	}
 	if err == nil {
 		c.input, err = decode(t)
 	}
 	if err == nil {
 		c.project, err = b.project()
 	}
-	if err == nil {
+	if err == nil && t.effect == reads {
+		c.saw.Tool = t.name
+		c.saw.At = c.Recorder.Observe(func() { result, err = t.run(c, ctx) })
+	} else if err == nil {
 		result, err = t.run(c, ctx)
 	}
 	if abort, ok := errors.AsType[aborted](err); ok {
 		return Result{}, abort.error
 	} else if err != nil && ctx.Err() != nil {
-		return Result{Wrote: result.Wrote}, ctx.Err()
+		return Result{Wrote: result.Wrote, Lasting: result.Lasting}, ctx.Err()
 	} else if err != nil {
 		denial, _ := errors.AsType[refusal](err)
-		result = Result{Text: bothEnds(err.Error(), maxErrorBytes), Failed: true, Refused: denial.permission, Wrote: result.Wrote}
+		result = Result{Text: bothEnds(err.Error(), maxErrorBytes), Failed: true, Refused: denial.permission, Wrote: result.Wrote, Lasting: result.Lasting}
 	}
 	result.Text = strings.ToValidUTF8(result.Text, "\uFFFD")
+	if c.saw.Tool != "" || c.saw.Files != nil {
+		if result.Saw = &c.saw; c.saw.Digest == "" {
+			c.saw.Digest = Digest(result.Body(script))
+		}
+		c.Sight.Note(result.Saw)
+	}
 	return result, nil
 }
+
+// Body is the result as the journal holds it: a script's as JSON, and a model's or a failure as text.
+func (r Result) Body(script bool) string {
+	if !script || r.Failed {
+		return r.Text
+	}
+	encoded, _ := json.Marshal(r.Value) // every tool gives plain data
+	return string(encoded)
+}
+
+// Digest is that of a result's body, in an observation.
+func Digest(body string) string { return files.Digest([]byte(body)) }
 
 // aborted carries Allow's error out of a tool.
 type aborted struct{ error }
@@ -159,19 +211,32 @@ func (r refusal) Error() string {
 	return fmt.Sprintf("Refused: the user has not given the %[1]s permission (--allow %[1]s), so this was not done: %s", r.permission, r.action)
 }
 
+// Refusal is the result of a call whose request was turned down.
+func (r Request) Refusal() Result {
+	return Result{Text: refusal{r.Permission, r.Action}.Error(), Failed: true, Refused: r.Permission}
+}
+
 // need returns nil if the action may go ahead.
 func (c *call) need(ctx context.Context, p Permission, action string) error {
-	allowed := slices.Contains(c.Safety.Allow, string(p))
+	return c.request(ctx, Request{Permission: p, Action: action})
+}
+
+func (c *call) request(ctx context.Context, request Request) error {
+	allowed := c.granted(request.Permission)
 	if !allowed && c.Allow != nil {
 		var err error
-		if allowed, err = c.Allow(ctx, p, action); err != nil {
+		if allowed, err = c.Allow(ctx, request); err != nil {
 			return aborted{err}
 		}
 	}
 	if !allowed {
-		return refusal{p, action}
+		return refusal{request.Permission, request.Action}
 	}
 	return ctx.Err()
+}
+
+func (c *call) granted(p Permission) bool {
+	return slices.Contains(c.Safety.Allow, string(p)) || c.Granted != nil && c.Granted(p)
 }
 
 func (c *call) runner() command.Runner {

@@ -106,7 +106,7 @@ func TestTheConfigGrantsPermissions(t *testing.T) {
 func TestAllowsErrorAbortsTheCall(t *testing.T) {
 	paused := errors.New("paused")
 	f := project(t, nil).with(func(c *tools.Config) {
-		c.Allow = func(context.Context, tools.Permission, string) (bool, error) { return true, paused }
+		c.Allow = func(context.Context, tools.Request) (bool, error) { return true, paused }
 	})
 	defer f.unchanged()()
 	if _, err := f.box.Call(t.Context(), "write_file", `{"path":"a","content":""}`); !errors.Is(err, paused) {
@@ -117,8 +117,8 @@ func TestAllowsErrorAbortsTheCall(t *testing.T) {
 func TestRehearsalAsksNothingAndDoesNothing(t *testing.T) {
 	f := gatedProject(t).with(func(c *tools.Config) {
 		c.Rehearse = true
-		c.Allow = func(_ context.Context, _ tools.Permission, action string) (bool, error) {
-			return false, errors.New("asked to " + action)
+		c.Allow = func(_ context.Context, request tools.Request) (bool, error) {
+			return false, errors.New("asked to " + request.Action)
 		}
 	})
 	defer f.unchanged()()

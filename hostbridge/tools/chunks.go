@@ -12,19 +12,18 @@ import (
 // ReadChunks is the call behind a script's readChunks(). No model is offered it.
 const ReadChunks = "read_chunks"
 
-func (b *Box) readChunks(ctx context.Context, arguments []json.RawMessage) (Result, error) {
+var chunksTool = &tool{name: ReadChunks, parameters: []parameter{{"request", anObject}}, required: 1, effect: reads, run: (*call).readChunks}
+
+func (c *call) readChunks(ctx context.Context) (Result, error) {
 	var request chunks.Request
-	var read *chunks.Result
-	project, err := b.project()
-	if err == nil {
-		err = json.Unmarshal(arguments[0], &request) // the guest gives one
+	if err := json.Unmarshal([]byte(c.text("request")), &request); err != nil {
+		return Result{}, err
 	}
-	if err == nil {
-		read, err = chunks.Read(ctx, project, b.config.Chunks, request)
-	}
+	read, err := chunks.Read(ctx, c.project, c.Chunks, request)
 	if err != nil {
-		return Result{Text: err.Error(), Failed: true}, ctx.Err()
+		return Result{}, err
 	}
+	c.saw.Files = read.Files
 	var warnings []string
 	if len(read.Garbled) > 0 {
 		warnings = append(warnings, fmt.Sprintf("files that are not UTF-8, where agents see \uFFFD for what cannot be read: %d, such as %s", len(read.Garbled), read.Garbled[0]))

@@ -55,9 +55,9 @@ func (f *fixture) with(change func(*tools.Config)) *fixture {
 
 func (f *fixture) granting(granted ...tools.Permission) *fixture {
 	return f.with(func(c *tools.Config) {
-		c.Allow = func(_ context.Context, p tools.Permission, _ string) (bool, error) {
+		c.Allow = func(_ context.Context, request tools.Request) (bool, error) {
 			for _, g := range granted {
-				if g == p {
+				if g == request.Permission {
 					return true, nil
 				}
 			}

@@ -25,6 +25,7 @@ const (
 	anInteger kind = "integer"
 	aBoolean  kind = "boolean"
 	aList     kind = "array"
+	anObject  kind = "object"
 )
 
 // input holds checked arguments by name. One that was left out reads as its zero value.
@@ -62,7 +63,7 @@ func (t *tool) positional(arguments []json.RawMessage) (input, error) {
 	for i, value := range values {
 		var err error
 		switch {
-		case value.IsObject() && i == len(values)-1 && (i == 0 || i >= t.required):
+		case value.IsObject() && t.parameters[0].kind != anObject && i == len(values)-1 && (i == 0 || i >= t.required):
 			err = t.setAll(in, value)
 		case i < len(t.parameters):
 			err = t.set(in, t.parameters[i], value)
@@ -122,6 +123,8 @@ func (t *tool) set(in input, p parameter, value gjson.Result) error {
 	case aBoolean:
 		flag, err := strconv.ParseBool(value.String())
 		in[p.name], ok = flag, err == nil
+	case anObject:
+		in[p.name], ok = value.Raw, value.IsObject()
 	case aList:
 		in[p.name], ok = wordsOf(value)
 	}

@@ -13,10 +13,14 @@ import (
 )
 
 func (c *call) readFile(ctx context.Context) (Result, error) {
-	content, err := c.project.Read(ctx, c.text("path"))
+	file, err := c.project.Read(ctx, c.text("path"))
+	if file.Name != "" {
+		c.saw.Files = map[string]string{file.Name: file.Digest}
+	}
 	if err != nil {
 		return Result{}, err
 	}
+	content := file.Text
 	total := strings.Count(strings.TrimSuffix(content, "\n"), "\n") + 1
 	first, column := max(c.number("offset"), 1), max(c.number("column"), 1)
 	if content == "" {

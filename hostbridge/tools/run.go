@@ -36,9 +36,26 @@ func (c *call) runBash(ctx context.Context) (Result, error) {
 			return Result{}, err
 		}
 	}
-	shell, arguments := command.Shell(line)
-	outcome, err := c.runner().Run(ctx, time.Duration(seconds)*time.Second, "", shell, arguments...)
-	return commandResult(outcome, !isTest), err
+	return c.watch(ctx, runBash, func() (Result, error) {
+		shell, arguments := command.Shell(line)
+		outcome, err := c.runner().Run(ctx, time.Duration(seconds)*time.Second, "", shell, arguments...)
+		return commandResult(outcome, !isTest), err
+	})
+}
+
+// watch runs a program that may read or change anything in the project, and has the record compare it before and after.
+func (c *call) watch(ctx context.Context, tool string, run func() (Result, error)) (Result, error) {
+	saw, stop, err := c.Recorder.Watch(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := run()
+	if failed := stop(); failed != nil {
+		result.Shortfall = "what it changed could not be recorded: " + failed.Error()
+	}
+	c.saw = saw
+	c.saw.Tool = tool
+	return result, err
 }
 
 func (c *call) git(ctx context.Context) (Result, error) {
@@ -50,8 +67,11 @@ func (c *call) git(ctx context.Context) (Result, error) {
 	if c.Rehearse && parsed.Changes() {
 		return rehearsedCommand(action), nil
 	}
+	if !parsed.Changes() {
+		return c.readGit(ctx, parsed)
+	}
 	plan, err := parsed.Plan(ctx, c.project, c.runner())
-	if err == nil && parsed.Changes() {
+	if err == nil {
 		err = c.need(ctx, Git, action)
 	}
 	if err == nil && plan.WritesFiles {
@@ -63,11 +83,31 @@ func (c *call) git(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	outcome, err := plan.Run(ctx)
-	return commandResult(outcome, parsed.Changes() && !errors.Is(err, git.ErrNotRun)), err
+	return c.watch(ctx, "git", func() (Result, error) {
+		outcome, err := plan.Run(ctx)
+		return commandResult(outcome, !errors.Is(err, git.ErrNotRun)), err
+	})
 }
 
-func commandResult(outcome command.Outcome, wrote bool) Result {
+// readGit notes the whole project too, since git cannot be shown an earlier state of it when the read is checked.
+func (c *call) readGit(ctx context.Context, parsed *git.Command) (result Result, err error) {
+	if c.Snapshots {
+		if c.saw, err = c.Recorder.Snapshot(ctx); err != nil {
+			return result, err
+		}
+	} else {
+		c.saw.At = c.Recorder.Observe(func() {})
+	}
+	c.saw.Tool = "git"
+	plan, err := parsed.Plan(ctx, c.project, c.runner())
+	if err != nil {
+		return result, err
+	}
+	outcome, err := plan.Run(ctx)
+	return commandResult(outcome, false), err
+}
+
+func commandResult(outcome command.Outcome, lasting bool) Result {
 	var parts []string
 	// Each stream gets half the room, and whatever the other leaves.
 	for _, streams := range [][2]string{{outcome.Stdout, outcome.Stderr}, {outcome.Stderr, outcome.Stdout}} {
@@ -78,7 +118,7 @@ func commandResult(outcome command.Outcome, wrote bool) Result {
 	if outcome.Failed || len(parts) == 0 {
 		parts = append(parts, fmt.Sprintf("[exit code %d]", outcome.ExitCode))
 	}
-	result := Result{Text: strings.Join(parts, "\n"), Value: outcome, Wrote: wrote}
+	result := Result{Text: strings.Join(parts, "\n"), Value: outcome, Wrote: lasting, Lasting: lasting}
 	if !utf8.ValidString(outcome.Stdout) && !files.IsBinary(outcome.Stdout) {
 		result.Warning = "a command printed text that is not UTF-8, so \uFFFD stands for what cannot be read"
 	}

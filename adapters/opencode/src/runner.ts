@@ -43,7 +43,12 @@ export class Runner {
         { ...asked, cwd: host.directory, lend },
         {
           ...during,
-          approve: ({ permission = "confirm", action }, { signal }) => call.ask(permission, action, signal),
+          approve: ({ permission = "confirm", action, asker, diff }, { signal }) =>
+            call.ask(
+              permission,
+              [action, asker && ` — ${asker}`, diff && `\n${diff}`].filter(Boolean).join(""),
+              signal,
+            ),
           delegate: (job, engine) => runChild(host, call.sessionID, model, job, engine),
         },
       );

@@ -32,6 +32,12 @@ export interface Calls {
   changes: { in: EventsRequest; out: Changes };
   /** Agent returns one agent with its transcript. */
   agent: { in: AgentRequest; out: AgentStory };
+  /** Diff returns a run's changes to files, or one agent's, as a patch. */
+  diff: { in: DiffRequest; out: Diff };
+  /** Undo takes back a run's changes, for a person. It asks them before it takes back presumed ones. */
+  undo: { in: UndoRequest; out: FilesOutcome };
+  /** Apply brings in isolated agents' work and redoes what was undone, for a person. */
+  apply: { in: ApplyRequest; out: FilesOutcome };
   /** Script returns a run's stored script. */
   script: { in: RunID; out: string };
   /** Check checks a script without running it. */
@@ -92,9 +98,17 @@ export interface AnswerRequest extends RunID {
   answer: Answer;
 }
 
+/** ApplyRequest names the work to bring in. */
+export interface ApplyRequest extends ProjectRun {
+  /** Agents are numbers or labels. Without any, all are meant. */
+  agents?: string[];
+}
+
 /** Approval is a question for a person. */
 export interface Approval extends Question {
-  /** Text is the whole question. None of it may be cut, since all of it is approved. */
+  /** Asker names the agent that asks, unless the script does. */
+  asker?: string;
+  /** Text is the whole question, after the diff if it has one. None of it may be cut, since all of it is approved. */
   text: string;
 }
 
@@ -126,6 +140,18 @@ export interface Ceiling {
   needed: number;
 }
 
+/** ChangedFile is what a run has made of one file, all told. */
+export interface ChangedFile {
+  path: string;
+  /** Status is added, modified or deleted. */
+  status: string;
+  /** Presumed says that a command or an agent backend was at work when it changed. It may be someone else's change. */
+  presumed?: boolean;
+  /** Agent and Label name an isolated agent, if the change is in its worktree and not yet in the project. */
+  agent?: number;
+  label?: string;
+}
+
 /** Changes is what has become of a run since an event. */
 export interface Changes {
   run: Run;
@@ -138,6 +164,8 @@ export interface Changes {
   /** Resumable says that a resume could take the run further, and Waiting what holds up an active one. */
   resumable: boolean;
   waiting?: string;
+  /** Files says how many files the run has changed, and how to see and undo that. */
+  files?: string[];
   /** Seq is the last event that is accounted for, to ask after next time. */
   seq: number;
 }
@@ -166,6 +194,18 @@ export interface Counts {
   running: number;
 }
 
+/** Diff is some changes as a patch, with a summary by file. */
+export interface Diff {
+  files: FileDiff[];
+  patch: string;
+}
+
+/** DiffRequest asks for a patch. */
+export interface DiffRequest extends ProjectRun {
+  /** Agent, if given, is the number or label of the one agent whose changes are wanted. */
+  agent?: string;
+}
+
 /** Entry is one step of an agent's story. Its text is as it was written, and not yet safe for a terminal. */
 export interface TranscriptEntry {
   /** Kind is prompt, reasoning, reply, tool_call, tool_result, correction, note, error or result. */
@@ -192,12 +232,33 @@ export interface Fault {
   message: string;
 }
 
+/** FileDiff is one file's share of a [Diff]. */
+export interface FileDiff extends ChangedFile {
+  /** Added and Removed count lines. */
+  added: number;
+  removed: number;
+  /** Omitted says why the file is not in the patch, if it is not. */
+  omitted?: string;
+}
+
 /** FollowRequest asks for a report. */
 export interface FollowRequest extends ProjectRun {
   /** Wait holds the answer back until the run has ended, with progress meanwhile. */
   wait?: boolean;
   /** Offset is where in the result the page begins. */
   offset?: number;
+}
+
+/** Forecast is what a run is expected to take, from a rehearsal of its script. */
+export interface Forecast {
+  agents: number;
+  tokens: number;
+  /** CostUSD is nil if a model has no known price. */
+  costUSD: number | null;
+  /** OpenEnded says that the rehearsal did not get to the end, so the run may take more. */
+  openEnded?: boolean;
+  /** Needs holds the ceilings that the run would pass, each at a figure that leaves it room. */
+  needs?: Limits;
 }
 
 /** Hello is what each side says of itself. */
@@ -224,6 +285,14 @@ export interface Job {
   temperature?: number;
   /** Rules are those of an OpenCode child's session. */
   rules?: OpenCodeRule[];
+}
+
+/** Left is a file that was left as it was. */
+export interface Left {
+  path: string;
+  reason: string;
+  /** Presumed says that it lacks only a person's yes. */
+  presumed?: boolean;
 }
 
 /** Lend is a host's offer of its own model. */
@@ -329,6 +398,14 @@ export interface RunOptions extends Limits {
   planOnly?: boolean;
 }
 
+/** Outcome is what an undo or an apply did. */
+export interface FilesOutcome {
+  /** Changed names the files that it changed. */
+  changed: string[];
+  /** Left are the files that it left as they were, though it was asked to change them. */
+  left: Left[];
+}
+
 /** Outcome is what came of a job. */
 export interface Outcome extends Spending {
   text: string;
@@ -400,6 +477,11 @@ export interface Question {
   permission?: string;
   /** Action is what would be done. */
   action: string;
+  /** Diff shows a change to files. An answer of once allows that very change. */
+  diff?: string;
+  /** Agent and Label name the agent that asks, unless the script itself does. */
+  agent?: number;
+  label?: string;
 }
 
 /** Reply is the output of one completion. */
@@ -451,6 +533,10 @@ export interface Run {
   phases?: Phase[];
   /** Question is the approval that the run is waiting for. */
   question?: Question;
+  /** Forecast is what the run was expected to take, if that was worked out. */
+  forecast?: Forecast;
+  /** Changes are the files that the run has changed, in the project or in worktrees. */
+  changes?: ChangedFile[];
   /** Problems say why the run is partial, and Notes what else its user should know. */
   problems?: string[];
   notes?: string[];
@@ -533,6 +619,12 @@ export interface Turn {
   /** MaxTokens is enforced by the engine, which cancels a reply that streams far past it. */
   maxTokens: number;
   temperature?: number;
+}
+
+/** UndoRequest names the changes to take back. */
+export interface UndoRequest extends ProjectRun {
+  /** Paths are files or folders, absolute or from the project. Without any, all are meant. */
+  paths?: string[];
 }
 
 /** Usage counts tokens the same way on every provider. */

@@ -81,7 +81,9 @@ type Progress struct {
 // Approval is a question for a person.
 type Approval struct {
 	store.Question
-	// Text is the whole question. None of it may be cut, since all of it is approved.
+	// Asker names the agent that asks, unless the script does.
+	Asker string `json:"asker,omitempty"`
+	// Text is the whole question, after the diff if it has one. None of it may be cut, since all of it is approved.
 	Text string `json:"text"`
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"odw-wasm/hostbridge/display"
 	"odw-wasm/hostbridge/library"
+	"odw-wasm/hostbridge/record"
 	"odw-wasm/hostbridge/runs"
 	"odw-wasm/hostbridge/script"
 	"odw-wasm/hostbridge/store"
@@ -46,6 +47,12 @@ const (
 	Changes Call[EventsRequest, runs.Changes] = "changes"
 	// Agent returns one agent with its transcript.
 	Agent Call[AgentRequest, runs.Agent] = "agent"
+	// Diff returns a run's changes to files, or one agent's, as a patch.
+	Diff Call[DiffRequest, record.Diff] = "diff"
+	// Undo takes back a run's changes, for a person. It asks them before it takes back presumed ones.
+	Undo Call[UndoRequest, record.Outcome] = "undo"
+	// Apply brings in isolated agents' work and redoes what was undone, for a person.
+	Apply Call[ApplyRequest, record.Outcome] = "apply"
 	// Script returns a run's stored script.
 	Script Call[RunID, string] = "script"
 	// Check checks a script without running it.
@@ -180,6 +187,27 @@ type AgentRequest struct {
 	RunID
 	// Agent is its number or its label.
 	Agent string `json:"agent"`
+}
+
+// DiffRequest asks for a patch.
+type DiffRequest struct {
+	ProjectRun
+	// Agent, if given, is the number or label of the one agent whose changes are wanted.
+	Agent string `json:"agent,omitempty"`
+}
+
+// UndoRequest names the changes to take back.
+type UndoRequest struct {
+	ProjectRun
+	// Paths are files or folders, absolute or from the project. Without any, all are meant.
+	Paths []string `json:"paths,omitempty"`
+}
+
+// ApplyRequest names the work to bring in.
+type ApplyRequest struct {
+	ProjectRun
+	// Agents are numbers or labels. Without any, all are meant.
+	Agents []string `json:"agents,omitempty"`
 }
 
 // EventsRequest asks for what follows an event.

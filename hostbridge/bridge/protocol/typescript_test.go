@@ -36,6 +36,7 @@ func TestTheTypeScriptTypesAreCurrent(t *testing.T) {
 
 // renamed holds the types whose Go names need their packages to be clear.
 var renamed = map[string]string{
+	"record.Outcome": "FilesOutcome",
 	"provider.Usage": "Tokens", "store.Call": "AgentSummary", "store.Options": "RunOptions",
 	"script.Phase": "DeclaredPhase", "runs.Agent": "AgentStory", "display.Entry": "TranscriptEntry",
 }

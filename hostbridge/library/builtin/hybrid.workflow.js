@@ -88,7 +88,9 @@ const withReason = (finding, reason) => (finding?.constructor === Object ? { ...
 
 /** @param {Unchecked[]} found @param {Chunk} chunk */
 async function check(found, chunk) {
-  const claims = (await Promise.all(found.toSorted(bySeverity).map((one) => examine(one, chunk)))).filter(isNew);
+  const all = await Promise.all(found.map((one) => examine(one, chunk)));
+  const distinct = new Set(all.toSorted((a, b) => bySeverity(a.finding, b.finding)).filter(isNew));
+  const claims = all.filter((claim) => distinct.has(claim));
   /** @type {Record<"findings" | "rejected" | "unverified", Unchecked[]>} */
   const fates = { findings: [], rejected: [], unverified: [] };
   for (const { finding, missing } of claims) if (missing) fates.unverified.push(withReason(finding, missing));

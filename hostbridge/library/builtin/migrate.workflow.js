@@ -1,7 +1,7 @@
 // args: { task, testCommand, files = "**/*", repairs = 2, keep = false }
 export const meta = {
   name: "migrate",
-  description: "Edit many files, and keep the edits only if the tests pass",
+  description: "Edit many files, and keep the edits with which the tests pass",
   whenToUse: "The same change across a project, such as moving to a new API. Needs --allow write,shell",
   phases: [{ title: "Edit" }, { title: "Gate" }],
 };
@@ -22,32 +22,40 @@ const { chunks, coverage } = await readChunks(files, { maxFiles: 5 });
 if (chunks.length === 0) throw new Error(`there is nothing to read in ${JSON.stringify(files)}`);
 const inScope = new Set(chunks.flatMap((chunk) => chunk.names));
 
-// A gate that may not run is found out before anything is spent or changed.
-const before = await verify({ target: task, critics: [], testCommand });
-if (before.testError) throw new Error(`the tests cannot be run: ${before.testError}`);
-if (!before.passed) log("The tests fail already. The edits are kept only if they pass afterwards.");
+/** What the tests printed when they last ran, and when they last failed. */
+let testOutput = "";
+let failure = "";
 
-// Agents only propose edits and this script makes them, so it knows what to undo.
-/** @type {Map<string, Promise<string>>} */
-const originals = new Map();
-/** @type {{ file: string, old: string, new: string }[]} */
+async function testsPass() {
+  const { stdout, stderr, failed } = await changes.test(testCommand).catch((error) => {
+    throw new Error(`the tests cannot be run: ${error.message}`);
+  });
+  testOutput = (stdout + stderr).slice(-4000).toWellFormed();
+  if (failed) failure = testOutput;
+  return !failed;
+}
+
+// A gate that may not run is found out before anything is spent or changed.
+const passedBefore = await testsPass();
+if (!passedBefore) log("The tests fail already. The edits are kept only if they pass afterwards.");
+
+// Agents only propose edits and this script makes them, so it can take out any file's and make them again.
+/** @typedef {{ file: string, old: string, new: string }} Edit */
+/** @type {Edit[]} */
 const edits = [];
+/** The files whose edits are on disk, and those whose edits could not be taken out again. */
+const applied = new Set();
+const stuck = new Set();
 const reading = ["read_file", "glob", "search"];
 const FORMAT =
   "Give the edits. In each, `old` is text that occurs exactly once in the file, without line numbers, and `new` replaces it. " +
   "If nothing needs to change, give none.";
 
-/** @param {(typeof edits)[number]} edit */
-async function apply(edit) {
-  if (!inScope.has(edit.file)) throw new Error(`${edit.file} is not one of the files to migrate`);
-  if (!originals.has(edit.file)) originals.set(edit.file, tools.read_file(edit.file));
-  await originals.get(edit.file);
-  await tools.edit_file(edit.file, edit.old, edit.new);
-  edits.push(edit);
-}
-
-/** Gives true once all of an agent's edits are made, and null if they cannot be. @param {string} request @param {string} label */
-async function change(request, label) {
+/**
+ * Gives true once all of an agent's edits are made, and null if they cannot be.
+ * @param {string} request @param {string} label @param {(file: string) => boolean} mayEdit
+ */
+async function change(request, label, mayEdit) {
   let feedback = "";
   for (let attempt = 1; attempt <= 2; attempt++) {
     const reply = await agent(`Task: ${task}\n\n${request}\n\n${FORMAT}${feedback}`, {
@@ -60,10 +68,15 @@ async function change(request, label) {
     /** @type {object[]} */
     const misses = [];
     for (const edit of reply.edits.filter((one) => one.old !== one.new)) {
-      await apply(edit).catch((error) => {
+      try {
+        if (!mayEdit(edit.file)) throw new Error(`${edit.file} is not one of the files to migrate`);
+        await tools.edit_file(edit.file, edit.old, edit.new);
+        edits.push(edit);
+        applied.add(edit.file);
+      } catch (/** @type {Unchecked} */ error) {
         if (error.code === "not_allowed") throw error;
         misses.push({ ...edit, error: error.message });
-      });
+      }
     }
     if (misses.length === 0) return true;
     feedback = `\n\nYour other edits have been made. Read the files again, and give only these anew:\n${JSON.stringify(misses)}`;
@@ -72,18 +85,71 @@ async function change(request, label) {
   return null;
 }
 
+/** @param {string[]} names */
+async function takeOut(names) {
+  if (names.length === 0) return;
+  const { left } = await changes.undo(names);
+  for (const { path, presumed } of left) if (!presumed) stuck.add(path);
+  for (const name of names) if (!stuck.has(name)) applied.delete(name);
+}
+
+/** Makes some files' edits again, and says whether all of them still fit. @param {string[]} names */
+async function putIn(names) {
+  const fits = names
+    .filter((name) => !applied.has(name) && applied.add(name))
+    .map(async (name) => {
+      for (const edit of edits.filter(({ file }) => file === name)) await tools.edit_file(name, edit.old, edit.new);
+    });
+  return (await Promise.allSettled(fits)).every(({ status }) => status === "fulfilled");
+}
+
+/** Puts in as many of some files as the tests pass with, by halving, and gives the rest. @param {string[]} names @returns {Promise<string[]>} */
+async function sift(names) {
+  if (names.length === 0 || ((await putIn(names)) && (await testsPass()))) return [];
+  await takeOut(names);
+  if (names.length === 1 || !passedBefore) return names;
+  // The files that the tests name are the likeliest, so the others go first.
+  const named = names.filter((name) => failure.includes(name.slice(name.lastIndexOf("/") + 1)));
+  const suspects = named.length > 0 && named.length < names.length ? named : names.slice(names.length >> 1);
+  return [...(await sift(names.filter((name) => !suspects.includes(name)))), ...(await sift(suspects))];
+}
+
+/** The same, where a file may only have lacked another that came after it. @param {string[]} names @returns {Promise<string[]>} */
+async function siftFully(names) {
+  const failing = await sift(names);
+  const wasLast = failing.every((name) => names.slice(-failing.length).includes(name));
+  return failing.length === names.length || wasLast ? failing : siftFully(failing);
+}
+
 const done = await parallel(
-  chunks.map((chunk) => () => change(`Do it in these files only:\n\n${chunk.text}`, chunk.label)),
+  chunks.map(
+    (chunk) => () => change(`Do it in these files only:\n\n${chunk.text}`, chunk.label, (file) => inScope.has(file)),
+  ),
 );
+const unreached = chunks.flatMap((chunk, i) => (done[i] ? [] : chunk.names));
 const report = { coverage: coverage(done), edits };
 if (edits.length === 0) {
   incomplete("no edit was made");
-  return { passed: false, changed: [], undone: [], ...report };
+  return { passed: false, changed: [], undone: [], remaining: [...new Set(unreached)], ...report };
 }
 
-const gate = () =>
-  verify({
-    target: edits,
+/** The files whose edits have passed both the tests and the critic. */
+const accepted = new Set();
+const pending = () => [...new Set(edits.map(({ file }) => file))].filter((file) => !accepted.has(file)).sort();
+let critique = "";
+
+/** Leaves on disk only the edits that pass, and says what is wrong with the others. */
+async function gate() {
+  const failing = await siftFully(pending());
+  const faults =
+    failing.length > 0 ? [`With the edits to ${failing.join(", ")}, ${testCommand} failed:\n${failure}`] : [];
+  const passing = pending().filter((file) => !failing.includes(file));
+  if (passing.length === 0) return faults;
+  // The order of the agents' answers must not change what the critic is asked.
+  const target = passing.flatMap((name) => edits.filter(({ file }) => file === name));
+  const { rejectedItems, unverified, verdicts } = await verify({
+    target,
+    mode: "veto",
     context: `These edits were made, in this order, for the task: ${task}`,
     critics: [
       {
@@ -92,44 +158,55 @@ const gate = () =>
         tools: reading,
       },
     ],
-    mode: "test-gated",
-    testCommand,
     phase: "Gate",
   });
-let verdict = await gate();
-for (let repair = 1; !verdict.passed && repair <= repairs; repair++) {
-  const faults =
-    verdict.testExitCode === 0 ? verdict.verdicts[0].critique : `${testCommand} failed:\n${verdict.testOutput}`;
-  const made = edits.length;
-  await change(
-    `Edits have been made, but they did not pass. Find out why, and put it right.\n\n${faults}`,
-    `repair ${repair}`,
-  );
-  if (edits.length === made) break;
-  verdict = await gate();
-}
-
-const touched = [...new Set(edits.map((edit) => edit.file))].sort();
-const outcome = { passed: verdict.passed, testOutput: verdict.testOutput, critique: verdict.verdicts[0].critique };
-if (!verdict.passed && keep) incomplete("the edits did not pass the gate, and were kept");
-if (verdict.passed || keep) return { ...outcome, changed: touched, undone: [], ...report };
-
-/** A file in an old encoding cannot be written whole, so its edits are turned round. @param {string} file @param {string} original */
-async function undo(file, original) {
-  try {
-    await tools.write_file(file, original);
-  } catch {
-    for (const edit of edits.filter((one) => one.file === file).reverse())
-      await tools.edit_file(file, edit.new, edit.old);
+  critique = verdicts[0].critique;
+  const doubted = [...new Set([...rejectedItems, ...unverified].map(({ file }) => file))];
+  let sound = passing.filter((file) => !doubted.includes(file));
+  if (doubted.length > 0) {
+    await takeOut(doubted);
+    const needy = await siftFully(sound);
+    sound = sound.filter((file) => !needy.includes(file));
   }
+  for (const file of sound) accepted.add(file);
+  return rejectedItems.length > 0 ? [...faults, critique] : faults;
 }
 
-/** @type {string[]} */
-const stuck = [];
-for (const [file, original] of originals) {
-  if (touched.includes(file)) await undo(file, await original).catch(() => stuck.push(file));
+let faults = await gate();
+for (let repair = 1; repair <= repairs && faults.length > 0; repair++) {
+  const [broken, made] = [pending(), edits.length];
+  await putIn(broken);
+  await change(
+    `Edits have been made to ${broken.join(", ")}, but they did not pass. Find out why, and put it right. ` +
+      `Leave alone the other files that were edited.\n\n${faults.join("\n\n")}`,
+    `repair ${repair}`,
+    (file) => inScope.has(file) && !accepted.has(file),
+  );
+  if (edits.length === made) {
+    await takeOut(broken);
+    break;
+  }
+  faults = await gate();
 }
-incomplete(
-  `the edits did not pass the gate, so they were undone${stuck.length > 0 ? `, except in ${stuck.join(", ")}` : ""}`,
-);
-return { ...outcome, changed: stuck, undone: touched.filter((file) => !stuck.includes(file)), ...report };
+
+const dropped = pending();
+if (keep) await putIn(dropped);
+const remaining = [...new Set([...dropped, ...unreached])].sort();
+if (dropped.length > 0) {
+  const except = stuck.size > 0 ? `, except in ${[...stuck].join(", ")}` : "";
+  const fate = keep ? "were kept" : `were undone${except}`;
+  incomplete(
+    `the edits to ${dropped.length} of ${dropped.length + accepted.size} files did not pass the gate, and ${fate}`,
+  );
+}
+if (remaining.length > 0) incomplete(`these files still need the change: ${remaining.join(", ")}`);
+
+return {
+  passed: dropped.length === 0,
+  changed: [...applied].sort(),
+  undone: dropped.filter((file) => !applied.has(file)),
+  remaining,
+  testOutput: dropped.length > 0 && failure ? failure : testOutput,
+  critique,
+  ...report,
+};

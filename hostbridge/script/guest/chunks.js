@@ -1,6 +1,6 @@
 // readChunks(): files as prompt-sized pieces, with an account of what was left out.
 
-import { call, host } from "./host.js";
+import { call, host, terms } from "./host.js";
 import { atLeast, readOptions, refuse } from "./options.js";
 import { asText, LEAST_CHARS, PROMPT_CHARS } from "./pieces.js";
 import { toJSON } from "./values.js";
@@ -35,13 +35,17 @@ export async function readWhole(path) {
   return chunks.map(createChunk)[0];
 }
 
-export async function readChunks(_scope, sources, given) {
+export async function readChunks(scope, sources, given) {
   const options = readOptions("readChunks()", given, { maxChars: PROMPT_CHARS, maxFiles: 20, sourceOnly: false });
   if (typeof sources !== "string" && !Array.isArray(sources)) {
     refuse("readChunks() takes a glob, or a list of paths and { name, text }");
   }
+  const list = [sources].flat().map(readSource);
+  if (terms.format1 && !options.sourceOnly && !list.some(({ pattern }) => pattern?.startsWith("!"))) {
+    return (await import("./format1.js")).readChunks(scope, sources, options);
+  }
   const read = await ask({
-    sources: [sources].flat().map(readSource),
+    sources: list,
     maxChars: Math.min(atLeast(LEAST_CHARS, "maxChars", options.maxChars), UNBOUNDED),
     maxFiles: Math.min(atLeast(1, "maxFiles", options.maxFiles), UNBOUNDED),
     sourceOnly: Boolean(options.sourceOnly),

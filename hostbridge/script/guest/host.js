@@ -6,7 +6,7 @@ delete globalThis.hostCall;
 /** The clock and the spending, as of the last result that was delivered. */
 export const world = { now: 0, tokens: 0, costUSD: 0 };
 
-/** The run's limits and concurrency, and whether it is rehearsed for an estimate. */
+/** The run's limits and concurrency, and the flags of script.Input. */
 export const terms = {};
 
 const waiting = new Map();

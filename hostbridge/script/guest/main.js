@@ -3,7 +3,7 @@
 import { parallel, pipeline } from "./fanout.js";
 import { host, note, terms, world } from "./host.js";
 import { clearTimeout, ReplayDate, seededRandom, setTimeout } from "./replayable.js";
-import { createScope, evaluate, tools } from "./scope.js";
+import { changes, createScope, evaluate, tools } from "./scope.js";
 import { fail, toJSON, toText } from "./values.js";
 
 export { deliver, release } from "./host.js";
@@ -38,13 +38,14 @@ function createBudget(total) {
 export async function start(source, inputJSON) {
   const input = JSON.parse(inputJSON);
   Object.assign(world, { now: input.now, tokens: input.tokens, costUSD: input.costUSD });
-  Object.assign(terms, { limits: input.limits, concurrency: input.concurrency, estimating: input.estimating });
+  const { limits, concurrency, estimating, format1 } = input;
+  Object.assign(terms, { limits, concurrency, estimating, format1 });
   Math.random = seededRandom(input.seed);
   try {
     const scope = createScope(input.args ? JSON.parse(input.args) : undefined, 0, "", 0);
     const budget = createBudget(input.totalTokens || null);
     const { runExecute, ...visible } = scope;
-    Object.assign(globalThis, visible, { parallel, pipeline, log, incomplete, console, budget, tools });
+    Object.assign(globalThis, visible, { parallel, pipeline, log, incomplete, console, budget, tools, changes });
     Object.assign(globalThis, { Date: ReplayDate, setTimeout, clearTimeout });
     host("return", toJSON(await evaluate(source)(scope)));
   } catch (thrown) {

@@ -13,6 +13,24 @@ export const tools = Object.fromEntries(
   TOOLS.map((name) => [name, (...args) => call("tool", name, toJSON(args), "", "")]),
 );
 
+// The label of a command that only tests the project, so that a resume may run it again unasked.
+export const runTest = (...args) => call("tool", "run_bash", toJSON(args), "test", "");
+
+const onChanges = (name, ...args) => call("tool", `changes.${name}`, toJSON(args), "", "");
+const listOf = (value) => (value === undefined ? null : [value].flat().map(String));
+
+/** What the run has changed. An agent is named by its label or its number. */
+export const changes = {
+  list: () => onChanges("list"),
+  merge: (agents) => onChanges("merge", listOf(agents)),
+  undo: (paths) => onChanges("undo", listOf(paths)),
+  test(command, options = {}) {
+    if (typeof options !== "object") throw new TypeError("the options of changes.test() are an object: { agent }");
+    const { agent, timeout = 600 } = options;
+    return agent === undefined ? runTest(command, timeout) : onChanges("test", listOf(agent), command, timeout);
+  },
+};
+
 // The module of each helper. Most scripts use none, so each is loaded when it is first called.
 const HELPERS = {
   verify: "./verify.js",

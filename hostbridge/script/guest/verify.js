@@ -1,8 +1,10 @@
 // verify(): critics and a test command, where only a confident yes counts towards a pass.
 
+import { terms } from "./host.js";
 import { atLeast, readOptions, refuse } from "./options.js";
 import { asText, headed, joined, LEAST_CHARS, pack } from "./pieces.js";
 import { rolePrompt } from "./roles.js";
+import { runTest } from "./scope.js";
 
 const MODES = ["adversarial", "consensus", "test-gated", "veto"];
 const CRITICS = [
@@ -47,7 +49,11 @@ function readCritic(critic) {
 }
 
 function promptFor(critic, batch, { target, context, mode }) {
-  const example = mode === "veto" ? 'and why, such as "2: its caller checks this"' : 'such as "2"';
+  // With one item, the critique is its reason.
+  const example =
+    mode === "veto" && batch.length > 1 && !terms.format1
+      ? 'and why, such as "2: its caller checks this"'
+      : 'such as "2"';
   const rule = Array.isArray(target)
     ? `In rejectedItems give the number of each item that does not hold, ${example}. Approve only if all of them hold.`
     : "In rejectedItems name each part that does not hold. Approve only if there is none.";
@@ -132,10 +138,10 @@ async function hear(scope, { role, prompt, ...critic }, batches, options) {
   return { verdict, against, silent };
 }
 
-async function runTests({ tools }, { testCommand, testTimeout }) {
+async function runTests({ testCommand, testTimeout }) {
   if (!testCommand) return {};
   try {
-    const run = await tools.run_bash(testCommand, Math.min(testTimeout, MAX_TEST_SECONDS));
+    const run = await runTest(testCommand, Math.min(testTimeout, MAX_TEST_SECONDS));
     const testOutput = (run.stdout + run.stderr).slice(-MAX_TEST_OUTPUT).toWellFormed();
     const late = run.timedOut ? { testError: "the command timed out" } : {};
     return { testCommand, testExitCode: run.exitCode, testOutput, ...late };
@@ -155,7 +161,7 @@ export async function verify(scope, given) {
       : headed("the whole", asText(target), maxChars, { index: 0 });
   const batches = pack(entries, maxChars);
   const [tests, ...heard] = await Promise.all([
-    runTests(scope, options),
+    runTests(options),
     ...critics.map((critic) => hear(scope, critic, batches, options)),
   ]);
 

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -32,7 +33,7 @@ func choose(ctx context.Context, project *files.Project, request Request, result
 	// A file that is named outranks a pattern that also finds it.
 	taken := map[string]bool{}
 	for _, source := range sources {
-		if name, info, err := project.Stat(source.Pattern); err == nil && !info.IsDir() {
+		if name, isFolder, err := project.Stat(source.Pattern); err == nil && !isFolder {
 			taken[name] = false
 		}
 	}
@@ -71,8 +72,8 @@ func expand(ctx context.Context, project *files.Project, source Source, result *
 		return []item{{name: source.Name, text: source.Text, named: true}}, nil
 	}
 	folder, pattern := "", source.Pattern
-	switch name, info, err := project.Stat(pattern); {
-	case err == nil && !info.IsDir():
+	switch name, isFolder, err := project.Stat(pattern); {
+	case err == nil && !isFolder:
 		return []item{{name: name, named: true}}, nil
 	case source.Exact:
 		return nil, nil
@@ -97,7 +98,7 @@ func expand(ctx context.Context, project *files.Project, source Source, result *
 // splitFolder takes the folders that exist off the front of a pattern, so that app/[id]/*.ts means what it seems to.
 func splitFolder(project *files.Project, pattern string) (folder, rest string) {
 	for end := strings.LastIndexByte(pattern, '/'); end > 0; end = strings.LastIndexByte(pattern[:end], '/') {
-		if name, info, err := project.Stat(pattern[:end]); err == nil && info.IsDir() {
+		if name, isFolder, err := project.Stat(pattern[:end]); err == nil && isFolder {
 			return name, "./" + pattern[end+1:]
 		}
 	}
@@ -184,7 +185,7 @@ func withoutOwnOutput(project *files.Project, items []item) []item {
 		return items
 	}
 	return slices.DeleteFunc(items, func(it item) bool {
-		_, info, err := project.Stat(it.name)
+		info, err := os.Stat(filepath.Join(project.Root(), it.name))
 		return err == nil && slices.ContainsFunc(outputs, func(output fs.FileInfo) bool { return os.SameFile(output, info) })
 	})
 }

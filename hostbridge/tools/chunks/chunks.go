@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"odw-wasm/hostbridge/spool"
 	"odw-wasm/hostbridge/tools/files"
 )
 
@@ -39,6 +40,8 @@ type Source struct {
 type Result struct {
 	Chunks  []Chunk   `json:"chunks"`
 	Skipped []Skipped `json:"skipped"`
+	// Files holds the digest of each file that was read.
+	Files map[string]string `json:"-"`
 	// Unreadable says why each source failed that should have been read. Those are among Skipped too.
 	Unreadable []string `json:"-"`
 	// Garbled names the files that are not UTF-8, and IdleExclusions the exclusions that matched nothing.
@@ -48,7 +51,7 @@ type Result struct {
 // Chunk is the material for one prompt.
 type Chunk struct {
 	Names []string `json:"names"`
-	// Digest finds its text in the [Spool].
+	// Digest finds its text in the spool.
 	Digest string `json:"digest"`
 }
 
@@ -63,14 +66,14 @@ type Skipped struct {
 // filesAtOnce is how many files are read side by side, and so held in memory together.
 const filesAtOnce = 128
 
-// Read reads each source once, and leaves the chunks' texts in spool.
-func Read(ctx context.Context, project *files.Project, spool *Spool, request Request) (*Result, error) {
-	result := &Result{Chunks: []Chunk{}, Skipped: []Skipped{}}
+// Read reads each source once, and leaves the chunks' texts in a spool.
+func Read(ctx context.Context, project *files.Project, texts *spool.Spool, request Request) (*Result, error) {
+	result := &Result{Chunks: []Chunk{}, Skipped: []Skipped{}, Files: map[string]string{}}
 	items, err := choose(ctx, project, request, result)
 	if err != nil {
 		return nil, err
 	}
-	packer := packer{Request: request, spool: spool}
+	packer := packer{Request: request, texts: texts}
 	for batch := range slices.Chunk(items, filesAtOnce) {
 		loaded := make([]loaded, len(batch))
 		var group errgroup.Group
@@ -100,6 +103,7 @@ func Read(ctx context.Context, project *files.Project, spool *Spool, request Req
 // loaded is an item cut to size, or why it was not.
 type loaded struct {
 	pieces  []piece
+	digest  string
 	garbled bool
 	err     error
 }
@@ -110,7 +114,8 @@ func (it item) load(ctx context.Context, project *files.Project, request Request
 	if it.text != nil {
 		return loaded{pieces: cut(it.name, *it.text, request.MaxChars, false)}
 	}
-	text, err := project.Read(ctx, it.name)
+	file, err := project.Read(ctx, it.name)
+	text := file.Text
 	if err == nil && request.SourceOnly && !it.named && saysGenerated(text) {
 		err = errGenerated
 	}
@@ -121,10 +126,13 @@ func (it item) load(ctx context.Context, project *files.Project, request Request
 	if garbled {
 		text = strings.ToValidUTF8(text, "\uFFFD")
 	}
-	return loaded{pieces: cut(it.name, text, request.MaxChars, true), garbled: garbled}
+	return loaded{pieces: cut(it.name, text, request.MaxChars, true), digest: file.Digest, garbled: garbled}
 }
 
 func (r *Result) account(name string, file loaded) {
+	if file.digest != "" {
+		r.Files[name] = file.digest
+	}
 	switch {
 	case file.garbled:
 		r.Garbled = append(r.Garbled, name)
@@ -143,7 +151,7 @@ func (r *Result) fail(name string, err error) {
 // packer fills one chunk after another.
 type packer struct {
 	Request
-	spool  *Spool
+	texts  *spool.Spool
 	chunks []Chunk
 	err    error
 
@@ -168,8 +176,8 @@ func (p *packer) add(name string, next piece) {
 
 func (p *packer) flush() {
 	if p.pieces > 0 && p.err == nil {
-		var digest string
-		digest, p.err = p.spool.put(p.text)
+		digest := files.Digest(p.text)
+		p.err = p.texts.Put(digest, p.text)
 		p.chunks = append(p.chunks, Chunk{p.names, digest})
 	}
 	p.names, p.text, p.pieces, p.chars = nil, p.text[:0], 0, 0

@@ -22,8 +22,21 @@ type Runner struct {
 	Dir string
 	Env []string
 	// Started, if set, is told the id of each process.
-	Started func(pid int)
-	secrets []string // the values that were kept out of Env
+	Started  func(pid int)
+	secrets  []string // the values that were kept out of Env
+	verbatim bool
+}
+
+// Hiding returns a runner that also blanks some keys out of what programs print.
+func (r Runner) Hiding(keys ...string) Runner {
+	r.secrets = slices.Concat(r.secrets, slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return len(key) < minSecretBytes }))
+	return r
+}
+
+// Verbatim returns a runner for our own use, whose output is neither cut nor blanked.
+func (r Runner) Verbatim() Runner {
+	r.secrets, r.verbatim = nil, true
+	return r
 }
 
 // minSecretBytes keeps a placeholder key, such as "none", from being blanked out of all output.
@@ -66,7 +79,7 @@ const timedOutCode = 124
 func (r Runner) Run(ctx context.Context, timeout time.Duration, input string, program string, arguments ...string) (Outcome, error) {
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	var stdout, stderr capture
+	stdout, stderr := capture{whole: r.verbatim}, capture{}
 	cmd := exec.CommandContext(limited, program, arguments...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.Dir, r.Env, &stdout, &stderr
 	// Asked to end, git takes its lock files away. A program that stays is killed soon after.
@@ -90,7 +103,7 @@ func (r Runner) Run(ctx context.Context, timeout time.Duration, input string, pr
 	if err != nil && ctx.Err() != nil {
 		return Outcome{}, ctx.Err()
 	}
-	outcome := Outcome{Stdout: r.redact(stdout.String()), Stderr: r.redact(stderr.String()),
+	outcome := Outcome{Stdout: r.Redact(stdout.String()), Stderr: r.Redact(stderr.String()),
 		Failed: err != nil, Truncated: stdout.dropped+stderr.dropped > 0}
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
@@ -116,8 +129,8 @@ func (o *Outcome) Note(note string) {
 	o.Stderr += "[" + note + "]\n"
 }
 
-// redact hides keys that a program found by other means than its environment.
-func (r Runner) redact(output string) string {
+// Redact hides keys that a program found by other means than its environment.
+func (r Runner) Redact(output string) string {
 	for _, secret := range r.secrets {
 		output = strings.ReplaceAll(output, secret, "[key withheld]")
 	}
@@ -151,10 +164,11 @@ const keptBytes = 4 << 20
 type capture struct {
 	data    []byte
 	dropped int
+	whole   bool
 }
 
 func (c *capture) Write(more []byte) (int, error) {
-	if c.data = append(c.data, more...); len(c.data) > 4*keptBytes {
+	if c.data = append(c.data, more...); len(c.data) > 4*keptBytes && !c.whole {
 		c.dropped += len(c.data) - 2*keptBytes
 		c.data = append(c.data[:keptBytes], c.data[len(c.data)-keptBytes:]...)
 	}

@@ -167,3 +167,17 @@ func stripFor(folder string) int {
 	}
 	return len(folder) + 1
 }
+
+// Ignores says whether git's rules ignore a file, which need not exist.
+func (p *Project) Ignores(name string) bool {
+	rules, place := p.outerIgnores(".")
+	for folder := "."; ; {
+		rules = rules.withFolder(p.absolute(folder), len(place)+stripFor(folder))
+		next, _, inside := strings.Cut(name[stripFor(folder):], "/")
+		if folder = path.Join(folder, next); rules.ignored(place+folder, inside) {
+			return true
+		} else if !inside {
+			return false
+		}
+	}
+}

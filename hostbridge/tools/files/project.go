@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -25,13 +24,14 @@ type Project struct {
 	Denied func(name string) bool
 	// Tracked, if set before any use, returns the sorted names of the files that the repository in a folder tracks.
 	Tracked func(ctx context.Context, dir string) []string
+	// Overlay, if set before any use, is laid over the disk.
+	Overlay *Overlay
 
 	given   string   // the folder as the user spells it
 	root    string   // the same, with links resolved
 	private []string // folders that are never touched
 	hidden  []string // what they hold inside root, relative and folded
 	allowed []string // globs of files to read though they look like secrets
-	seen    sync.Map // folded name to the fs.FileInfo of the version that was last read
 }
 
 // Open returns the project in a folder. A private folder that holds the project, as

@@ -27,72 +27,90 @@ const binaryProbe = 8000
 // unreadable is what a reader sees in place of bytes that are no character.
 const unreadable = "\uFFFD"
 
-// document is one version of a text file.
-type document struct {
-	text  string
-	coded encoding.Encoding // how text becomes the file's bytes again
+// Document is one version of a text file.
+type Document struct {
+	// Name is what the path led to. It is set for a file that is not there, too.
+	Name string
+	// Text has no byte order mark.
+	Text string
+	// Digest is of the file's bytes. It is set for a file that is not text, too.
+	Digest string
+
+	data  []byte
+	coded encoding.Encoding // how Text becomes the file's bytes again
 	info  fs.FileInfo
-	// lossy means that text has U+FFFD where the file has something else.
+	// lossy means that Text has U+FFFD where the file has something else.
 	lossy bool
 }
 
-// Read returns the text of a file, without its byte order mark.
-func (p *Project) Read(ctx context.Context, given string) (string, error) {
+// Read returns a text file.
+func (p *Project) Read(ctx context.Context, given string) (Document, error) {
 	name, err := p.Resolve(given)
 	if err != nil {
-		return "", err
+		return Document{}, err
 	}
-	root, err := os.OpenRoot(p.root)
+	file := Document{Name: name}
+	if exists, overlaid := p.Overlay.has(name); overlaid && !exists {
+		err = plain(name, fs.ErrNotExist)
+	} else if overlaid {
+		file.data, err = p.Overlay.Content(name)
+	} else {
+		file.data, file.info, err = p.load(ctx, name)
+	}
 	if err != nil {
-		return "", err
+		return file, err
 	}
-	defer root.Close()
-	file, err := p.load(ctx, root, name)
-	if err != nil {
-		return "", err
+	file.Digest, file.coded = Digest(file.data), encodingOf(file.data)
+	data, err := file.coded.NewDecoder().Bytes(file.data)
+	if err != nil || IsBinary(data) {
+		return file, fmt.Errorf("%s %w", name, ErrNotText)
 	}
-	p.seen.Store(Fold(name), file.info)
-	return file.text, nil
+	if file.Text = string(data); bytes.Contains(data, []byte(unreadable)) {
+		again, _ := file.coded.NewEncoder().Bytes(data)
+		file.lossy = !bytes.Equal(again, file.data)
+	}
+	return file, nil
 }
 
 // ErrNotText is wrapped by the error for a file that is binary, or too large to read whole.
 var ErrNotText = errors.New("is not a text file")
 
-// load reads a text file. With ErrNotText it still returns the file's info.
-func (p *Project) load(ctx context.Context, root *os.Root, name string) (document, error) {
+// load reads a file's bytes. With ErrNotText it still returns the file's info.
+func (p *Project) load(ctx context.Context, name string) ([]byte, fs.FileInfo, error) {
+	root, err := os.OpenRoot(p.root)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer root.Close()
 	file, err := root.OpenFile(name, os.O_RDONLY|nonBlocking, 0)
 	if err != nil {
-		return document{}, plain(name, err)
+		return nil, nil, plain(name, err)
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	switch {
 	case err != nil:
-		return document{}, plain(name, err)
+		return nil, nil, plain(name, err)
 	case info.IsDir():
-		return document{}, fmt.Errorf("%s is a folder; list it with glob", name)
+		return nil, nil, fmt.Errorf("%s is a folder; list it with glob", name)
 	case !info.Mode().IsRegular():
-		return document{}, fmt.Errorf("%s is a pipe, socket or device, not a file", name)
+		return nil, nil, fmt.Errorf("%s is a pipe, socket or device, not a file", name)
 	case p.secretAliases(ctx)(name):
-		return document{}, fmt.Errorf("%s is a hard link to a withheld file", name)
+		return nil, nil, fmt.Errorf("%s is a hard link to a withheld file", name)
 	case info.Size() > MaxFileBytes:
-		return document{info: info}, fmt.Errorf("%s %w of at most %d MB; search has no such limit", name, ErrNotText, MaxFileBytes>>20)
+		return nil, info, fmt.Errorf("%s %w of at most %d MB; search has no such limit", name, ErrNotText, MaxFileBytes>>20)
 	}
+	data, err := readAll(file, info)
+	if err != nil {
+		return nil, nil, plain(name, err)
+	}
+	return data, info, nil
+}
+
+func readAll(file *os.File, info fs.FileInfo) ([]byte, error) {
 	buffer := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	if _, err := buffer.ReadFrom(io.LimitReader(file, 2*MaxFileBytes)); err != nil {
-		return document{}, plain(name, err)
-	}
-	coded := encodingOf(buffer.Bytes())
-	data, err := coded.NewDecoder().Bytes(buffer.Bytes())
-	if err != nil || IsBinary(data) {
-		return document{info: info}, fmt.Errorf("%s %w", name, ErrNotText)
-	}
-	loaded := document{text: string(data), coded: coded, info: info}
-	if bytes.Contains(data, []byte(unreadable)) {
-		again, _ := coded.NewEncoder().Bytes(data)
-		loaded.lossy = !bytes.Equal(again, buffer.Bytes())
-	}
-	return loaded, nil
+	_, err := buffer.ReadFrom(io.LimitReader(file, 2*MaxFileBytes))
+	return buffer.Bytes(), err
 }
 
 // encodingOf returns the encoding that a file's byte order mark names. With no mark, bytes pass
@@ -133,12 +151,17 @@ func FirstGarbledLine(text string) (number int) {
 	return number
 }
 
-// Stat describes what a path in the project leads to, whether or not it may be read.
-func (p *Project) Stat(given string) (name string, info fs.FileInfo, err error) {
-	if name, err = p.Relative(given); err == nil {
-		info, err = os.Stat(p.absolute(name))
+// Stat says what a path in the project leads to, whether or not it may be read.
+func (p *Project) Stat(given string) (name string, isFolder bool, err error) {
+	if name, err = p.Relative(given); err != nil {
+		return "", false, err
+	} else if exists, overlaid := p.Overlay.has(name); exists {
+		return name, false, nil
+	} else if overlaid {
+		return name, false, fs.ErrNotExist
 	}
-	return name, info, err
+	info, err := os.Stat(p.absolute(name))
+	return name, err == nil && info.IsDir(), err
 }
 
 // secretAliases returns a test for whether a file is a hard link to a withheld file in the project

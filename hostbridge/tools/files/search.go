@@ -97,6 +97,10 @@ func (p *Project) openEntry(file entry) (io.ReadCloser, error) {
 	if p.secret(file.name) {
 		return nil, ErrSecret
 	}
+	if _, overlaid := p.Overlay.has(file.name); overlaid {
+		data, err := p.Overlay.Content(file.name)
+		return io.NopCloser(bytes.NewReader(data)), err
+	}
 	if file.dir != nil {
 		return openIn(file.dir, file.base())
 	}

@@ -17,6 +17,7 @@ type scope struct {
 	start        string // a folder or one file
 	filter       *filter
 	ignoredFiles bool // also visit ignored files, though not ignored folders
+	links        bool // visit every link, wherever it leads
 }
 
 // entry is a regular file of the project, or a link to one.
@@ -55,6 +56,9 @@ func (p *Project) walk(ctx context.Context, s scope, newVisitor func() visitor) 
 		return nil, err
 	}
 	defer root.Close()
+	if err := p.visitAbsent(s, newVisitor); err != nil {
+		return nil, err
+	}
 	info, err := root.Stat(s.start) // this also refuses a Windows junction that leads outside
 	if err != nil {
 		return nil, plain(s.start, err)
@@ -188,8 +192,11 @@ func (w *walker) entries(dir *os.File, folder string, entries []fs.DirEntry, rul
 			!w.ignoredFiles && rules.ignored(w.place+name, false) && !rules.tracked(w.place+name, false, w.tracked) {
 			continue
 		}
+		if exists, overlaid := w.Overlay.has(name); overlaid && !exists {
+			continue
+		}
 		var err error
-		if e.Type().IsRegular() {
+		if e.Type().IsRegular() || w.links && e.Type()&fs.ModeSymlink != 0 {
 			err = visit(entry{name, dir})
 		} else if e.Type()&fs.ModeSymlink != 0 && w.leadsToFile(name) {
 			err = visit(entry{name: name})

@@ -2,13 +2,10 @@ package files
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io/fs"
-	"os"
-	"path"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -16,37 +13,36 @@ import (
 	"golang.org/x/text/encoding"
 )
 
-// Write replaces a file's text or creates the file. An existing file keeps its mode and encoding.
-func (p *Project) Write(ctx context.Context, given, content string) error {
-	return p.change(ctx, given, true, func(_ string, old document) (string, error) { return content, nil })
+// Revision is a change to a text file that has not been made yet.
+type Revision struct {
+	// Old is the file as it is. Where there is none, it has only a name.
+	Old Document
+	// Text is to replace Old's, and Replacements counts an edit's.
+	Text         string
+	Replacements int
+	// Before is nil for a new file. A new file's After has no mode yet.
+	Before, After *File
 }
 
-// Rewrite is [Project.Write] for a model, which sees no line endings and may be one of many at
-// work: a CRLF file stays so, and a file that changed since it was read here is not overwritten.
-func (p *Project) Rewrite(ctx context.Context, given, content string) error {
-	return p.change(ctx, given, true, func(name string, old document) (string, error) {
-		if seen, ok := p.seen.Load(Fold(name)); ok && old.info != nil && !sameVersion(seen.(fs.FileInfo), old.info) {
-			return "", fmt.Errorf("%s has changed since you read it; read it again, or use edit_file", name)
+// Write proposes a file's whole text. An existing file keeps its mode and encoding and, with keepEndings, its CRLF.
+func (p *Project) Write(ctx context.Context, given, content string, keepEndings bool) (*Revision, error) {
+	return p.revise(ctx, given, true, func(r *Revision) error {
+		if r.Text = content; keepEndings && 2*strings.Count(r.Old.Text, "\r\n") > strings.Count(r.Old.Text, "\n") {
+			r.Text = withEnding(content, "\r\n")
 		}
-		if 2*strings.Count(old.text, "\r\n") > strings.Count(old.text, "\n") {
-			return withEnding(content, "\r\n"), nil
-		}
-		return content, nil
+		return nil
 	})
 }
 
-// Edit replaces the one occurrence of a text in a file, or all of them, and returns how many.
-func (p *Project) Edit(ctx context.Context, given, from, to string, all bool) (count int, err error) {
-	err = p.change(ctx, given, false, func(name string, old document) (edited string, err error) {
-		if !utf8.ValidString(old.text) && !isASCII(to) {
-			return "", fmt.Errorf("%s is not UTF-8, so new_string may hold only ASCII; anything else would be garbled there", name)
+// Edit proposes to replace the one occurrence of a text in a file, or all of them.
+func (p *Project) Edit(ctx context.Context, given, from, to string, all bool) (*Revision, error) {
+	return p.revise(ctx, given, false, func(r *Revision) (err error) {
+		if !utf8.ValidString(r.Old.Text) && !isASCII(to) {
+			return errors.New("the file is not UTF-8, so new_string may hold only ASCII; anything else would be garbled there")
 		}
-		if edited, count, err = replace(old.text, from, to, all); err != nil {
-			return "", fmt.Errorf("%s: %w", name, err)
-		}
-		return edited, nil
+		r.Text, r.Replacements, err = replace(r.Old.Text, from, to, all)
+		return err
 	})
-	return count, err
 }
 
 // replace matches line endings loosely, and gives new lines the ending of the line that they join.
@@ -110,113 +106,52 @@ func withEnding(text, ending string) string {
 // locks make changes to one file take turns, across every Project in the process.
 var locks [64]sync.Mutex
 
-var (
-	errTooLarge = errors.New("the file would be larger than the limit of 16 MB")
-	errRaced    = errors.New("another program keeps changing it")
-)
-
-// change replaces a file with what revise makes of it. If another program saves the file meanwhile,
-// it starts again from that version. A whole change does not need the file to exist or to be text.
-func (p *Project) change(ctx context.Context, given string, whole bool, revise func(name string, old document) (string, error)) error {
-	name, err := p.Resolve(given)
-	if err != nil {
-		return err
-	}
-	if strings.HasSuffix(given, "/") {
-		return fmt.Errorf("%s names a folder, not a file", given)
-	}
-	root, err := os.OpenRoot(p.root)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
+// Lock waits for a turn to change the file of a name.
+func (p *Project) Lock(name string) (unlock func()) {
 	lock := &locks[crc32.ChecksumIEEE([]byte(Fold(p.absolute(name))))%uint32(len(locks))]
 	lock.Lock()
-	defer lock.Unlock()
-
-	for range 5 {
-		old, err := p.load(ctx, root, name)
-		if whole && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrNotText)) {
-			old.coded = encoding.Nop
-		} else if err != nil {
-			return err
-		}
-		text, err := revise(name, old)
-		if err != nil {
-			return err
-		}
-		saved, err := save(root, name, old, text)
-		if errors.Is(err, errRaced) {
-			continue
-		} else if err != nil {
-			return plain(name, err)
-		}
-		// An edit on top of someone else's change does not show the editor that change.
-		if seen, ok := p.seen.Load(Fold(name)); whole || ok && sameVersion(seen.(fs.FileInfo), old.info) {
-			p.seen.Store(Fold(name), saved)
-		}
-		return nil
-	}
-	return plain(name, errRaced)
+	return lock.Unlock
 }
 
-// save writes text beside a file and renames it into place, unless the file is no longer old.
-func save(root *os.Root, name string, old document, text string) (saved fs.FileInfo, err error) {
+var errTooLarge = errors.New("the file would be larger than the limit of 16 MB")
+
+// revise has change fill in a revision's text. A whole change does not need the file to exist or to be text.
+func (p *Project) revise(ctx context.Context, given string, whole bool, change func(*Revision) error) (*Revision, error) {
+	old, err := p.Read(ctx, given)
+	if whole && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrNotText)) {
+		old.coded = encoding.Nop
+	} else if err != nil {
+		return nil, err
+	}
+	if strings.HasSuffix(given, "/") {
+		return nil, fmt.Errorf("%s names a folder, not a file", given)
+	}
+	r := &Revision{Old: old, After: &File{}}
+	if old.info != nil {
+		r.Before = newFile(old.data, old.info)
+		r.After.Mode, r.Old.Digest = r.Before.Mode, r.Before.Digest
+	}
+	if err = change(r); err == nil {
+		r.After.Content, err = old.encode(r.Text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", old.Name, err)
+	}
+	r.After.Digest = Digest(r.After.Content)
+	return r, nil
+}
+
+// encode returns the bytes that a file should have to hold another text.
+func (d Document) encode(text string) ([]byte, error) {
 	switch {
 	case len(text) > MaxFileBytes:
 		return nil, errTooLarge
-	case old.info != nil && old.info.Mode()&0o200 == 0:
+	case d.info != nil && d.info.Mode()&0o200 == 0:
 		return nil, errors.New("the file is read-only")
-	case (old.lossy || !utf8.ValidString(old.text)) && strings.Contains(text, unreadable):
+	case (d.lossy || !utf8.ValidString(d.Text)) && strings.Contains(text, unreadable):
 		return nil, errors.New("the file is not UTF-8, and this would destroy characters that could not be read; edit around them")
-	case old.coded != encoding.Nop:
-		if text, err = old.coded.NewEncoder().String(strings.TrimPrefix(text, "\uFEFF")); err != nil {
-			return nil, err
-		}
+	case d.coded != encoding.Nop:
+		return d.coded.NewEncoder().Bytes([]byte(strings.TrimPrefix(text, "\uFEFF")))
 	}
-	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return nil, err
-	}
-	draft := path.Join(path.Dir(name), draftPrefix+rand.Text())
-	if saved, err = create(root, draft, text, old.info); err == nil {
-		if now, _ := root.Lstat(name); !sameVersion(now, old.info) {
-			err = errRaced
-		} else if err = root.Rename(draft, name); err == nil {
-			return saved, nil
-		}
-	}
-	_ = root.Remove(draft)
-	return nil, err
-}
-
-// draftPrefix begins the name of a file that is still being written.
-const draftPrefix = ".odw-draft-"
-
-// create writes a new file to disk, with the mode and owner of like if there is one.
-func create(root *os.Root, name, text string, like fs.FileInfo) (fs.FileInfo, error) {
-	mode := fs.FileMode(0o666)
-	if like != nil {
-		mode = like.Mode().Perm()
-	}
-	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return nil, err
-	}
-	_, err = file.WriteString(text)
-	if err == nil && like != nil {
-		copyOwner(file, like)
-		_ = file.Chmod(like.Mode()) // past the umask; some file systems have no modes
-	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return nil, err
-	}
-	return root.Lstat(name)
-}
-
-// sameVersion reports whether two looks at a file, either of which may have found none, saw the same.
-func sameVersion(a, b fs.FileInfo) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
+	return []byte(text), nil
 }

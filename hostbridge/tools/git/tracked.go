@@ -33,7 +33,7 @@ func (t *Tracked) Names(ctx context.Context, dir string) []string {
 	l := t.known[dir]
 	if l == nil {
 		l = &listing{}
-		if repo, err := Open(ctx, command.NewRunner(dir, nil)); err == nil && repo.Prefix == "" {
+		if repo, err := Open(ctx, command.NewRunner(dir, nil).Verbatim()); err == nil && repo.Prefix == "" {
 			l.repo = repo
 		} else if ctx.Err() != nil {
 			return nil

@@ -1,7 +1,7 @@
 import type { AgentStory, AgentSummary, TranscriptEntry } from "../protocol.ts";
 import { button, type Child, clipped, empty, fill, h, pill, redraw, set } from "./dom.ts";
 import { cost, duration, reasonOf, tokens } from "./format.ts";
-import { statusOf, timeOf } from "./state.ts";
+import { isActive, statusOf, timeOf } from "./state.ts";
 
 const TITLES: Record<string, string> = {
   prompt: "Prompt",
@@ -70,7 +70,7 @@ export class AgentPanel {
   private async load(): Promise<void> {
     const { agent } = this;
     if (!agent || this.busy) return;
-    const version = JSON.stringify([agent, agent.status === "running" && Math.floor(Date.now() / REREAD)]);
+    const version = JSON.stringify([agent, isActive(agent) && Math.floor(Date.now() / REREAD)]);
     if (version === this.version) return;
     [this.version, this.busy] = [version, true];
     try {

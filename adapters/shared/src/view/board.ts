@@ -5,7 +5,7 @@ import { Timeline } from "./timeline.ts";
 
 const KINDS: Record<string, Filter> = {
   All: () => true,
-  Running: (agent) => agent.status === "running",
+  Running: isActive,
   Problems: (agent) => agent.status === "failed" || statusOf(agent) === "partial",
 };
 

@@ -1,14 +1,14 @@
 import type { AgentSummary } from "../protocol.ts";
 import { h, mark, meter, redraw, set } from "./dom.ts";
 import { duration, spend, tokenCount, tokens, whole } from "./format.ts";
-import { type Column, type Filter, phaseColour, statusOf, timeOf } from "./state.ts";
+import { type Column, type Filter, isActive, phaseColour, statusOf, timeOf } from "./state.ts";
 
 /** The height of `.agent` in the stylesheet. */
 const ROW = 26;
 const SPARE_ROWS = 6;
 
 /** What needs watching comes first. */
-const rank = (agent: AgentSummary) => (agent.status === "running" ? 0 : statusOf(agent) === "completed" ? 2 : 1);
+const rank = (agent: AgentSummary) => (isActive(agent) ? 0 : statusOf(agent) === "completed" ? 2 : 1);
 
 let lastID = 0;
 
@@ -129,7 +129,7 @@ export class PhaseColumn {
 
   private drawRow(row: HTMLElement, agent: AgentSummary, index: number): void {
     const [status, time, selected] = [statusOf(agent), timeOf(agent), agent.number === this.selected];
-    const took = time === undefined ? "" : status === "running" ? `${Math.floor(time / 1000)}s` : duration(time);
+    const took = time === undefined ? "" : isActive(agent) ? `${Math.floor(time / 1000)}s` : duration(time);
     const used = tokenCount(agent.usage) > 0 ? tokens(agent.usage) : "";
     if (selected) set(this.list, { "aria-activedescendant": row.id });
     redraw(

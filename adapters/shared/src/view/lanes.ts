@@ -1,5 +1,5 @@
 import type { AgentSummary } from "../protocol.ts";
-import { type Column, timeOf } from "./state.ts";
+import { type Column, isActive, timeOf } from "./state.ts";
 
 /** An agent's place on the timeline, in milliseconds of working time. */
 export interface Bar {
@@ -43,7 +43,7 @@ export function layOut(columns: Column[]): Layout {
     bar.start -= skipped;
     bar.end -= skipped;
     while ((freeAt[bar.lane] ?? 0) > bar.start) bar.lane++;
-    freeAt[bar.lane] = bar.agent.status === "running" ? Infinity : bar.end;
+    freeAt[bar.lane] = isActive(bar.agent) ? Infinity : bar.end;
     layout.length = Math.max(layout.length, bar.end);
   }
   layout.lanes = freeAt.length;

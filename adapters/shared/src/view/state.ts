@@ -1,7 +1,7 @@
 import type { AgentSummary, Changes, LogLine, Run, Usage } from "../protocol.ts";
 import { unpriced } from "./format.ts";
 
-export const isActive = (run: Run): boolean => run.status === "running" || run.status === "waiting";
+export const isActive = ({ status }: Run | AgentSummary): boolean => status === "running" || status === "waiting";
 
 /** An agent whose answer falls short is partial, as its run will be. */
 export function statusOf(agent: AgentSummary): string {
@@ -10,7 +10,7 @@ export function statusOf(agent: AgentSummary): string {
 
 /** How long an agent has taken, unless its end is not known. */
 export function timeOf(agent: AgentSummary): number | undefined {
-  const end = agent.status === "running" ? Date.now() : agent.endedAt;
+  const end = isActive(agent) ? Date.now() : agent.endedAt;
   return end === undefined ? undefined : end - agent.startedAt;
 }
 
@@ -30,8 +30,8 @@ export interface Column {
 /** The engine gathers phases past its limit under this title. */
 const OTHER_PHASES = "…";
 
-/** What holds a run up, and what would let it go on. */
-export type Outlook = Pick<Changes, "needs" | "resumable" | "waiting">;
+/** What holds a run up, what would let it go on, and what it has changed. */
+export type Outlook = Pick<Changes, "needs" | "resumable" | "waiting" | "files">;
 
 /** A run as its changes have built it up. */
 export class RunState {
@@ -48,11 +48,11 @@ export class RunState {
 
   /** Says whether anything is new. */
   apply(changes: Changes): boolean {
-    const { run, needs, resumable, waiting } = changes;
+    const { run, needs, resumable, waiting, files } = changes;
     const same = changes.seq === this.seq && run.status === this.run.status && run.updatedAt === this.run.updatedAt;
     if (same && this.columns.length > 0) return false;
     this.run = run;
-    this.outlook = { needs, resumable, waiting };
+    this.outlook = { needs, resumable, waiting, files };
     this.seq = changes.seq;
     for (const agent of changes.agents) this.agents.set(agent.number, agent);
     for (const line of changes.log) this.log.push(line);
@@ -76,7 +76,7 @@ export class RunState {
       column.total = Math.max(column.total, column.agents.length);
       if (agent.status === "completed") column.done++;
       if (agent.status === "failed") column.failed++;
-      if (agent.status === "running") column.running++;
+      if (isActive(agent)) column.running++;
       addUsage(column.usage, agent.usage);
     }
     return [...columns.values()];

@@ -49,8 +49,10 @@ export class Steering {
     redraw(this.outcome, [run.status, run.error, run.problems, outlook], () => [this.explain(run)]);
     // A limit is raised only by the button that says so.
     this.toggle.hidden = (!active && !outlook.resumable) || this.raised !== undefined;
+    const { files = [] } = outlook;
     const notes = run.notes ?? [];
-    redraw(this.notes, notes, () => [
+    redraw(this.notes, [files, notes], () => [
+      ...files.map((line) => h("p.notes", line)),
       notes.length > 0 && h("details.notes", h("summary", `${plural(notes.length, "note")}: ${notes[0]}`), list(notes)),
     ]);
   }
@@ -85,7 +87,7 @@ export class Steering {
     if (this.run) this.update(this.run, this.outlook);
   }
 
-  private approval({ id, permission, action }: Question): HTMLElement {
+  private approval({ id, permission, action, diff, agent, label }: Question): HTMLElement {
     const answer = (text: string, given: Answer, kind = "") => {
       const element = button(text, () => this.ask("", () => this.source.answer(this.id, id, given)), kind);
       element.disabled = true;
@@ -99,10 +101,10 @@ export class Steering {
           answer("Refuse", "no"),
         ]
       : [answer("Go ahead", "once", "primary"), answer("Refuse", "no")];
-    const title = permission
-      ? `The workflow asks for the ${permission} permission`
-      : "The workflow asks whether to go on";
-    return notice("waiting", title, h("pre.text", visible(action)), h("div.buttons", ...answers));
+    const asker = agent ? `Agent ${agent} (${visible(label ?? "")})` : "The workflow";
+    const title = permission ? `${asker} asks for the ${permission} permission` : "The workflow asks whether to go on";
+    const shown = [action, diff].map((text) => text && h("pre.text", visible(text.replaceAll("\r\n", "\n"))));
+    return notice("waiting", title, ...shown, h("div.buttons", ...answers));
   }
 
   private explain(run: Run): Child {

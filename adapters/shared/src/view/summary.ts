@@ -23,13 +23,14 @@ export class Summary {
     ]);
     const span = (isActive(run) ? Date.now() : run.updatedAt) - run.createdAt;
     const elapsed = format.duration(span < 1000 ? span : Math.round(span / 1000) * 1000);
+    const maxTokens = limits.maxTokens ?? (usage.costUSD === null ? limits.maxUnpricedTokens : undefined);
     redraw(this.figures, [agents, usage, limits, elapsed], () => [
       agentsFigure(run),
       figure(
         "Tokens",
         format.tokens(usage),
-        limits.maxTokens ? `of ${format.short(limits.maxTokens)}` : "no limit",
-        gauge(format.tokenCount(usage), limits.maxTokens),
+        maxTokens ? `of ${format.short(maxTokens)}` : "no limit",
+        gauge(format.tokenCount(usage), maxTokens),
         `${format.short(usage.inputTokens)} in · ${format.short(usage.outputTokens)} out`,
         usage.cacheReadTokens ? ` · ${format.short(usage.cacheReadTokens)} cached` : "",
       ),

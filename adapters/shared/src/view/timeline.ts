@@ -193,7 +193,7 @@ export class Timeline {
     }
     pen.globalAlpha = 1;
     // Trouble is drawn last and wider, so that one failure among thousands still shows.
-    const colours = new Map(Object.entries({ failed: "--bad", partial: "--warn", halted: "--dim" }));
+    const colours = new Map(Object.entries({ failed: "--bad", partial: "--warn", waiting: "--warn", halted: "--dim" }));
     for (const [status, colour] of colours) {
       pen.fillStyle = style.getPropertyValue(colour);
       for (const bar of trouble) if (statusOf(bar.agent) === status) pen.fillRect(...box(bar, 3 * gap));

@@ -1,9 +1,9 @@
-package chunks
+// Package spool holds texts for as long as a process needs them, in memory while they are few and then in a temporary file.
+package spool
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
+	"io/fs"
 	"os"
 	"sync"
 )
@@ -11,7 +11,7 @@ import (
 // inMemory is how many bytes of text a spool holds before it turns to a file.
 const inMemory = 8 << 20
 
-// Spool keeps chunks' texts as they were read, however many there are. It is safe for concurrent use.
+// Spool keeps texts by their digests. It is safe for concurrent use.
 type Spool struct {
 	// Dir is where it may make its file.
 	Dir string
@@ -30,41 +30,40 @@ type place struct {
 	size   int
 }
 
-func (s *Spool) put(text []byte) (digest string, err error) {
-	sum := sha256.Sum256(text)
-	digest = base64.RawURLEncoding.EncodeToString(sum[:15])
+// Put keeps a copy of a text.
+func (s *Spool) Put(digest string, text []byte) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if _, known := s.places[digest]; known {
-		return digest, nil
+		return nil
 	}
 	if s.places == nil {
 		s.places = map[string]place{}
 	}
-	if s.held+len(text) <= inMemory {
+	if s.held+len(text) <= inMemory || len(text) == 0 {
 		s.places[digest], s.held = place{text: string(text)}, s.held+len(text)
-		return digest, nil
+		return nil
 	}
 	if s.file == nil {
-		if s.file, err = os.CreateTemp(s.Dir, "chunks-"); err != nil {
-			return "", err
+		if s.file, err = os.CreateTemp(s.Dir, "spool-"); err != nil {
+			return err
 		}
 		_ = os.Remove(s.file.Name()) // where an open file can be removed, not even a crash leaves it behind
 	}
 	if _, err := s.file.WriteAt(text, s.end); err != nil {
-		return "", err
+		return err
 	}
 	s.places[digest], s.end = place{offset: s.end, size: len(text)}, s.end+int64(len(text))
-	return digest, nil
+	return nil
 }
 
-// Text returns the text of a chunk.
+// Text returns a text. The error for one that was never put wraps [fs.ErrNotExist].
 func (s *Spool) Text(digest string) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	at, ok := s.places[digest]
 	if !ok {
-		return "", fmt.Errorf("the chunk %s has not been read", digest)
+		return "", fmt.Errorf("the text %s: %w", digest, fs.ErrNotExist)
 	} else if at.size == 0 {
 		return at.text, nil
 	}

@@ -1,0 +1,89 @@
+package store
+
+import "io/fs"
+
+// Version is one state of a file. The zero value is no file.
+type Version struct {
+	// Digest is git's name for the content, or for a link its target. It finds the content in [Contents], if that was kept.
+	Digest string      `json:"digest"`
+	Mode   fs.FileMode `json:"mode"`
+}
+
+// Change is one file before and after.
+type Change struct {
+	Path   string  `json:"path"`
+	Before Version `json:"before,omitzero"`
+	After  Version `json:"after,omitzero"`
+	// Found says that it was found by comparing the folder around a command, and not seen being made.
+	Found bool `json:"found,omitempty"`
+	// Late says that it was found only after a crash, so a resume takes it for someone else's edit.
+	Late bool `json:"late,omitempty"`
+	// Pristine says that the file had not changed since the run began, or did not exist.
+	Pristine bool `json:"pristine,omitempty"`
+	// Tree names the worktree that it was made in, if it was not made in the project.
+	Tree string `json:"tree,omitempty"`
+	// From names the worktree whose work it brings into the project.
+	From string `json:"from,omitempty"`
+	// Undoes says that it is a script's undoing of its own changes.
+	Undoes bool `json:"undoes,omitempty"`
+	// Of holds the numbers of the events whose changes it takes back or puts back.
+	Of []int64 `json:"of,omitempty"`
+}
+
+// Observation is what one tool call learned of the project.
+type Observation struct {
+	// Tool and Args make the call again. A script's Args are left out, since it gives them again itself.
+	Tool string `json:"tool,omitempty"`
+	Args string `json:"args,omitempty"`
+	// Digest is of the result.
+	Digest string `json:"digest,omitempty"`
+	// Files holds the digest of each file that was read, or "" if there was none.
+	Files map[string]string `json:"files,omitempty"`
+	// Snapshot finds, in [Contents], the state of the whole project.
+	Snapshot string `json:"snapshot,omitempty"`
+	// At is the number of the journal's last event at that moment.
+	At int64 `json:"at,omitempty"`
+}
+
+// ChangedFile is what a run has made of one file, all told.
+type ChangedFile struct {
+	Path string `json:"path"`
+	// Status is added, modified or deleted.
+	Status string `json:"status"`
+	// Presumed says that a command or an agent backend was at work when it changed. It may be someone else's change.
+	Presumed bool `json:"presumed,omitempty"`
+	// Agent and Label name an isolated agent, if the change is in its worktree and not yet in the project.
+	Agent int    `json:"agent,omitempty"`
+	Label string `json:"label,omitempty"`
+}
+
+// Events of the record of changes. Each of the first three has a Change. Unless that was Found, it is
+// written before the file is, and counts only once EventSaved follows.
+const (
+	EventChanged   = "file_changed" // without a Call, the user has applied it
+	EventTakenBack = "change_taken_back"
+	EventPutBack   = "change_put_back"
+	EventSaved     = "file_saved" // a Code says that it was not
+	// EventWorktree gives an agent a worktree: Key is its name, Message its folder, and Saw has the project that it starts from.
+	EventWorktree = "worktree"
+	// EventWatching comes before commands work on the project, and Saw has it as it was. EventWatched comes once their changes are recorded.
+	EventWatching = "watch_start"
+	EventWatched  = "watch_end"
+	// EventDraft names, in Message, a file that is about to be written and then renamed. Key is its worktree, if any.
+	EventDraft = "draft"
+	// EventBackend opens the work of an agent backend, which observes the whole project.
+	EventBackend = "backend"
+)
+
+// ByUser is the Code of a change that the user had taken back.
+const ByUser = "user"
+
+// changeTypes are the events that make up the record of changes.
+var changeTypes = []string{EventChanged, EventTakenBack, EventPutBack, EventSaved, EventWorktree, EventWatching, EventWatched, EventDraft}
+
+// ChangeEvents returns a run's record of changes, in order.
+func (s *Store) ChangeEvents(run *Run) (events []Event, err error) {
+	args := []any{run.number << 32, (run.number + 1) << 32, string(encode(changeTypes))}
+	err = s.visit("''", "id > ? AND id < ? AND type IN (SELECT value FROM json_each(?)) ORDER BY id", args, func(event *Event) { events = append(events, *event) })
+	return events, err
+}

@@ -1,0 +1,13 @@
+package store
+
+// Forecast is what a run is expected to take, from a rehearsal of its script.
+type Forecast struct {
+	Agents int   `json:"agents"`
+	Tokens int64 `json:"tokens"`
+	// CostUSD is nil if a model has no known price.
+	CostUSD *float64 `json:"costUSD"`
+	// OpenEnded says that the rehearsal did not get to the end, so the run may take more.
+	OpenEnded bool `json:"openEnded,omitempty"`
+	// Needs holds the ceilings that the run would pass, each at a figure that leaves it room.
+	Needs Limits `json:"needs,omitzero"`
+}

@@ -1,0 +1,12 @@
+package files
+
+import (
+	"io/fs"
+	"syscall"
+	"time"
+)
+
+func identify(info fs.FileInfo) (changed time.Time, inode uint64) {
+	stat := info.Sys().(*syscall.Stat_t)
+	return time.Unix(stat.Ctim.Unix()), stat.Ino
+}

@@ -1,0 +1,68 @@
+package git
+
+import (
+	"context"
+	"strconv"
+	"strings"
+)
+
+// Blob is a file's content in the repository.
+type Blob struct {
+	ID   string
+	Size int64
+}
+
+// Unchanged returns the files that git takes to be as they are in its index, by their names from the runner's folder.
+func (r *Repo) Unchanged(ctx context.Context) (map[string]Blob, error) {
+	entries, err := r.list(ctx, "ls-files", "-z", "-s", "-v")
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	var ids strings.Builder
+	for _, entry := range entries {
+		// H marks a file that git does look at, and that has no conflict.
+		about, name, _ := strings.Cut(entry, "\t")
+		if fields := strings.Fields(about); len(fields) == 4 && fields[0] == "H" && fields[3] == "0" {
+			names = append(names, name)
+			ids.WriteString(fields[2] + "\n")
+		}
+	}
+	sizes, err := r.answer(ctx, ids.String(), "cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)")
+	if err != nil {
+		return nil, err
+	}
+	blobs := make(map[string]Blob, len(names))
+	for i, line := range strings.SplitN(sizes, "\n", len(names)) {
+		id, digits, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if size, err := strconv.ParseInt(digits, 10, 64); err == nil {
+			blobs[names[i]] = Blob{id, size}
+		}
+	}
+	changed, err := r.list(ctx, "diff-files", "--name-only", "-z", "--relative")
+	for _, name := range changed {
+		delete(blobs, name)
+	}
+	return blobs, err
+}
+
+// Contents returns the bytes of some blobs, by their ids. Those that cannot be read are left out.
+// The repository must have been opened with a verbatim runner.
+func (r *Repo) Contents(ctx context.Context, ids []string) map[string][]byte {
+	contents := map[string][]byte{}
+	if len(ids) == 0 {
+		return contents
+	}
+	output, _ := r.answer(ctx, strings.Join(ids, "\n")+"\n", "cat-file", "--buffer", "--batch")
+	for output != "" {
+		header, rest, _ := strings.Cut(output, "\n")
+		fields := strings.Fields(header)
+		if output = rest; len(fields) != 3 {
+			continue
+		}
+		if size, err := strconv.Atoi(fields[2]); err == nil && size < len(rest) {
+			contents[fields[0]], output = []byte(rest[:size]), rest[size+1:]
+		}
+	}
+	return contents
+}
