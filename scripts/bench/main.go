@@ -21,6 +21,7 @@ var suites = []struct {
 	run   func(*bench) error
 	group string
 }{
+	{"audit", audit, headline},
 	{"agents", agents, headline},
 	{"mcp", mcp, headline},
 	{"gateway", gateway, headline},
