@@ -3,7 +3,7 @@
 import type { Json } from "./abi.ts";
 
 export const PROTOCOL = 1;
-export const VERSION = "0.1.0";
+export const VERSION = "0.2.0";
 
 export interface Calls {
   /** Initialize comes first. It fails if the two sides speak different versions. */
