@@ -64,10 +64,10 @@ func (m *model) expect(requests int, cmd *exec.Cmd) (sample, error) {
 
 func agents(b *bench) error {
 	for _, work := range []fanOut{
-		{"1 agent with a schema", 1, 100, 40, 0.65, 0.35},
-		{"1,000 agents", 1000, 100, 40, 0.6, 0.3},
-		{"10,000 agents", 10000, 100, 40, 0.8, 0.4},
-		{"1,000 agents, 20 KB in, 2 KB out", 1000, 20_000, 2000, 0.9, 0.5},
+		{"1 agent with a schema", 1, 100, 40, 0.4, 0.25},
+		{"1,000 agents", 1000, 100, 40, 0.33, 0.2},
+		{"10,000 agents", 10000, 100, 40, 0.52, 0.3},
+		{"1,000 agents, 20 KB in, 2 KB out", 1000, 20_000, 2000, 0.55, 0.35},
 	} {
 		if err := b.fanOut(work); err != nil {
 			return err
@@ -112,11 +112,11 @@ func (b *bench) fanOut(work fanOut) error {
 		b.add(row{work: work.work, unit: "ms", ours: mine.milliseconds, against: "LangGraph", theirs: peer.milliseconds, must: 1.0 / 3})
 	}
 	if work.agents == largest {
-		b.add(row{work: work.work + ", memory", unit: "MB", ours: mine.megabytes, must: 160, aim: 100})
+		b.add(row{work: work.work + ", memory", unit: "MB", ours: mine.megabytes, must: 125, aim: 100})
 		if b.withPeers {
 			b.add(row{work: work.work + ", memory", unit: "MB", ours: mine.megabytes, against: "LangGraph", theirs: peer.megabytes})
 		}
-		b.add(row{work: "Resume of 10,000 finished agents", unit: "ms", ours: medians[2].milliseconds, against: "baseline", theirs: baseline.milliseconds, must: 0.2, aim: 0.1})
+		b.add(row{work: "Resume of 10,000 finished agents", unit: "ms", ours: medians[2].milliseconds, against: "baseline", theirs: baseline.milliseconds, must: 0.16, aim: 0.07})
 	}
 	return nil
 }

@@ -106,10 +106,10 @@ func gateway(b *bench) error {
 		{row{work: "Gateway, start", unit: "ms", must: 1. / 8, aim: 1. / 20}, (*proxy).start},
 		{row{work: "Gateway, 15 KB, median latency", unit: "ms", must: 1. / 6, aim: 1. / 15}, latency(small, 30)},
 		{row{work: "Gateway, 15 KB, 2,000 chunks back", unit: "ms"}, latency(gatewaytest.CodexRequest("mock/long", 15_000), 3)},
-		{row{work: "Gateway, 15 KB, 16 at once", unit: "/s", must: 8, aim: 15, more: true}, throughput(small)},
+		{row{work: "Gateway, 15 KB, 16 at once", unit: "/s", must: 20, aim: 30, more: true}, throughput(small)},
 		{row{work: "Gateway, 15 KB, memory under load", unit: "MB", must: 1. / 2, aim: 1. / 3}, memory},
 		{row{work: "Gateway, 500 KB, median latency", unit: "ms", must: 1. / 6, aim: 1. / 15}, latency(large, 9)},
-		{row{work: "Gateway, 500 KB, 16 at once", unit: "/s", must: 8, aim: 15, more: true}, throughput(large)},
+		{row{work: "Gateway, 500 KB, 16 at once", unit: "/s", must: 12, aim: 20, more: true}, throughput(large)},
 		{row{work: "Gateway, 500 KB, memory under load", unit: "MB", must: 1. / 2, aim: 1. / 3}, memory},
 	} {
 		if err := compare(step.row, step.work); err != nil {

@@ -31,6 +31,7 @@ var suites = []struct {
 	{"catalog", catalog, all},
 	{"runs", runs, all},
 	{"scale", scale, all},
+	{"record", recording, all},
 	{"outage", outage, all},
 	{"soak", soak, ""},
 }

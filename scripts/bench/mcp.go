@@ -36,7 +36,7 @@ func mcp(b *bench) error {
 		return err
 	}
 	baseline, server := medians[0].milliseconds, medians[1]
-	b.add(row{work: "MCP server, spawn to tools/list", unit: "ms", ours: server.milliseconds, against: "baseline", theirs: baseline, must: 0.2, aim: 0.1})
+	b.add(row{work: "MCP server, spawn to tools/list", unit: "ms", ours: server.milliseconds, against: "baseline", theirs: baseline, must: 0.06})
 	b.add(row{work: "MCP server, memory", unit: "MB", ours: server.megabytes, must: 35})
 	b.add(row{work: "Codex hook, an ordinary prompt", unit: "ms", ours: medians[2].milliseconds, against: "baseline", theirs: baseline})
 	b.add(row{work: "Codex hook, a trigger", unit: "ms", ours: medians[3].milliseconds, against: "baseline", theirs: baseline})

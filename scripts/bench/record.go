@@ -1,0 +1,69 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+// recording times what the record of changes adds to a command, and diff and undo, in a repository of 10,000 files.
+func recording(b *bench) error {
+	const commands, edits = 20, 1000
+	home, err := b.home("{}")
+	if err != nil {
+		return err
+	}
+	files := map[string]string{
+		"commands.js": `for (let i = 0; i < args; i++) await tools.run_bash("true")`,
+		"edits.js":    `await parallel(Array.from({ length: args }, (_, i) => () => tools.edit_file("src/d" + i % 200 + "/f" + i + ".js", "first", "edited")))`,
+	}
+	for i := range 10_000 {
+		files[fmt.Sprintf("src/d%d/f%d.js", i%200, i)] = "// first\n" + repeat(40, fmt.Sprintf("export const value# = %d;", i), "\n")
+	}
+	if err := writeProject(home, files); err != nil {
+		return err
+	}
+	paths := map[string]string{}
+	for _, name := range []string{"git", "bash"} {
+		if paths[name], err = exec.LookPath(name); err != nil {
+			return err
+		}
+	}
+	bin := filepath.Join(home, "bin")
+	if err := os.MkdirAll(bin, 0o700); err != nil {
+		return err
+	}
+	for name, path := range paths {
+		if err := os.Symlink(path, filepath.Join(bin, name)); err != nil {
+			return err
+		}
+	}
+	timing := func(program string, args ...string) func() (sample, error) {
+		return func() (sample, error) {
+			cmd := command(home, program, args...)
+			cmd.Env = append(cmd.Env, "PATH="+bin)
+			return timed(cmd)
+		}
+	}
+	if _, err := timing(paths["bash"], "-c", "git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a")(); err != nil {
+		return err
+	}
+	run := func(script string, count int) func() (sample, error) {
+		return timing(b.binary, "run", script, "--args", fmt.Sprint(count), "--allow", "write,shell")
+	}
+	medians, err := race(b.rounds, run("commands.js", 0), run("commands.js", 1), run("commands.js", 1+commands), timing(paths["git"], "status", "--short"))
+	if err != nil {
+		return err
+	}
+	none, one, many, allowed := medians[0].milliseconds, medians[1].milliseconds, medians[2].milliseconds, 30+2*medians[3].milliseconds
+	const against = "30 ms + 2 × git status"
+	b.add(row{work: "A command in 10,000 files", unit: "ms", ours: (many - one) / commands, against: against, theirs: allowed, must: 1, aim: 0.5})
+	b.add(row{work: "A run's first command there", unit: "ms", ours: one - none, against: against, theirs: allowed})
+
+	medians, err = race(b.rounds, run("edits.js", edits), timing(b.binary, "diff", "last"), timing(b.binary, "undo", "last"))
+	for i := 0; i < 3 && err == nil; i++ {
+		b.add(row{work: []string{"1,000 edits", "Their diff", "Their undo"}[i], unit: "ms", ours: medians[i].milliseconds})
+	}
+	return err
+}
