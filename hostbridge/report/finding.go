@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -125,7 +126,19 @@ type remark struct{ label, text string }
 func (f finding) remarks() (remarks []remark) {
 	all := []remark{{"", f.evidence}, {"Reason", f.reason}, {"Fix", f.fix}}
 	for _, other := range f.others {
-		all = append(all, remark{text.Line(other.name, 60), other.value.String()})
+		said := other.value.String()
+		if list := other.value.Array(); other.value.IsArray() && !slices.ContainsFunc(list, func(item gjson.Result) bool { return item.Type == gjson.JSON }) {
+			var items []string
+			for _, item := range list {
+				items = append(items, item.String())
+			}
+			said = strings.Join(items, "; ")
+		}
+		label := text.Line(other.name, 60)
+		if label == "also" {
+			label = "Also reported as"
+		}
+		all = append(all, remark{label, said})
 	}
 	for _, r := range all {
 		if r.text != "" {
