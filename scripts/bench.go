@@ -4,5 +4,5 @@ func bench(args []string) error {
 	if err := build(); err != nil {
 		return err
 	}
-	return command("go", append([]string{"run", "./scripts/bench"}, args...)...).Run()
+	return command("go", append([]string{"run", "./hostbridge/test/bench"}, args...)...).Run()
 }

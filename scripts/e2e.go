@@ -14,7 +14,7 @@ func e2e(args []string) error {
 	if err := build(); err != nil {
 		return err
 	}
-	tests := command("go", append([]string{"test", "-tags=e2e", "-timeout=30m", "./hostbridge/e2e"}, args...)...)
+	tests := command("go", append([]string{"test", "-tags=e2e", "-timeout=30m", "./hostbridge/test/e2e"}, args...)...)
 	for _, host := range []string{"codex", "opencode", "gemini"} {
 		program, err := pinned.Host(host)
 		if err != nil {

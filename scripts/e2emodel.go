@@ -24,7 +24,7 @@ func e2eModel(args []string) error {
 	if err := build(); err != nil {
 		return err
 	}
-	tests := command("go", "test", "-tags=e2e", "-count=1", "-timeout=30m", "-v", "-run="+*only, "./hostbridge/e2emodel")
+	tests := command("go", "test", "-tags=e2e", "-count=1", "-timeout=30m", "-v", "-run="+*only, "./hostbridge/test/e2emodel")
 	if *model != "" {
 		return withEnv(tests, "ODW_E2E_MODEL="+*model).Run()
 	}

@@ -12,16 +12,16 @@ func checkWorkflows() error {
 	const dir = ".cache/workflows"
 	const config = `{
   "compilerOptions": {"target": "es2024", "lib": ["es2024"], "types": [], "checkJs": true, "strict": true, "noEmit": true},
-  "include": ["*.js", "../../hostbridge/planner/workflow.d.ts"]
+  "include": ["*.js", "../../hostbridge/internal/workflow/planner/workflow.d.ts"]
 }`
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
-	if err := os.CopyFS(dir, os.DirFS("hostbridge/library/builtin")); err != nil {
+	if err := os.CopyFS(dir, os.DirFS("hostbridge/internal/workflow/library/builtin")); err != nil {
 		return err
 	}
 	files, _ := filepath.Glob(dir + "/*.js") // the pattern is well formed
-	copies := map[string]string{"hostbridge/planner/guide.md": dir + "/guide.js"}
+	copies := map[string]string{"hostbridge/internal/workflow/planner/guide.md": dir + "/guide.js"}
 	for _, file := range files {
 		copies[file] = file
 	}

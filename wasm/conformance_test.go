@@ -17,7 +17,7 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tidwall/gjson"
 
-	"odw-wasm/hostbridge/hosttest"
+	"odw-wasm/hostbridge/test/hosttest"
 	"odw-wasm/wasm"
 )
 

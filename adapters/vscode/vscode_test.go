@@ -14,7 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"odw-wasm/adapters/vscode"
-	"odw-wasm/hostbridge/hosttest"
+	"odw-wasm/hostbridge/test/hosttest"
 	"odw-wasm/hostbridge/version"
 )
 

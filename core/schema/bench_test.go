@@ -8,7 +8,7 @@ import (
 
 	"odw-wasm/core/abi"
 	"odw-wasm/core/schema"
-	"odw-wasm/hostbridge/hosttest"
+	"odw-wasm/hostbridge/test/hosttest"
 )
 
 const findingsSchema = `{"type":"object","properties":{"findings":{"type":"array","items":{"type":"object","properties":{

@@ -13,7 +13,7 @@ import (
 	"odw-wasm/core/abi"
 	"odw-wasm/core/schema"
 	"odw-wasm/core/schema/schematest"
-	"odw-wasm/hostbridge/hosttest"
+	"odw-wasm/hostbridge/test/hosttest"
 )
 
 const fence = "```"

@@ -10,7 +10,7 @@ import (
 
 	"odw-wasm/core/abi"
 	"odw-wasm/core/schema/schematest"
-	"odw-wasm/hostbridge/hosttest"
+	"odw-wasm/hostbridge/test/hosttest"
 )
 
 type suiteGroup struct {

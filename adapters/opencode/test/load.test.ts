@@ -1,4 +1,4 @@
-// OpenCode's desktop app loads plugins in Node. What the plugin does is tested in the real host, in hostbridge/e2e.
+// OpenCode's desktop app loads plugins in Node. What the plugin does is tested in the real host, in hostbridge/test/e2e.
 
 import assert from "node:assert/strict";
 import { copyFile } from "node:fs/promises";

@@ -1,4 +1,4 @@
-// Generated from hostbridge/bridge/protocol by `go test ./hostbridge/bridge/protocol -update`. Do not edit.
+// Generated from hostbridge/internal/face/bridge/protocol by `go test ./hostbridge/internal/face/bridge/protocol -update`. Do not edit.
 
 import type { Json } from "./abi.ts";
 

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"odw-wasm/hostbridge/cli"
+	"odw-wasm/hostbridge/internal/face/cli"
 )
 
 func main() {

@@ -1,0 +1,57 @@
+package backend_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/match"
+	"pgregory.net/rapid"
+
+	"odw-wasm/hostbridge/internal/agent/backend"
+)
+
+// rank is OpenCode's verdict on an action, from 0 for deny to 2 for allow.
+func rank(rules []backend.OpenCodeRule, permission, subject string) int {
+	for _, rule := range slices.Backward(rules) {
+		if match.Match(permission, rule.Permission) && match.Match(subject, rule.Pattern) {
+			return slices.Index([]string{"deny", "ask", "allow"}, rule.Action)
+		}
+	}
+	return 1
+}
+
+func TestAChildsWordsAreAnAnswerOnlyIfItsModelStopped(t *testing.T) {
+	for finish, want := range map[string]bool{"stop": true, "unknown": false, "error": false, "length": false, "": false} {
+		err := new(backend.OpenCodeChild).Conclude(&backend.Outcome{Text: "half"}, gjson.Parse(`{"finish":"`+finish+`"}`))
+		if (err == nil) != want {
+			t.Errorf("%q: got %v", finish, err)
+		}
+	}
+}
+
+func TestAChildHasItsParentsRightsOrFewer(t *testing.T) {
+	permissions := []string{"read", "grep", "edit", "bash", "webfetch", "external_directory", "task", "odw_run", "db_query"}
+	rule := rapid.Custom(func(t *rapid.T) backend.OpenCodeRule {
+		return backend.OpenCodeRule{
+			Permission: rapid.SampledFrom(append([]string{"*", "web*", "????"}, permissions...)).Draw(t, "permission"),
+			Pattern:    rapid.SampledFrom([]string{"*", "*", "*.env", "src/*", "git *"}).Draw(t, "pattern"),
+			Action:     rapid.SampledFrom([]string{"allow", "ask", "deny"}).Draw(t, "action"),
+		}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		parent := &backend.OpenCodeRights{Rules: rapid.SliceOf(rule).Draw(t, "rules"), Root: "/p"}
+		child := (&backend.OpenCodeChild{Parent: parent}).Rules()
+		for _, subject := range []string{".env", "src/a.env", "src/a.go", "git log"} {
+			for i, permission := range permissions {
+				has, most := rank(child, permission, subject), rank(parent.Rules, permission, subject)
+				if has > most || i < 2 && has < most || i > 5 && has > 0 {
+					t.Fatalf("%s %s: the child has %d and its parent %d", permission, subject, has, most)
+				}
+			}
+			if hidden := parent.Hides("/p/" + subject); hidden != (rank(parent.Rules, "read", subject) < 2) {
+				t.Fatalf("%s is hidden: %v", subject, hidden)
+			}
+		}
+	})
+}

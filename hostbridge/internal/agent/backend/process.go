@@ -1,0 +1,135 @@
+package backend
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/sys/proc"
+)
+
+const (
+	// maxEventBytes leaves room for the largest reply, escaped as JSON.
+	maxEventBytes = 4 * abi.MaxTextBytes
+	keptStderr    = 2000
+)
+
+var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
+
+// process is a backend's running program.
+type process struct {
+	stdin  io.WriteCloser
+	stdout io.Reader
+	// end kills whatever still runs, and returns how the program exited.
+	end func() error
+}
+
+// start runs the target's program, or else the adapter's own, with more arguments and variables.
+func (a *attempt) start(ctx context.Context, args []string, env ...string) (*process, error) {
+	program := a.target.Command
+	if len(program) == 0 {
+		program = []string{a.target.Adapter}
+	}
+	ctx, kill := context.WithCancel(ctx)
+	cmd := exec.CommandContext(ctx, program[0], slices.Concat(program[1:], args)...)
+	cmd.Dir = a.job.Dir
+	// Without the token, an agent cannot start a workflow through the server either.
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "ODW_DAEMON_TOKEN=") })
+	cmd.Env = append(append(cmd.Env, env...), "ODW_DEPTH=1")
+	stdout, output := io.Pipe()
+	var stderr tail
+	cmd.Stdout, cmd.Stderr = output, &stderr
+	others := &strays{started: a.started, leaders: map[string]bool{}}
+	cmd.Cancel = func() error {
+		others.find(cmd.Process.Pid)
+		return cmd.Process.Kill()
+	}
+	stdin, err := cmd.StdinPipe()
+	var group *proc.Group
+	if err == nil {
+		group, err = proc.Start(cmd)
+	}
+	if err != nil {
+		kill()
+		return nil, fmt.Errorf("cannot start the program (install it, or set the provider's command): %w", err)
+	}
+	a.started(cmd.Process.Pid)
+	var exit error
+	var watchers sync.WaitGroup
+	exited := make(chan struct{})
+	watchers.Go(func() {
+		exit = group.Wait()
+		close(exited)
+		output.Close()
+	})
+	watchers.Go(func() { others.follow(cmd.Process.Pid, exited) })
+	end := func() error {
+		kill()
+		stdout.Close()
+		watchers.Wait()
+		others.end()
+		if exit != nil {
+			return &provider.Error{Kind: provider.Transient, Message: strings.TrimSpace(fmt.Sprintf("%v\n%s", exit, colours().ReplaceAll(stderr, nil)))}
+		}
+		return nil
+	}
+	return &process{stdin: stdin, stdout: stdout, end: end}, nil
+}
+
+// feed gives the program all of its input. One that does not read it fails in its own way.
+func (p *process) feed(input string) {
+	go func() {
+		_, _ = io.WriteString(p.stdin, input)
+		p.stdin.Close()
+	}()
+}
+
+// events hands each line of JSON to handle, until that is done or fails, or the output ends.
+func (p *process) events(handle func(gjson.Result) (done bool, err error)) (done bool, err error) {
+	lines := bufio.NewScanner(p.stdout)
+	lines.Buffer(nil, maxEventBytes)
+	for lines.Scan() {
+		if !gjson.ValidBytes(lines.Bytes()) {
+			continue
+		}
+		if done, err := handle(gjson.ParseBytes(lines.Bytes())); done || err != nil {
+			return done, err
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return false, errTooLarge()
+	}
+	return false, lines.Err()
+}
+
+func errTooLarge() error {
+	return fmt.Errorf("the reply is larger than the limit of %d MB", abi.MaxTextBytes>>20)
+}
+
+func errNoAnswer() error {
+	return &provider.Error{Kind: provider.Transient, Message: "it ended without an answer"}
+}
+
+// tail keeps the last lines written to it.
+type tail []byte
+
+func (t *tail) Write(data []byte) (int, error) {
+	*t = append(*t, data...)
+	if extra := len(*t) - keptStderr; extra > 0 {
+		// A whole word goes, so that no key is left in part, where it could not be found and hidden.
+		kept := (*t)[extra:]
+		*t = kept[slices.IndexFunc(kept, func(c byte) bool { return c <= ' ' })+1:]
+	}
+	return len(data), nil
+}

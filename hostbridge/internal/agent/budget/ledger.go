@@ -1,0 +1,221 @@
+package budget
+
+import (
+	"context"
+	"math"
+	"sync"
+
+	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/runs"
+)
+
+// usefulReply is the fewest tokens that are worth a request.
+const usefulReply = 128
+
+// Ledger lets a request go only if it fits under the ceilings beside all that are in flight.
+type Ledger struct {
+	// uncertain counts only against the ceilings that the user set.
+	uncertain runs.Amount
+
+	mu       sync.Mutex
+	settled  *sync.Cond
+	ceilings Ceilings
+	spent    runs.Amount
+	held     runs.Amount
+	open     int
+	// corrections holds, by model, what its reports have shown of the estimate.
+	corrections map[string]correction
+	// reached marks the ceilings that have stopped a request, and wanted is the most that one has found no room for.
+	reached [ceilingCount]bool
+	wanted  runs.Amount
+}
+
+// NewLedger returns a ledger that has already spent something, and may have spent more.
+func NewLedger(ceilings Ceilings, spent, uncertain runs.Amount) *Ledger {
+	l := &Ledger{ceilings: ceilings, spent: spent, uncertain: uncertain, corrections: map[string]correction{}}
+	l.settled = sync.NewCond(&l.mu)
+	return l
+}
+
+// Raise replaces the ceilings.
+func (l *Ledger) Raise(ceilings Ceilings) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.ceilings = ceilings
+	l.settled.Broadcast()
+}
+
+// Need is what a request may use.
+type Need struct {
+	Model string
+	// Input is an estimate, and Output the cap on the reply.
+	Input, Output int64
+	// TooFew is a cap that is known to cut the reply, or zero.
+	TooFew int64
+	Price  *abi.Price
+	// Billed says that a provider charges for the request, even if Price is unknown.
+	Billed bool
+	// Whole says that the output cannot be capped, so the need fits whole or not at all.
+	Whole bool
+}
+
+// worstCase prices input as if none of it were found in a cache.
+func (n Need) worstCase(input, output int64) runs.Usage {
+	usage := runs.Usage{TokenUsage: provider.Usage{Input: input, Output: output}, Estimated: true}
+	if n.Price != nil {
+		usage.CostUSD = new((float64(input)*max(n.Price.Input, n.Price.CacheWrite) + float64(output)*n.Price.Output) / 1e6)
+	}
+	return n.assume(usage)
+}
+
+func (n Need) assume(usage runs.Usage) runs.Usage {
+	if n.Billed && usage.CostUSD == nil {
+		usage.AssumedUSD = usage.Cost(AssumedPrice)
+	}
+	return usage
+}
+
+// Hold is the room that is set aside for one request.
+type Hold struct {
+	// Usage is the most that the request should use. Its Output is the cap to send.
+	runs.Usage
+	// Clamped says that the cap is lower than the one asked for.
+	Clamped bool
+
+	ledger *Ledger
+	need   Need
+	amount runs.Amount
+	// bound is the ceiling that clamped it.
+	bound ceiling
+}
+
+// Reserve waits until the need fits. With nothing in flight it clamps the output
+// to what remains, and fails with [*Exhausted] if no useful reply would fit.
+func (l *Ledger) Reserve(ctx context.Context, need Need) (*Hold, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	// A settlement wakes one waiter, and each that leaves wakes the next, so that thousands do not wake for one place.
+	defer l.settled.Signal()
+	for watching := false; ; l.settled.Wait() {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		input := l.corrections[need.Model].apply(need.Input)
+		output, bound := l.room(input, need)
+		if output < need.Output {
+			l.wanted = l.wanted.AtLeast(need.worstCase(input, need.Output).Amount())
+		}
+		if output == need.Output || l.open == 0 && !need.Whole && output >= need.TooFew+usefulReply {
+			hold := &Hold{Usage: need.worstCase(input, output), Clamped: output < need.Output, ledger: l, need: need, bound: bound}
+			hold.amount = hold.Amount()
+			l.held, l.open = l.held.Plus(hold.amount), l.open+1
+			return hold, nil
+		}
+		if l.open == 0 {
+			return nil, l.exhausted(bound)
+		}
+		if !watching {
+			watching = true
+			defer context.AfterFunc(ctx, l.wake)()
+		}
+	}
+}
+
+// room returns how much of the wanted output fits, and the ceiling that bounds it.
+func (l *Ledger) room(input int64, need Need) (output int64, bound ceiling) {
+	output = need.Output
+	forInput, forToken := need.worstCase(input, 0).Amount(), need.worstCase(0, 1).Amount()
+	for which := range ceilingCount {
+		first, each := l.ceilings.count(which, forInput), l.ceilings.count(which, forToken)
+		if l.ceilings.limit(which) == 0 || first+each == 0 {
+			continue
+		}
+		if left := l.left(which) - first; left < 0 {
+			return -1, which
+		} else if left < float64(output)*each {
+			output, bound = int64(left/each), which
+		}
+	}
+	return output, bound
+}
+
+// against returns the spending that a ceiling is held to.
+func (l *Ledger) against(which ceiling) runs.Amount {
+	if l.ceilings.own(which) {
+		return l.spent.Plus(l.uncertain)
+	}
+	return l.spent
+}
+
+// left is the room under a ceiling beside what is in flight.
+func (l *Ledger) left(which ceiling) float64 {
+	if l.ceilings.limit(which) == 0 {
+		return math.Inf(1)
+	}
+	return l.ceilings.limit(which) - l.ceilings.count(which, l.against(which).Plus(l.held))
+}
+
+func (l *Ledger) exhausted(which ceiling) *Exhausted {
+	l.reached[which] = true
+	return l.ceilings.exhausted(which, l.against(which))
+}
+
+func (l *Ledger) wake() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.settled.Broadcast()
+}
+
+// Used returns the largest share of a ceiling that is spent: 1 at the ceiling.
+func (l *Ledger) Used() (share float64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for which := range ceilingCount {
+		if limit := l.ceilings.limit(which); limit > 0 {
+			share = max(share, l.ceilings.count(which, l.against(which))/limit)
+		}
+	}
+	return share
+}
+
+// Grow raises the hold to what a running agent has used so far. It fails with
+// [*Exhausted] if that passes a ceiling.
+func (h *Hold) Grow(used runs.Usage) error {
+	l := h.ledger
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	before, grown := h.amount, h.amount.AtLeast(used.Amount())
+	l.held, h.amount = l.held.Minus(before).Plus(grown), grown
+	for which := range ceilingCount {
+		if l.ceilings.count(which, grown) > l.ceilings.count(which, before) && l.left(which) < 0 {
+			l.wanted = l.wanted.AtLeast(grown)
+			return l.exhausted(which)
+		}
+	}
+	return nil
+}
+
+// Settle replaces the hold by what was really used, and returns that as it is to be recorded.
+func (h *Hold) Settle(used runs.Usage) runs.Usage {
+	l := h.ledger
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	used = h.need.assume(used)
+	l.spent, l.held = l.spent.Plus(used.Amount()), l.held.Minus(h.amount)
+	if l.open--; l.open == 0 {
+		l.held = runs.Amount{} // drops the rounding that sums of dollars leave
+	}
+	if !h.need.Whole && !used.Estimated && used.Input > h.need.Input {
+		l.corrections[h.need.Model] = l.corrections[h.need.Model].learn(h.need.Input, used.Input)
+	}
+	l.settled.Signal()
+	return used
+}
+
+// Exhausted says why a clamped reply could not finish.
+func (h *Hold) Exhausted() *Exhausted {
+	h.ledger.mu.Lock()
+	defer h.ledger.mu.Unlock()
+	return h.ledger.exhausted(h.bound)
+}

@@ -1,0 +1,174 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/agent/budget"
+	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/model/router"
+	"odw-wasm/hostbridge/internal/runs"
+)
+
+var errStalled = errors.New("the reply stalled")
+
+// complete makes one request to a model, inside the budget. Unless patient, it fails rather than wait long for a provider that is backing off.
+// It calls began when the reply begins to arrive.
+func (a *agent) complete(target abi.Target, mustAnswer, patient bool, began func()) (*provider.Reply, error) {
+	request := &provider.Request{
+		System: a.system(), Messages: a.messages(), Tools: a.Tools, NoToolCalls: mustAnswer && len(a.Tools) > 0, NeedsTools: true,
+		Output: a.Schema, Temperature: a.Temperature, Effort: router.Effort(a.route, target, a.Effort), CacheKey: a.CacheKey,
+	}
+	if !patient {
+		request.MaxWait = time.Second
+	} else if err := a.Models.client.Ready(a.gate, target); err != nil {
+		return nil, err
+	}
+	input := budget.EstimateInput(request)
+	a.capping.input = input
+	need := budget.Need{Input: input, Output: a.replyCap(target), TooFew: a.capping.cutAt[target.Slug]}
+	if a.capping.sent = need.Output; need.Output <= need.TooFew {
+		return nil, &provider.Error{Kind: provider.CutOff, Message: fmt.Sprintf("%s: the reply was cut off at %d tokens, and the model takes no larger cap", target.Slug, need.TooFew)}
+	}
+	hold, err := a.reserve(target, need)
+	if err != nil {
+		return nil, err
+	}
+	request.MaxTokens, request.TooFew = int(hold.Output), int(need.TooFew)
+	reply, streamed, err := a.watch(target, request, began)
+
+	guess := provider.Usage{Input: input, Output: min(streamed, hold.Output)}
+	if err == nil {
+		if guess.Output = hold.Output; !reply.Unseen {
+			guess.Output = min(budget.EstimateMessage(reply.Message), hold.Output)
+		}
+		used := reportedOr(guess, reply.Usage, target.Price)
+		a.settle(hold, used)
+		a.noteAnswer(target, used)
+		a.capTaken(target)
+		for _, note := range reply.Notes {
+			a.Warn(note)
+		}
+		// After a change, silence may mean that the work is done. Otherwise it is no answer.
+		if strings.TrimSpace(reply.Message.Text()) == "" && len(newTurn(reply.Message).calls) == 0 && !anyWrote(a.turns) {
+			return nil, &provider.Error{Kind: provider.Transient, Empty: true, Message: target.Slug + " gave an empty reply"}
+		}
+		return reply, nil
+	}
+	failure, ok := errors.AsType[*provider.Error](err)
+	if !ok {
+		failure = &provider.Error{Kind: provider.Transient, Message: err.Error(), Accepted: true}
+	}
+	if failure.Dropped || !failure.Accepted && failure.Usage == (provider.Usage{}) {
+		guess = provider.Usage{}
+	}
+	cut := failure.Kind == provider.CutOff && failure.Accepted
+	if cut || failure.Unseen && !failure.Dropped { // however little of it showed
+		guess.Output = min(hold.Output, cmp.Or(a.Models.client.OutputLimit(target), hold.Output))
+	}
+	// A stream that broke may have reported only its first token.
+	reported := failure.Usage
+	if failure.Kind != provider.CutOff && failure.Kind != provider.Refused && reported.Output < guess.Output {
+		reported.Output = 0
+	}
+	a.settle(hold, reportedOr(guess, reported, target.Price))
+	if errors.Is(err, provider.ErrNoTools) {
+		a.Warn(target.Slug + " does not take tools, so it is told of them in words, which a small model may not follow")
+		return a.complete(target, mustAnswer, patient, began)
+	}
+	if cut && hold.Clamped {
+		return nil, &Pause{hold.Exhausted().Error()}
+	}
+	if failure.Kind == provider.Cancelled && a.gate.Err() != nil {
+		return nil, context.Cause(a.gate)
+	}
+	return nil, failure
+}
+
+func (a *agent) system() string { return strings.TrimSpace(framing + "\n\n" + a.System) }
+
+// reserve sets room aside for a request, and journals that before anything is sent.
+func (a *agent) reserve(target abi.Target, need budget.Need) (*budget.Hold, error) {
+	need.Model, need.Price, need.Billed = target.Slug, target.Price, keyed(target)
+	if note, err := a.Models.CheckPrice(target, *a.Chosen.Load()); err != nil {
+		a.Ledger.LacksTokenCeiling(need)
+		return nil, &Pause{err.Error()}
+	} else if note != "" {
+		a.Warn(note)
+	}
+	hold, err := a.Ledger.Reserve(a.gate, need)
+	if exhausted, ok := errors.AsType[*budget.Exhausted](err); ok {
+		return nil, &Pause{exhausted.Error()}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := a.record(runs.Event{Type: runs.EventRequest, Detail: runs.Detail{Model: target.Slug, Held: &hold.Usage}}).Wait(); err != nil {
+		a.settle(hold, runs.Usage{})
+		return nil, err
+	}
+	return hold, nil
+}
+
+// watch completes a request, estimating the tokens that arrive. Until the request leaves, the gate
+// withdraws it. From then on, the agent's own stall limit holds.
+func (a *agent) watch(target abi.Target, request *provider.Request, began func()) (reply *provider.Reply, streamed int64, err error) {
+	ctx, stop := context.WithCancelCause(a.ctx)
+	defer stop(nil)
+	var silence *time.Timer
+	listen := func() {
+		if a.Stall > 0 {
+			silence = time.AfterFunc(a.Stall, func() { stop(errStalled) })
+		}
+	}
+	if target.Adapter == LentAdapter { // it has no queue
+		listen()
+	} else {
+		withdraw := func() { stop(context.Cause(a.gate)) }
+		pass := context.AfterFunc(a.gate, withdraw)
+		defer pass()
+		request.Sending = func() {
+			if listen(); !pass() {
+				withdraw() // which has begun, but may not be in time
+			}
+		}
+	}
+	reply, err = a.Models.model(target, request).Complete(ctx, target, request, func(delta provider.Delta) {
+		if streamed == 0 {
+			began()
+		}
+		if streamed += budget.Estimate(delta.Text); silence != nil {
+			silence.Reset(a.Stall)
+		}
+	})
+	if silence != nil {
+		silence.Stop()
+	}
+	if err != nil && errors.Is(context.Cause(ctx), errStalled) {
+		stalled := &provider.Error{Kind: provider.Stalled, Accepted: true, Message: fmt.Sprintf("%s sent nothing for %v", target.Slug, a.Stall)}
+		if failure, ok := errors.AsType[*provider.Error](err); ok {
+			stalled.Usage, stalled.Unseen = failure.Usage, failure.Unseen
+		}
+		err = stalled
+	}
+	return reply, streamed, err
+}
+
+// reportedOr prices what a provider reported, with a guess for each count that it left out.
+func reportedOr(guess, reported provider.Usage, price *abi.Price) runs.Usage {
+	filled := reported
+	if reported.Input == 0 {
+		filled.Input = guess.Input
+	}
+	if reported.Output == 0 {
+		filled.Output = guess.Output
+	}
+	used := budget.Priced(filled, price)
+	used.Estimated = filled != reported
+	return used
+}

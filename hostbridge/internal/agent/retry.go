@@ -1,0 +1,217 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/runs"
+)
+
+const (
+	firstBackoff = 500 * time.Millisecond
+	// A rate limit costs an agent none of its attempts, but one that lasts this many pauses the run.
+	rateLimitTries = 20
+	// Compaction stops at these sizes, in bytes and in tokens.
+	leastResult = 400
+	leastOutput = 1024
+)
+
+// tries is how one request has fared.
+type tries struct {
+	began time.Time
+	// failures leaves out rate limits, and what an outage has caused.
+	failures, limits int
+	// outage is the one that the request has waited in, and scouting says that it is sent to see if that is over.
+	outage   *outage
+	scouting bool
+	// outlasted says that it has seen an outage end.
+	outlasted bool
+	// last says that the model has answered a probe, so one more failure is the request's own.
+	last bool
+}
+
+// ask gets the next reply, through retries, larger caps, compaction, the fallback model and outages.
+func (a *agent) ask(mustAnswer bool) (*provider.Reply, error) {
+	t := tries{began: time.Now()}
+	defer func() { a.Outages.leave(t.outage) }()
+	clear(a.capping.cutAt)
+	if failure := a.Outages.passOver(a.route.Name, a.Attempts); failure != nil {
+		a.fallBack(failure)
+	}
+	for {
+		reply, target, err := a.send(mustAnswer, &t)
+		failure, ok := errors.AsType[*provider.Error](err)
+		if !ok || a.ctx.Err() != nil {
+			return reply, err
+		}
+		// An agent backend has made its own retries, and may have changed files.
+		mayRetry := a.Models.runner(target) == nil
+		kind, down := failure.Kind, a.mayBeOutage(target, failure)
+		passing := kind == provider.Transient || kind == provider.Stalled
+		if passing {
+			t.failures++
+		}
+		outOfTries := !mayRetry || t.failures >= a.Attempts
+		var wait time.Duration
+		switch {
+		case mayRetry && kind == provider.RateLimited && t.limits < rateLimitTries:
+			if t.limits++; target.Adapter == LentAdapter {
+				wait = cmp.Or(failure.RetryAfter, backoff(t.limits))
+			}
+			if failure.RetryAfter >= time.Minute {
+				a.Warn(fmt.Sprintf("%s is rate limited, and its agents begin a wait of %v", target.Slug, failure.RetryAfter.Round(time.Minute)))
+			}
+		case passing && !outOfTries && !a.neverFound(failure) && (!down || !a.Outages.suspect(a.route.Name)):
+			wait = max(min(failure.RetryAfter, time.Minute), backoff(t.failures))
+		case mayRetry && kind == provider.CutOff && a.raiseCap(target):
+			continue
+		case mayRetry && (kind == provider.Overflow || kind == provider.Invalid) && a.lowerCap(failure):
+		case mayRetry && kind == provider.Overflow && a.compact():
+			continue
+		case a.fallBack(failure):
+			t.failures, t.limits = 0, 0
+		case down && !t.last:
+			if a.takeBothRoutes(); a.neverFound(failure) {
+				return nil, fmt.Errorf("%s cannot be reached: %w", a.route.Name, failure)
+			}
+			a.noteRetry(failure)
+			if err := a.outlast(failure, &t, outOfTries); err != nil {
+				return nil, err
+			}
+			continue
+		default:
+			return nil, a.giveUp(target, failure)
+		}
+		a.noteRetry(failure)
+		select {
+		case <-time.After(wait):
+		case <-a.gate.Done():
+			return nil, context.Cause(a.gate)
+		}
+	}
+}
+
+// send tries the agent's route once, and notes what that shows of it. Beside a provider's failure, it returns who gave it.
+func (a *agent) send(mustAnswer bool, t *tries) (reply *provider.Reply, blamed abi.Target, err error) {
+	sent, scouting := time.Now(), t.scouting
+	t.scouting = false
+	failed := map[*provider.Error]abi.Target{}
+	err = a.Models.router.Do(a.gate, a.route, func(target abi.Target) (err error) {
+		found := func() { a.Outages.reached.LoadOrStore(target.Provider, true) }
+		if runner := a.Models.runner(target); runner != nil {
+			reply, err = a.delegate(runner, target)
+		} else {
+			// A combo waits for a provider only once all of its targets have failed.
+			reply, err = a.complete(target, mustAnswer, t.limits > 0 || len(a.route.Targets) == 1, func() {
+				if found(); scouting { // the others need not wait for the end of a long reply
+					a.Outages.answered(a.route.Name, sent)
+				}
+			})
+		}
+		failure, ok := errors.AsType[*provider.Error](err)
+		if ok {
+			failed[failure] = target
+		}
+		if err == nil || ok && !failure.Unreachable {
+			found()
+		}
+		return err
+	})
+	failure, ok := errors.AsType[*provider.Error](err)
+	switch blamed = failed[failure]; {
+	case ok && a.mayBeOutage(blamed, failure):
+		a.Outages.failed(a.route.Name, failure)
+	case err == nil:
+		a.Outages.answered(a.route.Name, sent)
+	}
+	return reply, blamed, err
+}
+
+func (a *agent) noteRetry(failure *provider.Error) {
+	a.record(runs.Event{Type: runs.EventRetry, Detail: runs.Detail{Code: string(failure.Kind), Message: failure.Message}})
+}
+
+func backoff(failures int) time.Duration {
+	wait := firstBackoff << min(failures-1, 6)
+	return wait/2 + rand.N(wait/2)
+}
+
+// compact halves the largest tool results or, with none left to halve, the room kept for the reply.
+func (a *agent) compact() bool {
+	largest := 0
+	for _, turn := range a.turns {
+		for _, result := range turn.results {
+			largest = max(largest, len(result.text))
+		}
+	}
+	if a.resultLimit > 0 {
+		largest = min(largest, a.resultLimit)
+	}
+	var message string
+	switch {
+	case largest > leastResult:
+		a.resultLimit = largest / 2
+		message = fmt.Sprintf("tool results are shortened to %d bytes to fit the context", a.resultLimit)
+		a.Warn("an agent's context overflowed, so its largest tool results were shortened")
+	case a.capping.sent > leastOutput:
+		a.capping.most = max(a.capping.sent/4, leastOutput)
+		message = fmt.Sprintf("the reply is capped at %d tokens to fit the context", a.capping.most)
+	default:
+		return false
+	}
+	a.record(runs.Event{Type: runs.EventCompacted, Detail: runs.Detail{Message: message}})
+	return true
+}
+
+// fallBack moves the agent to the fallback model, if there is one and the failure is the model's and not the request's.
+func (a *agent) fallBack(failure *provider.Error) bool {
+	switch failure.Kind {
+	case provider.Transient, provider.Stalled, provider.RateLimited:
+	default:
+		return false
+	}
+	if a.fellBack || a.backendWrote {
+		return false
+	}
+	route, ok, err := a.Models.fallback(a.gate)
+	if err != nil {
+		a.Warn("the fallback model cannot be used: " + err.Error())
+	}
+	if !ok || err != nil || route.Name == a.route.Name {
+		return false
+	}
+	a.Warn(fmt.Sprintf("%s failed (%s), so the fallback model %s took over", a.route.Name, failure.Kind, route.Name))
+	a.left, a.route, a.fellBack = a.route, route, true
+	return true
+}
+
+// takeBothRoutes makes a combo of the fallback model and the one that it took over from, so that either can end a wait.
+func (a *agent) takeBothRoutes() {
+	if len(a.left.Targets) > 0 {
+		a.route = abi.Route{
+			Name: a.left.Name + " or " + a.route.Name, Strategy: "failover",
+			Targets: slices.Concat(a.left.Targets, a.route.Targets), DefaultEffort: a.left.DefaultEffort,
+		}
+		a.left = abi.Route{}
+	}
+}
+
+// giveUp decides whether a failure costs this agent, or would cost every one.
+func (a *agent) giveUp(target abi.Target, failure *provider.Error) error {
+	switch failure.Kind {
+	case provider.Quota, provider.RateLimited:
+		return &Pause{failure.Message}
+	case provider.Auth, provider.NotFound:
+		if _, answered := a.experience(target); !answered && !a.backendWrote {
+			return failure
+		}
+	}
+	return &Failure{string(failure.Kind), failure.Message}
+}

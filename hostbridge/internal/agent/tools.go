@@ -1,0 +1,158 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/store"
+	"odw-wasm/hostbridge/internal/sys/text"
+	"odw-wasm/hostbridge/internal/tools"
+)
+
+const (
+	readsAtOnce    = 8
+	outcomeUnknown = "The run was interrupted while this was running: outcome unknown. It was not run again. Check what it did before you repeat it."
+)
+
+// runTools answers the last turn's calls that have no result, in order. Reads that stand together run together.
+func (a *agent) runTools() error {
+	if len(a.turns) == 0 {
+		return nil
+	}
+	turn := &a.turns[len(a.turns)-1]
+	a.sight.Look()
+	for _, earlier := range turn.results {
+		a.sight.Note(earlier.saw)
+	}
+	var reads []int
+	for i, call := range turn.calls {
+		switch {
+		case turn.results[i].done:
+		case turn.results[i].started:
+			a.report(i, tools.Result{Text: outcomeUnknown, Failed: true, Wrote: true, Lasting: true})
+		case tools.ReadOnly(call.Name, call.Arguments):
+			reads = append(reads, i)
+		default:
+			if err := a.read(reads); err != nil {
+				return err
+			}
+			if err := a.change(i); err != nil {
+				return err
+			}
+			reads = nil
+		}
+	}
+	return a.read(reads)
+}
+
+func (a *agent) read(indexes []int) error {
+	results := make([]tools.Result, len(indexes))
+	var group errgroup.Group
+	group.SetLimit(readsAtOnce)
+	for n, i := range indexes {
+		group.Go(func() (err error) {
+			results[n], err = a.callTool(a.call(i))
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for n, i := range indexes {
+		a.report(i, results[n])
+	}
+	return nil
+}
+
+// change runs a call with side effects.
+func (a *agent) change(i int) error {
+	if a.gate.Err() != nil {
+		return context.Cause(a.gate)
+	}
+	a.changing = &i
+	result, err := a.callTool(a.call(i))
+	a.changing = nil
+	switch {
+	case err == nil:
+		a.report(i, result)
+	case result.Wrote: // it was cut short, and its outcome stays unknown
+		a.outcome.Wrote = true
+	default:
+		a.withdraw(i)
+	}
+	return err
+}
+
+// announce has the journal know of a change before it begins, so that a crash never leads to a second run.
+func (a *agent) announce(i int) error {
+	lasting := a.Place.Tools.Lasting(a.call(i).Name, a.call(i).Arguments)
+	return a.note(i, runs.Event{Type: runs.EventToolCall, Detail: runs.Detail{Lasting: lasting}}).Wait()
+}
+
+// withdraw records that an announced change has not begun.
+func (a *agent) withdraw(i int) {
+	if a.turns[len(a.turns)-1].results[i].started {
+		a.note(i, runs.Event{Type: runs.EventToolResult, Detail: runs.Detail{Code: runs.CodeNotRun}})
+	}
+}
+
+// permit asks for a tool's permission. Tools ask before they act, so a change is withdrawn while its question is open.
+func (a *agent) permit(ctx context.Context, request tools.Request) (bool, error) {
+	allow := a.Place.Tools.Allow
+	if a.changing == nil || slices.Contains(a.Place.Allowed(), string(request.Permission)) {
+		return allow(ctx, request)
+	}
+	a.withdraw(*a.changing)
+	if granted, err := allow(ctx, request); !granted || err != nil {
+		return false, err
+	}
+	return true, a.announce(*a.changing)
+}
+
+func (a *agent) call(i int) provider.Part { return a.turns[len(a.turns)-1].calls[i] }
+
+func (a *agent) callTool(call provider.Part) (tools.Result, error) {
+	name, _ := tools.Canonical(call.Name)
+	if !slices.ContainsFunc(a.Tools, func(tool provider.Tool) bool { return tool.Name == name }) {
+		return tools.Result{Text: fmt.Sprintf("You have no tool named %q.", call.Name), Failed: true}, nil
+	}
+	if result, ok, err := a.Place.Admit(a.ctx); !ok {
+		return result, err
+	}
+	if refusal, repeats := a.Earlier.repeatsOutdated(a.turns, call); repeats {
+		return tools.Result{Text: refusal, Failed: true}, nil
+	}
+	if a.changing != nil {
+		if err := a.announce(*a.changing); err != nil {
+			return tools.Result{}, err
+		}
+	}
+	return a.box.Call(a.ctx, name, call.Arguments)
+}
+
+func (a *agent) report(i int, result tools.Result) {
+	event := runs.Event{Type: runs.EventToolResult, Detail: runs.Detail{Wrote: result.Wrote, Lasting: result.Lasting, Saw: result.Saw}, Body: result.Text}
+	a.outcome.Wrote = a.outcome.Wrote || result.Wrote
+	if result.Shortfall != "" && result.Saw != nil && result.Saw.Snapshot != "" {
+		a.Warn("a command ran, but " + result.Shortfall)
+	}
+	if result.Failed {
+		event.Code = codeFailed
+	}
+	if result.Refused != "" {
+		event.Refused = []string{string(result.Refused)}
+	}
+	a.note(i, event)
+}
+
+// note records an event about the last turn's call at i.
+func (a *agent) note(i int, event runs.Event) *store.Commit {
+	event.Index, event.Label, event.Message = i, a.call(i).Name, text.Line(a.call(i).Arguments, 200)
+	a.turns = apply(a.turns, event)
+	return a.record(event)
+}

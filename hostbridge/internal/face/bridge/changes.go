@@ -1,0 +1,35 @@
+package bridge
+
+import (
+	"odw-wasm/hostbridge/internal/face/bridge/protocol"
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/internal/service/display"
+)
+
+func (s *server) diff(x *exchange, in protocol.DiffRequest) (runs.Diff, error) {
+	run, err := s.own(in.ID, in.Dir)
+	if err != nil {
+		return runs.Diff{}, err
+	}
+	return s.runs.Diff(x.ctx, run.ID, in.Agent, service.FileRules{})
+}
+
+func (s *server) undo(x *exchange, in protocol.UndoRequest) (runs.Merged, error) {
+	run, err := s.own(in.ID, in.Dir)
+	if err != nil {
+		return runs.Merged{}, err
+	}
+	return s.runs.Undo(x.ctx, run.ID, in.Paths, service.FileRules{}, func(presumed []string) bool {
+		answer, _ := x.approve(x.ctx, display.AskAboutPresumed(presumed))
+		return answer == runs.Once || answer == runs.Always
+	})
+}
+
+func (s *server) apply(x *exchange, in protocol.ApplyRequest) (runs.Merged, error) {
+	run, err := s.own(in.ID, in.Dir)
+	if err != nil {
+		return runs.Merged{}, err
+	}
+	return s.runs.Apply(x.ctx, run.ID, in.Agents, service.FileRules{})
+}

@@ -1,0 +1,165 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/service/display"
+	"odw-wasm/hostbridge/internal/sys/text"
+)
+
+func (a *app) pauseCommand() *cobra.Command {
+	return a.controlCommand("pause ID", "Pause a run; its requests in flight finish and are recorded", func(id string) error { return a.runs.Pause(id) })
+}
+
+func (a *app) stopCommand() *cobra.Command {
+	return a.controlCommand("stop ID", "Cancel a run at once", func(id string) error { return a.runs.Stop(id) })
+}
+
+// controlCommand sends a request to a run and waits a little for it to end.
+func (a *app) controlCommand(use, short string, send func(id string) error) *cobra.Command {
+	const patience = 2 * time.Second
+	command := a.runIDCommand(use, short)
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if err := send(args[0]); err != nil {
+			return err
+		}
+		asked := time.Now()
+		run, err := a.runs.Await(command.Context(), args[0], func(*runs.Run) bool { return time.Since(asked) > patience })
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return printJSON(run)
+		case run.Status.Active():
+			return printLines(display.Headline(run), "It has been asked to "+command.Name()+", and will once its work in flight has ended.")
+		}
+		return printLines(slices.Concat([]string{display.Headline(run)}, display.Reasons(run), display.Next(run))...)
+	}
+	return command
+}
+
+func (a *app) approveCommand() *cobra.Command {
+	command := a.runIDCommand("approve ID", "Grant what a waiting run asks for, for the rest of that run")
+	once := command.Flags().Bool("once", false, "allow only this one action")
+	deny := command.Flags().Bool("deny", false, "refuse it, for the rest of the run")
+	command.MarkFlagsMutuallyExclusive("once", "deny")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		run, _, err := a.runs.Get(args[0])
+		if err != nil {
+			return err
+		}
+		question := run.Question
+		if question == nil {
+			return fmt.Errorf("run %s is %s, and not waiting for an approval", run.ID, run.Status)
+		}
+		answer := runs.Always
+		switch {
+		case *once:
+			answer = runs.Once
+		case *deny:
+			answer = runs.No
+		}
+		if err := a.runs.Answer(run.ID, question.ID, answer); err != nil {
+			return err
+		}
+		_, err = a.runs.Await(command.Context(), run.ID, func(run *runs.Run) bool { return run.Question == nil || run.Question.ID != question.ID })
+		return errors.Join(err, printLines(display.Approval(*question), "Answered: "+string(answer)))
+	}
+	return command
+}
+
+func (a *app) pruneCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "prune [ID...]",
+		Short: "Delete old runs",
+		Long: "Delete the named runs or, with none named, those that ended more than 30 days ago.\n" +
+			"A paused or interrupted run, or one with work in a worktree that is not yet applied, is deleted\n" +
+			"only by name or with --all, and that worktree is kept. An active run never is.",
+		ValidArgsFunction: a.completeRun,
+	}
+	flags := command.Flags()
+	asJSON := jsonFlag(command)
+	olderThan := flags.String("older-than", "30d", "the `age` past which a run goes, such as 7d or 12h")
+	all := flags.Bool("all", false, "delete every run that is not active, whatever its age")
+	dryRun := flags.Bool("dry-run", false, "only list what would be deleted")
+	command.MarkFlagsMutuallyExclusive("older-than", "all")
+	command.RunE = func(command *cobra.Command, ids []string) error {
+		if len(ids) > 0 && (*all || flags.Changed("older-than")) {
+			return errors.New("name runs, or choose them with --all or --older-than, but not both")
+		}
+		age, err := parseAge(*olderThan)
+		if err != nil {
+			return err
+		}
+		doomed, err := a.chooseRuns(ids, func(run *runs.Run) bool {
+			unfinished := run.Status == runs.Paused || run.Status == runs.Interrupted
+			return !run.Status.Active() && (*all || !unfinished && time.Since(time.UnixMilli(run.UpdatedAt)) >= age)
+		})
+		if err != nil {
+			return err
+		}
+		pruned, err := a.runs.Prune(command.Context(), doomed, *all || len(ids) > 0, *dryRun)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(map[string]any{"deleted": pruned.Deleted, "worktrees": pruned.Worktrees, "dryRun": *dryRun})
+		}
+		verb := map[bool]string{false: "deleted", true: "would be deleted"}[*dryRun]
+		tell(fmt.Sprintf("Runs %s: %d", verb, len(pruned.Deleted)))
+		for _, tree := range pruned.Worktrees {
+			line := fmt.Sprintf("Worktree %s: %s", verb, tree.Dir)
+			if tree.Kept {
+				line = "Worktree kept: " + tree.Dir
+			}
+			tell(text.Printable(strings.TrimSuffix(line+"; "+tree.Reason, "; ")))
+		}
+		return printLines(pruned.Deleted...)
+	}
+	return command
+}
+
+// chooseRuns returns the runs with the ids or, if there are none, all that are wanted.
+func (a *app) chooseRuns(ids []string, wanted func(*runs.Run) bool) (chosen []*runs.Run, err error) {
+	if len(ids) == 0 {
+		chosen, err = a.list(0)
+		return slices.DeleteFunc(chosen, func(run *runs.Run) bool { return !wanted(run) }), err
+	}
+	for _, id := range ids {
+		id, err := a.runs.Resolve(id, "")
+		if err != nil {
+			return nil, err
+		}
+		run, _, err := a.runs.Get(id)
+		if err != nil {
+			return nil, err
+		}
+		if run.Status.Active() {
+			return nil, fmt.Errorf("run %s is %s; stop it first", id, run.Status)
+		}
+		chosen = append(chosen, run)
+	}
+	return chosen, nil
+}
+
+func parseAge(typed string) (time.Duration, error) {
+	age, err := time.ParseDuration(typed)
+	if days, ok := strings.CutSuffix(typed, "d"); ok {
+		var count uint64
+		count, err = strconv.ParseUint(days, 10, 16)
+		age = time.Duration(count) * 24 * time.Hour
+	}
+	if err != nil || age < 0 {
+		return 0, fmt.Errorf("--older-than takes an age such as 30d or 12h, not %q", typed)
+	}
+	return age, nil
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"golang.org/x/term"
+
+	"odw-wasm/hostbridge/internal/sys/text"
+)
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// printData prints text exactly, with a line break at its end, but makes it printable for a terminal.
+func printData(data string) error {
+	if isTerminal(os.Stdout) {
+		data = text.Printable(data)
+	}
+	_, err := fmt.Println(strings.TrimSuffix(data, "\n"))
+	return err
+}
+
+// tell prints printable lines on standard error.
+func tell(lines ...string) {
+	for _, line := range lines {
+		fmt.Fprintln(os.Stderr, line)
+	}
+}
+
+// printTable prints rows in columns. Each cell is made one printable line.
+func printTable(rows [][]string) error {
+	const widestCell = 100
+	buffered := bufio.NewWriter(os.Stdout)
+	table := tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = text.Line(cell, widestCell)
+		}
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	return errors.Join(table.Flush(), buffered.Flush())
+}
+
+func printLines(lines ...string) error {
+	if len(lines) == 0 {
+		return nil
+	}
+	_, err := fmt.Println(strings.Join(lines, "\n"))
+	return err
+}

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/internal/sys/text"
+	"odw-wasm/hostbridge/internal/workflow/library"
+)
+
+func (a *app) library(dir string) (library.Library, error) {
+	project, err := service.ProjectDir(dir)
+	return library.Library{Project: project, Home: a.home}, err
+}
+
+func cwdFlag(command *cobra.Command) *string {
+	return command.Flags().String("cwd", "", "the project's `folder` (default: this one)")
+}
+
+func (a *app) completeWorkflow(_ *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	if len(args) > 0 || a.open() != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	if saved, err := a.library(""); err == nil {
+		for _, workflow := range saved.Workflows() {
+			names = append(names, cobra.CompletionWithDesc(text.Line(workflow.Name, 100), text.Line(workflow.Description, 80)))
+		}
+	}
+	return names, cobra.ShellCompDirectiveDefault
+}
+
+func (a *app) workflowsCommand() *cobra.Command {
+	command := &cobra.Command{Use: "workflows", Short: "List the saved and built-in workflows", Args: cobra.NoArgs}
+	asJSON, dir := jsonFlag(command), cwdFlag(command)
+	command.RunE = func(*cobra.Command, []string) error {
+		saved, err := a.library(*dir)
+		if err != nil {
+			return err
+		}
+		list := saved.Workflows()
+		if *asJSON {
+			return printJSON(list)
+		}
+		rows := [][]string{{"NAME", "FROM", "DESCRIPTION"}}
+		for _, workflow := range list {
+			if workflow.Error != "" {
+				warn(workflow.Error)
+				workflow.Description = "(cannot be run)"
+			}
+			rows = append(rows, []string{workflow.Name, workflow.Scope, workflow.Description})
+		}
+		return printTable(rows)
+	}
+	return command
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	command := &cobra.Command{Use: "check FILE|NAME", Short: "Check a script without running it", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeWorkflow}
+	asJSON, dir := jsonFlag(command), cwdFlag(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		saved, err := a.library(*dir)
+		if err != nil {
+			return err
+		}
+		loaded, err := saved.Open(args[0])
+		if err != nil {
+			if *asJSON {
+				_ = printJSON(map[string]any{"ok": false, "error": err.Error()})
+			}
+			return err
+		}
+		warnings := append([]string{}, slices.Concat(loaded.Warnings, loaded.Advice)...)
+		if *asJSON {
+			return printJSON(map[string]any{"ok": true, "meta": loaded.Meta, "warnings": warnings})
+		}
+		for _, warning := range warnings {
+			warn(warning)
+		}
+		return printLines(fmt.Sprintf("%s is a valid workflow: %s", text.Printable(loaded.File), text.Line(cmp.Or(loaded.Meta.Name, library.Stem(loaded.File)), 100)))
+	}
+	return command
+}

@@ -1,0 +1,90 @@
+package httpapi
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/internal/store"
+)
+
+func (a *api) control(r *http.Request) (any, error) {
+	var (
+		action   string
+		strategy json.RawMessage
+		ask      bool
+	)
+	if err := (fields{"action": &action, "strategy": &strategy, "ask": &ask}).readBody(r); err != nil {
+		return nil, err
+	}
+	switch id := r.PathValue("id"); {
+	case action == "resume":
+		return a.resume(r, strategy, ask)
+	case action != store.ActionPause && action != store.ActionStop:
+		return nil, badRequest("action must be pause, resume or stop")
+	case strategy != nil || ask:
+		return nil, badRequest("strategy and ask go only with resume")
+	case action == store.ActionPause:
+		return a.settle(r, a.runs.Pause(id), nil)
+	default:
+		return a.settle(r, a.runs.Stop(id), nil)
+	}
+}
+
+func (a *api) resume(r *http.Request, strategy json.RawMessage, ask bool) (any, error) {
+	request := service.Request{Resume: r.PathValue("id")}
+	if err := readStrategy(&request.Options, "strategy", strategy); err != nil {
+		return nil, err
+	}
+	run, _, err := a.runs.Get(request.Resume)
+	switch {
+	case err != nil:
+	case !run.Status.Active() && run.Status != runs.Completed:
+		run, err = a.detach(r, request, ask)
+	case request.Options.Limits != runs.Limits{} || request.Options.Model != "" || request.Options.Concurrency != 0 || request.Options.DryRun:
+		err = fmt.Errorf("%w: run %s is %s, so its strategy stays as it is", service.ErrState, run.ID, run.Status)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return standingOf(run), nil
+}
+
+// approve lets only a person grant a permission. The token, which models' programs hold, may refuse one.
+func (a *api) approve(r *http.Request, person bool) (any, error) {
+	var (
+		question int
+		answer   runs.Answer
+	)
+	if err := (fields{"question": &question, "answer": &answer}).readBody(r); err != nil {
+		return nil, err
+	}
+	switch {
+	case answer != runs.Once && answer != runs.Always && answer != runs.No:
+		return nil, badRequest("answer must be once, always or no")
+	case answer != runs.No && !person:
+		return nil, needsPerson("approve", "approve")
+	}
+	return a.settle(r, a.runs.Answer(r.PathValue("id"), question, answer), service.Answered(question))
+}
+
+func needsPerson(what, command string) error {
+	return &refusal{
+		http.StatusForbidden, "needs_person",
+		fmt.Sprintf("only a person can %s: run `odw-wasm %s ID`, or open the dashboard with `odw-wasm serve --open`", what, command),
+	}
+}
+
+// settle reports a run once it has obeyed a request, or as it stands if that takes long.
+func (a *api) settle(r *http.Request, refused error, obeyed func(*runs.Run) bool) (any, error) {
+	if refused != nil {
+		return nil, refused
+	}
+	run, err := a.runs.Settle(r.Context(), r.PathValue("id"), obeyed)
+	if err != nil {
+		return nil, err
+	}
+	return standingOf(run), nil
+}

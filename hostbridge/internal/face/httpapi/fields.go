@@ -1,0 +1,87 @@
+package httpapi
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+
+	"odw-wasm/hostbridge/internal/sys/text"
+)
+
+// No field that is honoured lies deeper than deepestField. A refusal names up to mostNamed others.
+const (
+	deepestField = 4
+	mostNamed    = 20
+)
+
+// fields says where each value of a JSON object goes, by its dotted path. Any other value is refused by name.
+type fields map[string]any
+
+func (f fields) readBody(r *http.Request) error {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return err
+	}
+	return f.read("", bytes.TrimPrefix(body, []byte("\ufeff")))
+}
+
+// read takes an object, whose own path in the request is prefix.
+func (f fields) read(prefix string, encoded []byte) error {
+	var object map[string]json.RawMessage
+	if err := json.Unmarshal(encoded, &object); err != nil {
+		if prefix == "" {
+			return badRequest("the request must be a JSON object")
+		}
+		return badRequest("%s must be an object", strings.TrimSuffix(prefix, "."))
+	}
+	var unknown []string
+	if err := f.walk(prefix, "", object, &unknown); err != nil || unknown == nil {
+		return err
+	}
+	message := "odw-wasm does not honour " + strings.Join(unknown[:min(len(unknown), mostNamed)], ", ") + "; leave out what is named"
+	if slices.ContainsFunc(unknown, func(path string) bool { return strings.Contains(path, "safety") }) {
+		message += ". No request can set permissions: they come from the user's config, or from a person's approval"
+	}
+	return &refusal{http.StatusBadRequest, "unsupported", message}
+}
+
+func (f fields) walk(prefix, at string, object map[string]json.RawMessage, unknown *[]string) error {
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		path, value := at+key, object[key]
+		var inner map[string]json.RawMessage
+		switch target, known := f[path]; {
+		case string(value) == "null":
+		case known:
+			if wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(value, target)); ok {
+				return badRequest("%s must be %s", prefix+path, kindOf(wrong.Type))
+			}
+		case strings.Count(path, ".") < deepestField && json.Unmarshal(value, &inner) == nil:
+			if err := f.walk(prefix, path+".", inner, unknown); err != nil {
+				return err
+			}
+		default:
+			*unknown = append(*unknown, text.Line(prefix+path, 80))
+		}
+	}
+	return nil
+}
+
+func kindOf(target reflect.Type) string {
+	switch target.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Float64:
+		return "a number"
+	case reflect.Slice:
+		return "a list"
+	}
+	return "a whole number"
+}

@@ -1,0 +1,122 @@
+// Package httpapi is the HTTP server of `odw-wasm serve`. It decides who may ask, and mounts what answers.
+package httpapi
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"odw-wasm/hostbridge/internal/face/gateway"
+	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/model/router"
+	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/internal/sys/home"
+	"odw-wasm/wasm"
+)
+
+// Requests in flight get this long to finish when the server stops.
+const shutdownGrace = 3 * time.Second
+
+// Options say where a server listens and what it serves from.
+type Options struct {
+	Home   home.Dir
+	Module *wasm.Client
+	Runs   *service.Service
+	Host   string
+	// Port is nil for the configured one. Port 0 is any that is free.
+	Port *int
+	// Warn is told what the user should know. Several goroutines may call it.
+	Warn func(string)
+}
+
+// Server is listening, and answers once Serve is called.
+type Server struct {
+	// URL has the port that the server really got, and no path.
+	URL string
+
+	listener net.Listener
+	handler  http.Handler
+	stop     context.CancelFunc
+}
+
+// TakenError says that the address could not be had, most often because something else listens there.
+type TakenError struct {
+	Address *net.TCPAddr
+	cause   error
+}
+
+func (e *TakenError) Error() string {
+	return e.cause.Error() + "; choose another address with --port or --host"
+}
+
+// Listen reads the config and the token, and takes the port.
+func Listen(ctx context.Context, options Options) (*Server, error) {
+	config := &liveConfig{Options: options}
+	models, err := config.catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if options.Port == nil {
+		port, err := Port(models.Config)
+		if err != nil {
+			return nil, err
+		}
+		options.Port = &port
+	}
+	address, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(options.Host, strconv.Itoa(*options.Port)))
+	if err != nil {
+		return nil, fmt.Errorf("--host: %w", err)
+	}
+	door, err := newGuard(options, models.Config.Auth, address.IP.IsLoopback())
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return nil, &TakenError{Address: address, cause: err}
+	}
+	stopping, stop := context.WithCancel(context.WithoutCancel(ctx))
+	door.sessions.port = listener.Addr().(*net.TCPAddr).Port
+	mount(door, options, &api{runs: options.Runs, catalog: config.catalog, first: models.Config, stopping: stopping, started: time.Now()})
+	return &Server{URL: "http://" + listener.Addr().String(), listener: listener, handler: door, stop: stop}, nil
+}
+
+// mount gives each kind of caller its routes.
+func mount(door *guard, options Options, a *api) {
+	door.public = http.NewServeMux()
+	door.public.HandleFunc("GET /health", answer(a.health))
+	door.public.HandleFunc("POST /session", answer(door.sessions.open))
+	mountPage(door.public)
+
+	program := a.routes(false)
+	program.HandleFunc("POST /workflows/plan", a.limited(&a.mutations, answer(a.plan)))
+	program.HandleFunc("POST /workflows/exec", a.limited(&a.mutations, answer(a.exec)))
+	program.HandleFunc("GET /ws/{id}", a.limited(&a.upgrades, a.onRun(a.socket)))
+	program.Handle("/v1/", gateway.New(gateway.Options{
+		Catalog: a.catalog, Module: options.Module, Client: provider.NewClient(options.Module), Router: router.New(), Warn: options.Warn,
+	}))
+	door.person, door.program = a.routes(true), program
+}
+
+// Address returns where the server listens.
+func (s *Server) Address() *net.TCPAddr { return s.listener.Addr().(*net.TCPAddr) }
+
+// Serve answers requests until ctx ends.
+func (s *Server) Serve(ctx context.Context) error {
+	server := &http.Server{Handler: s.handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 256 << 10}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(s.listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	s.stop()
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	_ = server.Shutdown(grace) // Close ends what has not finished
+	return server.Close()
+}

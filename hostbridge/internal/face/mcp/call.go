@@ -1,0 +1,193 @@
+package mcp
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"math"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/service/display"
+)
+
+const (
+	// maxRounds is below the 9 or 10 after which clients give up on a call.
+	maxRounds = 8
+	// gathering is how long a round waits for the requests that are made at about the same time.
+	gathering = 25 * time.Millisecond
+	// afterRound is the least time that a call has to act on what a slow round brought.
+	afterRound = time.Second
+	// forgetAfter is how long a person, or a client in the middle of a call, is waited for.
+	forgetAfter   = 15 * time.Minute
+	progressEvery = 500 * time.Millisecond
+)
+
+// call is one use of a tool. The tool runs on its own, because a client on a revision with
+// rounds makes a new request for each round of questions that the call has for it.
+type call struct {
+	*server
+	client client
+	// waiting ends when the tool should return what it has.
+	waiting context.Context
+	wrapUp  context.CancelFunc
+	done    chan struct{}
+	result  *sdk.CallToolResult
+	// projects is [call.findProjects], which may ask the client, and so runs once.
+	projects func() []string
+
+	// followed is the latest state of the run that the call waits for.
+	followed atomic.Pointer[runs.Run]
+	// carried is the lent model whose requests travel in this call's rounds.
+	carried atomic.Pointer[sampler]
+
+	// These belong to the request that is open.
+	deadline, roundBegan time.Time
+	round                []*ask
+	rounds               int
+	// These are of the last notification of progress.
+	reported  float64
+	waitedFor string
+}
+
+func (s *server) handler(t tool) sdk.ToolHandler {
+	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		if request.Params.RequestState == "" {
+			return s.begin(t, request).attend(ctx, request, 0), nil
+		}
+		c, ok := s.halfDone.take(request.Params.RequestState)
+		if !ok {
+			return failure(errors.New("this call has expired; odw_list shows whether its run began")), nil
+		}
+		s.desk.deliver(c.round, request.Params.InputResponses)
+		return c.attend(ctx, request, time.Since(c.roundBegan)), nil
+	}
+}
+
+func (s *server) begin(t tool, request *sdk.CallToolRequest) *call {
+	c := &call{server: s, client: clientOf(request), done: make(chan struct{}), deadline: time.Now().Add(s.Wait), reported: -1}
+	c.projects = sync.OnceValue(c.findProjects)
+	c.waiting, c.wrapUp = context.WithCancel(s.life)
+	go func() {
+		defer close(c.done)
+		defer c.wrapUp()
+		var err error
+		if c.result, err = t.serve(c, request.Params.Arguments); err != nil {
+			c.result = failure(err)
+		}
+	}()
+	return c
+}
+
+// attend answers one request with the call's result, or with its next round. lastRound is how long the one before took.
+func (c *call) attend(ctx context.Context, request *sdk.CallToolRequest, lastRound time.Duration) *sdk.CallToolResult {
+	wait := time.Until(c.deadline)
+	if c.rounds > 0 {
+		wait = max(wait, afterRound)
+	}
+	defer time.AfterFunc(wait, c.wrapUp).Stop()
+	progress := time.NewTicker(progressEvery)
+	defer progress.Stop()
+	for {
+		var gathered <-chan time.Time
+		ready, changed := c.desk.ready(c)
+		if ready && c.waiting.Err() == nil {
+			gathered, changed = time.After(gathering), nil
+		}
+		select {
+		case <-c.done:
+			c.stopIfCancelled(ctx)
+			return c.result
+		case <-ctx.Done():
+			c.wrapUp()
+			<-c.done
+		case <-progress.C:
+			c.reportProgress(ctx, request)
+		case <-changed:
+		case <-gathered:
+			if c.rounds == maxRounds || time.Until(c.deadline) < lastRound {
+				c.wrapUp()
+			} else if c.round = c.desk.take(c); len(c.round) > 0 {
+				return c.nextRound()
+			}
+		}
+	}
+}
+
+func (c *call) nextRound() *sdk.CallToolResult {
+	state, requests := rand.Text(), sdk.InputRequestMap{}
+	for _, a := range c.round {
+		requests[a.id] = a.request
+	}
+	c.rounds, c.roundBegan = c.rounds+1, time.Now()
+	time.AfterFunc(forgetAfter, func() {
+		if _, abandoned := c.halfDone.take(state); abandoned {
+			c.desk.deliver(c.round, nil)
+			c.wrapUp()
+		}
+	})
+	c.halfDone.put(state, c)
+	return &sdk.CallToolResult{InputRequests: requests, RequestState: state}
+}
+
+// stopIfCancelled takes a cancelled call for the user's wish to stop the run that it waited for,
+// if this client started that. A client that timed out, or left, has wished nothing.
+func (c *call) stopIfCancelled(ctx context.Context) {
+	run := c.followed.Load()
+	if run == nil || !run.Status.Active() {
+		return
+	}
+	if c.life.Err() != nil {
+		// A client that quits on Ctrl-C cancels and then signals, but the signal can overtake.
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
+	}
+	if _, ours := c.started.get(run.ID); !ours || ctx.Err() == nil {
+		return
+	}
+	// The SDK gives the client's reason only as text.
+	reason, byClient := strings.CutPrefix(strings.ToLower(context.Cause(ctx).Error()), "request cancelled by the peer")
+	if byClient && !strings.Contains(reason, "timed out") && !strings.Contains(reason, "timeout") && !strings.Contains(reason, "deadline") {
+		_ = c.runs.Stop(run.ID) // it may just have ended, and nobody is listening
+	}
+}
+
+// reportProgress counts the agents that have ended, since progress must rise with each notification.
+// To tell what the run waits for meanwhile, it goes a little of the way to the next agent.
+func (c *call) reportProgress(ctx context.Context, request *sdk.CallToolRequest) {
+	run, token := c.followed.Load(), request.Params.GetProgressToken()
+	if run == nil || token == nil {
+		return
+	}
+	ended, waiting := float64(run.Agents.Done+run.Agents.Failed), display.Waiting(run)
+	switch {
+	case ended > c.reported:
+		c.reported = ended
+	case waiting != c.waitedFor:
+		c.reported += (math.Floor(c.reported) + 1 - c.reported) / 100
+	default:
+		return
+	}
+	c.waitedFor = waiting
+	_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{
+		ProgressToken: token, Progress: c.reported, Total: float64(run.Agents.Total), Message: strings.TrimSuffix(display.Headline(run)+"; "+waiting, "; "),
+	})
+}
+
+// say is a result of text alone. Given structured content too, Codex would show its model only that.
+func say(lines ...string) *sdk.CallToolResult {
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: strings.Join(lines, "\n")}}}
+}
+
+func failure(err error) *sdk.CallToolResult {
+	result := say(err.Error())
+	result.IsError = true
+	return result
+}

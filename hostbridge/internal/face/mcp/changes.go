@@ -1,0 +1,140 @@
+package mcp
+
+import (
+	"fmt"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"odw-wasm/hostbridge/internal/model/catalog"
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/internal/service/display"
+	"odw-wasm/hostbridge/internal/sys/text"
+)
+
+// maxListed bounds a list of files, which is not paged.
+const maxListed = 200
+
+func (c *call) diff(in struct {
+	ID     string            `json:"workflowId"`
+	Agent  service.AgentName `json:"agent"`
+	Offset int               `json:"offset"`
+}) (*sdk.CallToolResult, error) {
+	run, err := c.find(in.ID)
+	if err != nil {
+		return nil, err
+	}
+	var rules service.FileRules
+	if c.client.codex != nil {
+		profile, err := c.client.codex.profile()
+		if err != nil {
+			return nil, err
+		}
+		rules.Reads = profile.Reads
+	}
+	diff, err := c.runs.Diff(c.waiting, run.ID, string(in.Agent), rules)
+	if err != nil {
+		return nil, err
+	}
+	page, next, err := display.Page("Patch", diff.Patch, in.Offset)
+	if in.Offset == 0 {
+		page = append(shorten(display.Files(diff.Files)), page...)
+	}
+	if next > 0 {
+		page = append(page, "", fmt.Sprintf("For the rest, call odw_diff with offset %d.", next))
+	}
+	return say(page...), err
+}
+
+func (c *call) undo(in struct {
+	ID       string   `json:"workflowId"`
+	Paths    []string `json:"paths"`
+	Presumed bool     `json:"presumed"`
+}) (*sdk.CallToolResult, error) {
+	what := "take back its changes"
+	if len(in.Paths) > 0 {
+		what += " to " + strings.Join(in.Paths, ", ")
+	}
+	run, rules, err := c.mayChange(in.ID, what, "undo")
+	if err != nil {
+		return nil, err
+	}
+	var refusal error
+	outcome, err := c.runs.Undo(c.waiting, run.ID, in.Paths, rules, func(presumed []string) bool {
+		if !in.Presumed {
+			return false
+		}
+		refusal = c.agreeTo(run, "take back the changes to "+strings.Join(presumed, ", ")+", which were found after a command and may be someone else's", "undo")
+		return refusal == nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	result := told(outcome, "Undid", "odw_apply redoes them.")
+	if refusal != nil {
+		result = append(result, "For the presumed changes, "+refusal.Error())
+	} else if outcome.LeftPresumed() {
+		result = append(result, "To have the user asked about the presumed changes, call again with presumed true.")
+	}
+	return say(result...), nil
+}
+
+func (c *call) apply(in struct {
+	ID     string              `json:"workflowId"`
+	Agents []service.AgentName `json:"agents"`
+}) (*sdk.CallToolResult, error) {
+	what, agents := "bring its changes into the project", service.Names(in.Agents)
+	if len(agents) > 0 {
+		what += ", from the agents " + strings.Join(agents, ", ")
+	}
+	run, rules, err := c.mayChange(in.ID, what, "apply")
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := c.runs.Apply(c.waiting, run.ID, agents, rules)
+	return say(told(outcome, "Applied", "odw_undo takes them back.")...), err
+}
+
+// mayChange returns a run once the model may have it change its project's files, and the client's rules on those.
+func (c *call) mayChange(id, what, command string) (run *runs.Run, rules service.FileRules, err error) {
+	if run, err = c.find(id); err != nil {
+		return nil, rules, err
+	}
+	models, err := catalog.Open(c.life, c.runs.Module, c.runs.Home)
+	if err != nil {
+		return nil, rules, err
+	}
+	if c.client.codex != nil {
+		request := service.Request{Resume: run.ID, Dir: run.Dir, Options: runs.Options{Allow: []string{"write"}}}
+		if _, err := c.client.codex.confine(&request, models.Config); err != nil {
+			return nil, rules, err
+		}
+		rules = service.FileRules{Reads: request.Profile.Reads, Writes: request.Profile.Writes}
+	}
+	if !service.MayWrite(run, models.Config) {
+		err = c.agreeTo(run, what, command)
+	}
+	return run, rules, err
+}
+
+// agreeTo returns nil once the user has allowed something that they could do themselves with a command.
+func (c *call) agreeTo(run *runs.Run, what, command string) error {
+	request := service.Request{Resume: run.ID, Dir: run.Dir}
+	return c.consent(request, title(request, run), []wish{{what, fmt.Sprintf("run `odw-wasm %s %s` in a terminal", command, run.ID)}})
+}
+
+func told(outcome runs.Merged, did, reverse string) []string {
+	lines := shorten(display.Outcome(outcome, did, reverse))
+	if len(outcome.Changed) > 0 {
+		lines = append(lines, "Changed: "+text.Some(outcome.Changed))
+	}
+	return lines
+}
+
+func shorten(lines []string) []string {
+	if more := len(lines) - maxListed; more > 0 {
+		return append(lines[:maxListed], fmt.Sprintf("and %d more", more))
+	}
+	return lines
+}

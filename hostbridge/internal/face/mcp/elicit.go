@@ -1,0 +1,167 @@
+package mcp
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/internal/service/display"
+	"odw-wasm/hostbridge/internal/sys/text"
+)
+
+// form is a question in front of the user. They may take longer over it than one call lasts.
+type form struct {
+	done chan struct{}
+	// answer is empty if they gave none.
+	answer runs.Answer
+}
+
+// choice is an answer as the user sees it.
+type choice struct {
+	label  string
+	answer runs.Answer
+}
+
+func choicesFor(permission string) []choice {
+	if permission == "" {
+		return []choice{{"no", runs.No}, {"yes", runs.Once}}
+	}
+	return []choice{{"no", runs.No}, {"once", runs.Once}, {"for this run", runs.Always}}
+}
+
+// show returns the open form that has a key, or else opens one and has fill see to it.
+func (c *call) show(key string, fill func(context.Context) runs.Answer) *form {
+	f, ctx := &form{done: make(chan struct{})}, c.waiting
+	if !c.client.inRounds {
+		if open, ok := c.forms.entries.LoadOrStore(key, f); ok {
+			return open.(*form)
+		}
+		ctx = c.life
+	}
+	ctx, forget := context.WithCancel(ctx)
+	time.AfterFunc(forgetAfter, func() {
+		forget()
+		c.forms.entries.CompareAndDelete(key, f)
+	})
+	go func() {
+		defer close(f.done)
+		f.answer = fill(ctx)
+	}()
+	return f
+}
+
+// elicit asks the user to choose. The field has no default, so a client that accepts forms unseen grants nothing.
+func (c *call) elicit(ctx context.Context, message string, choices []choice) runs.Answer {
+	var labels []string
+	for _, choice := range choices {
+		labels = append(labels, choice.label)
+	}
+	params := &sdk.ElicitParams{Mode: "form", Message: message, RequestedSchema: map[string]any{
+		"type": "object", "required": []string{"allow"},
+		"properties": map[string]any{"allow": map[string]any{"type": "string", "title": "Allow?", "enum": labels}},
+	}}
+	// A form that fails is one that was not answered.
+	var result *sdk.ElicitResult
+	if c.client.inRounds {
+		response, _, _ := c.desk.ask(ctx, c, params)
+		result, _ = response.(*sdk.ElicitResult)
+	} else {
+		result, _ = c.client.session.Elicit(ctx, params)
+	}
+	if result == nil {
+		return ""
+	}
+	if i := slices.IndexFunc(choices, func(c choice) bool { return result.Content["allow"] == c.label }); i >= 0 && result.Action == "accept" {
+		return choices[i].answer
+	}
+	if result.Action == "decline" {
+		return runs.No
+	}
+	return ""
+}
+
+// wish is something in a request that only the user can allow.
+type wish struct {
+	// what finishes "Allow the workflow to …", and otherwise says how the user allows it without a form.
+	what, otherwise string
+}
+
+// consent returns nil once the user has allowed all that a request wishes for.
+func (c *call) consent(request service.Request, title string, wishes []wish) error {
+	if len(wishes) == 0 {
+		return nil
+	}
+	var whats, ways []string
+	for _, wish := range wishes {
+		whats = append(whats, "- "+text.Printable(wish.what))
+		ways = append(ways, fmt.Sprintf("- To %s: %s", wish.what, wish.otherwise))
+	}
+	refuse := func(why string) error {
+		return fmt.Errorf("nothing was started: the call needs the user's consent, and %s. Call without these, "+
+			"or tell the user what they can do, and do not do it for them:\n%s", why, strings.Join(ways, "\n"))
+	}
+	if !c.client.elicits {
+		return refuse("this client cannot ask them")
+	}
+	// An answer holds for this very request, once.
+	encoded, _ := json.Marshal([]any{request, whats})
+	key := fmt.Sprintf("%x", sha256.Sum256(encoded))
+	f := c.show(key, func(ctx context.Context) runs.Answer {
+		return c.elicit(ctx, fmt.Sprintf("Allow %s, in %s, to:\n%s", title, text.Printable(request.Dir), strings.Join(whats, "\n")), choicesFor(""))
+	})
+	select {
+	case <-f.done:
+	case <-c.waiting.Done():
+		return errors.New("nothing has started yet: the user is being asked for their consent. Make the same call again to wait for their answer")
+	}
+	switch {
+	case !c.client.inRounds && !c.forms.entries.CompareAndDelete(key, f):
+		return errors.New("the user's answer went to another call that was just the same; odw_list shows its run")
+	case f.answer == runs.No:
+		return refuse("it was declined")
+	case f.answer == "":
+		return refuse("the form was dismissed, or never shown")
+	}
+	return nil
+}
+
+// relay puts a run's question to the user, and waits until it is no longer open or the call's time is up.
+// It returns false if no answer is to be had through this client.
+func (c *call) relay(run *runs.Run) bool {
+	if !c.client.elicits {
+		return false
+	}
+	question := *run.Question
+	key, closed := fmt.Sprintf("%s %d", run.ID, question.ID), service.Answered(question.ID)
+	f := c.show(key, func(ctx context.Context) runs.Answer {
+		ctx, withdraw := context.WithCancel(ctx)
+		defer withdraw()
+		defer c.forms.take(key)
+		go func() {
+			_, _ = c.runs.Await(ctx, run.ID, closed)
+			withdraw()
+		}()
+		message := fmt.Sprintf("%s\n\nThis is %s, in %s.", display.Approval(question), text.Line(run.Name, 60), text.Printable(run.Dir))
+		answer := c.elicit(ctx, message, choicesFor(question.Permission))
+		if answer != "" && ctx.Err() == nil && c.runs.Answer(run.ID, question.ID, answer) == nil {
+			<-ctx.Done()
+		}
+		return answer
+	})
+	select {
+	case <-f.done:
+		now, _, err := c.runs.Get(run.ID)
+		return err != nil || closed(now) || c.waiting.Err() != nil
+	case <-c.waiting.Done():
+		return true
+	}
+}

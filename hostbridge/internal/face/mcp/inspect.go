@@ -1,0 +1,164 @@
+package mcp
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"odw-wasm/hostbridge/internal/agent"
+	"odw-wasm/hostbridge/internal/model/catalog"
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/internal/service/display"
+	"odw-wasm/hostbridge/internal/sys/text"
+	"odw-wasm/hostbridge/internal/workflow/library"
+	"odw-wasm/hostbridge/internal/workflow/planner"
+	"odw-wasm/hostbridge/version"
+)
+
+const (
+	runsListed      = 20
+	workflowsListed = 80
+)
+
+func (c *call) status(in struct {
+	ID string `json:"workflowId"`
+}) (*sdk.CallToolResult, error) {
+	run, err := c.find(in.ID)
+	if err != nil {
+		return nil, err
+	}
+	lines := append(state(run), c.advice(run, c.client.elicits)...)
+	if run.Status == runs.Completed || run.Status == runs.Partial {
+		lines = append(lines, "odw_result has its result.")
+	}
+	return say(lines...), nil
+}
+
+func (c *call) list(in struct {
+	Cwd    string `json:"cwd"`
+	Offset int    `json:"offset"`
+}) (*sdk.CallToolResult, error) {
+	dir, known, err := c.locate(in.Cwd)
+	if err != nil && in.Cwd != "" {
+		return nil, err
+	}
+	list, heading := c.startedRuns, "Runs that this client started, newest first:"
+	if known && c.sees(dir) {
+		list, heading = c.runs.List, "Runs, newest first, in "+dir+":"
+	}
+	recent, err := list(dir, in.Offset, runsListed+1)
+	if err != nil {
+		return nil, err
+	}
+	lines := []string{heading}
+	for _, run := range recent[:min(len(recent), runsListed)] {
+		lines = append(lines, "- "+display.Headline(run))
+	}
+	if len(recent) == 0 {
+		lines = append(lines, "(none)")
+	} else if len(recent) > runsListed {
+		lines = append(lines, fmt.Sprintf("There are more at offset %d.", in.Offset+runsListed))
+	}
+
+	// Nothing is read from a folder that the user has not opened.
+	saved := library.Library{Project: dir, Home: c.runs.Home}
+	if !known {
+		saved.Project = string(c.runs.Home)
+	}
+	workflows := saved.Workflows()
+	lines = append(lines, "", "Saved workflows:")
+	for _, workflow := range workflows[:min(len(workflows), workflowsListed)] {
+		lines = append(lines, service.Mention(workflow))
+	}
+	if more := len(workflows) - workflowsListed; more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more, which `odw-wasm workflows` lists", more))
+	}
+	return say(lines...), nil
+}
+
+// startedRuns lists, of a folder that the user has not opened, only the runs that they let this client start. "" is any folder.
+func (c *call) startedRuns(dir string, offset, limit int) (listed []*runs.Run, err error) {
+	if offset < 0 {
+		return nil, errors.New("offset cannot be negative")
+	}
+	for id := range c.started.entries.Range {
+		// A run may have been pruned since.
+		if run, _, err := c.runs.Get(id.(string)); err == nil && (dir == "" || run.Dir == dir) {
+			listed = append(listed, run)
+		}
+	}
+	slices.SortFunc(listed, func(a, b *runs.Run) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })
+	listed = listed[min(offset, len(listed)):]
+	return listed[:min(limit, len(listed))], nil
+}
+
+func (c *call) health(struct{}) (*sdk.CallToolResult, error) {
+	models, err := catalog.Open(c.waiting, c.runs.Module, c.runs.Home)
+	if err != nil {
+		return nil, fmt.Errorf("no workflow can run until the user mends this: %w", err)
+	}
+	model, fault := c.defaultModel(models)
+	project, _, err := c.locate("")
+	if err != nil {
+		project = "unknown, so give cwd"
+	}
+	asking := "in this client"
+	if !c.client.elicits {
+		asking = "only in a terminal, with `odw-wasm approve`"
+	}
+	settings := models.Config
+	ceiling := func(value float64) string {
+		if value == 0 {
+			return "unlimited"
+		}
+		return number(value)
+	}
+	tokens := ceiling(float64(settings.Budget.DefaultMaxTokens))
+	if !models.Written.MaxTokens {
+		tokens += " on models with no known price"
+	}
+	lines := []string{
+		"odw-wasm " + version.Number, "model: " + model, "project: " + project,
+		fmt.Sprintf("limits: maxAgents %d, maxTokens %s, maxCostUSD %s, concurrency %d", service.DefaultMaxAgents,
+			tokens, ceiling(settings.Budget.DefaultMaxCostUSD), settings.Daemon.MaxConcurrency),
+		"allowed without asking: " + strings.Join(append([]string{"read"}, settings.Safety.Allow...), ", "),
+		"the user can allow more: " + asking,
+	}
+	if codex := c.client.codex; codex != nil {
+		for _, permission := range []string{"write", "shell", "git"} {
+			if !codex.sandbox.Permits(permission, true) {
+				lines = append(lines, "ruled out by Codex's sandbox: "+permission)
+			}
+		}
+	}
+	for _, warning := range models.Warnings {
+		lines = append(lines, "warning: "+text.Line(warning, 400))
+	}
+	result := say(lines...)
+	result.IsError = fault
+	return result, nil
+}
+
+// defaultModel says what a run that began now would use, or why none could.
+func (c *call) defaultModel(models *catalog.Catalog) (model string, fault bool) {
+	switch {
+	case c.client.codex != nil:
+		return c.client.codex.route(models.Config) + ", as in this chat", false
+	case c.client.samples && !models.Configured():
+		return c.client.name + "'s own, by sampling", false
+	}
+	route, err := agent.NewModels(c.runs.Module, models, "", nil).Route(c.waiting, "")
+	if err != nil {
+		return "none: " + err.Error(), true
+	}
+	return strings.Join(append([]string{route.Name}, route.Notes...), "; "), false
+}
+
+func (c *call) guide(struct{}) (*sdk.CallToolResult, error) {
+	return say(planner.Guide, "Pass the script to odw_run as `script`. With `dryRun` it is rehearsed at no cost."), nil
+}

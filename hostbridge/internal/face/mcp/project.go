@@ -1,0 +1,66 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/internal/sys/paths"
+	"odw-wasm/hostbridge/internal/workflow/engine"
+)
+
+// findProjects returns the folders that the user has opened in the client, the likeliest project first.
+// If the client names none, that is where it started the server, unless that is no project at all.
+func (c *call) findProjects() (folders []string) {
+	add := func(path string) {
+		if real, err := service.ProjectDir(path); err == nil && path != "" {
+			folders = append(folders, real)
+		}
+	}
+	if c.client.codex != nil {
+		add(c.client.codex.project)
+	}
+	if c.client.hasRoots {
+		ctx, stop := context.WithTimeout(c.waiting, 3*time.Second)
+		defer stop()
+		if listed, err := c.client.session.ListRoots(ctx, nil); err == nil { //nolint:staticcheck // Clients still offer roots.
+			for _, root := range listed.Roots {
+				add(pathOf(root.URI))
+			}
+		}
+	}
+	if own, err := service.ProjectDir(""); folders == nil && err == nil && !engine.HoldsHome(own) {
+		add(own)
+	}
+	return folders
+}
+
+// sees says whether the client may know of a folder's runs. To have opened the home folder is not to have opened each project in it.
+func (c *call) sees(dir string) bool {
+	return slices.ContainsFunc(c.Roots, func(root string) bool { return paths.Holds(root, dir) }) ||
+		slices.ContainsFunc(c.projects(), func(project string) bool {
+			return project == dir || !engine.HoldsHome(project) && paths.Holds(project, dir)
+		})
+}
+
+// locate returns the real path of a cwd argument, and whether the user has opened or allowed that folder.
+func (c *call) locate(cwd string) (dir string, known bool, err error) {
+	projects := c.projects()
+	if len(projects) == 0 && len(c.Roots) == 1 {
+		projects = c.Roots
+	}
+	if !filepath.IsAbs(cwd) {
+		if len(projects) == 0 {
+			return "", false, errors.New("give cwd, the absolute path of the project; this client has not said where that is")
+		}
+		cwd = filepath.Join(projects[0], cwd)
+	}
+	if dir, err = service.ProjectDir(cwd); err != nil {
+		return "", false, fmt.Errorf("cwd: %w", err)
+	}
+	return dir, slices.ContainsFunc(slices.Concat(projects, c.Roots), func(root string) bool { return paths.Holds(root, dir) }), nil
+}

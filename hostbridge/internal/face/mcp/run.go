@@ -1,0 +1,273 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/internal/store"
+)
+
+// settling is how long a run is given to obey before its state is reported.
+const settling = 3 * time.Second
+
+// limits are the ceilings that a call may name.
+type limits struct {
+	MaxAgents  *int     `json:"maxAgents"`
+	MaxTokens  *int64   `json:"maxTokens"`
+	MaxCostUSD *float64 `json:"maxCostUSD"`
+}
+
+// terms are what a start and a resume share.
+type terms struct {
+	limits
+	Concurrency *int     `json:"concurrency"`
+	Permissions []string `json:"permissions"`
+	Wait        *bool    `json:"wait"`
+}
+
+// task is what a run and a plan share.
+type task struct {
+	Prompt string          `json:"prompt"`
+	Mode   string          `json:"mode"`
+	Args   json.RawMessage `json:"args"`
+	Cwd    string          `json:"cwd"`
+}
+
+func (t terms) options() (options runs.Options, err error) {
+	err = errors.Join(
+		positive("maxAgents", t.MaxAgents, &options.MaxAgents), positive("maxTokens", t.MaxTokens, &options.MaxTokens),
+		positive("maxCostUSD", t.MaxCostUSD, &options.MaxCostUSD), positive("concurrency", t.Concurrency, &options.Concurrency),
+	)
+	for _, permission := range t.Permissions {
+		if service.Lets(permission) == "" {
+			return options, fmt.Errorf("there is no permission %q; they are write, shell, git and web", permission)
+		}
+	}
+	options.Allow = slices.Compact(slices.Sorted(slices.Values(t.Permissions)))
+	return options, err
+}
+
+func positive[N int | int64 | float64](name string, given, into *N) error {
+	if given == nil {
+		return nil
+	}
+	if *into = *given; *given <= 0 {
+		return fmt.Errorf("%s must be more than 0; leave it out for the user's own limit", name)
+	}
+	return nil
+}
+
+func number(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
+
+func (t task) request() service.Request {
+	args := string(t.Args)
+	// Models often send JSON as a string.
+	var inner string
+	if json.Unmarshal(t.Args, &inner) == nil && (args == "null" || strings.IndexAny(inner, "{[") == 0 && json.Valid([]byte(inner))) {
+		args = inner
+	}
+	request := service.Request{Prompt: t.Prompt, Args: args, Dir: t.Cwd}
+	if t.Prompt != "" {
+		request.Mode = t.Mode
+	}
+	return request
+}
+
+func (c *call) run(in struct {
+	task
+	terms
+	Script string `json:"script"`
+	Name   string `json:"name"`
+	PlanID string `json:"planId"`
+	DryRun bool   `json:"dryRun"`
+}) (_ *sdk.CallToolResult, err error) {
+	if given := slices.DeleteFunc([]string{in.Script, in.Name, in.Prompt, in.PlanID}, func(s string) bool { return s == "" }); len(given) != 1 {
+		return nil, errors.New("give exactly one of script, name, prompt and planId")
+	}
+	request := in.request()
+	if request.Options, err = in.options(); err != nil {
+		return nil, err
+	}
+	request.Script, request.Workflow, request.Plan, request.Options.DryRun = in.Script, in.Name, in.PlanID, in.DryRun
+	if in.PlanID != "" {
+		planning, err := c.find(in.PlanID)
+		if err != nil {
+			return nil, err
+		}
+		request.Plan, request.Dir = planning.ID, cmp.Or(request.Dir, planning.Dir)
+	}
+	return c.launch(request, nil, in.Wait)
+}
+
+func (c *call) plan(in struct {
+	task
+	limits
+	// Topology is ODW-JS's name for the shape of a workflow.
+	Topology string `json:"topology"`
+}) (_ *sdk.CallToolResult, err error) {
+	request := in.request()
+	if request.Options, err = (terms{limits: in.limits}).options(); err != nil {
+		return nil, err
+	}
+	if in.Topology != "" && in.Prompt != "" {
+		request.Prompt += "\n\nIf it suits the task, give the workflow this shape: " + in.Topology
+	}
+	request.Options.PlanOnly = true
+	return c.launch(request, nil, nil)
+}
+
+func (c *call) launch(request service.Request, was *runs.Run, wait *bool) (*sdk.CallToolResult, error) {
+	run, err := c.start(request, was)
+	if err != nil {
+		return nil, err
+	}
+	return c.follow(run, wait, 0)
+}
+
+func (c *call) fetch(in struct {
+	ID     string `json:"workflowId"`
+	Offset int    `json:"offset"`
+	Wait   *bool  `json:"wait"`
+}) (*sdk.CallToolResult, error) {
+	run, err := c.find(in.ID)
+	if err != nil {
+		return nil, err
+	}
+	// A client that asks anew has dropped the round that it was given.
+	if model, _ := c.started.get(run.ID); model != nil && (in.Wait == nil || *in.Wait) {
+		c.desk.giveUp(model)
+	}
+	return c.follow(run, in.Wait, in.Offset)
+}
+
+// find returns a run of the client's own projects, or one that it started.
+func (c *call) find(id string) (*runs.Run, error) {
+	if id == "" {
+		return nil, errors.New("give workflowId; odw_list shows the runs")
+	}
+	if id == service.Last {
+		return c.last()
+	}
+	run, _, err := c.runs.Get(id)
+	if errors.Is(err, store.ErrNotFound) {
+		err = fmt.Errorf("there is no run %.40q; odw_list shows the runs", id)
+	}
+	if _, ours := c.started.get(id); err == nil && !ours && !c.sees(run.Dir) {
+		return nil, fmt.Errorf("run %s belongs to another project. The user can reach it from there or in a terminal, "+
+			"or add `--root FOLDER` to this server's arguments in the client's MCP settings", id)
+	}
+	return run, err
+}
+
+// last returns the newest run of the client's project or, if it has named none, the newest that it started.
+func (c *call) last() (*runs.Run, error) {
+	list := c.startedRuns
+	dir, known, _ := c.locate("")
+	if known {
+		list = c.runs.List
+	}
+	newest, err := list(dir, 0, 1)
+	if err != nil || len(newest) == 0 {
+		return nil, cmp.Or(err, errors.New("this project has no run yet, so none is the last"))
+	}
+	return newest[0], nil
+}
+
+// follow waits for a run, unless told not to, and puts its questions to the user. It reports the run as it then stands.
+func (c *call) follow(run *runs.Run, wait *bool, offset int) (*sdk.CallToolResult, error) {
+	asking := c.client.elicits
+	for id := run.ID; wait == nil || *wait; {
+		var err error
+		if run, err = c.await(c.waiting, id, func(run *runs.Run) bool { return run.Question != nil }); err != nil {
+			return nil, err
+		}
+		if run.Question == nil || c.waiting.Err() != nil {
+			break
+		}
+		if asking = c.relay(run); !asking {
+			break
+		}
+	}
+	return c.report(run, asking, wait == nil || *wait, offset)
+}
+
+// await returns a run once done says so, it has ended or ctx has. Meanwhile the call carries its requests to the client's model.
+func (c *call) await(ctx context.Context, id string, done func(*runs.Run) bool) (*runs.Run, error) {
+	model, _ := c.started.get(id)
+	c.carried.Store(model)
+	c.desk.wake()
+	run, err := c.runs.Await(ctx, id, func(run *runs.Run) bool {
+		c.followed.Store(run)
+		return done(run)
+	})
+	if run != nil && ctx.Err() != nil {
+		err = nil
+	}
+	return run, err
+}
+
+func (c *call) control(in struct {
+	terms
+	ID     string `json:"workflowId"`
+	Action string `json:"action"`
+	Script string `json:"script"`
+}) (*sdk.CallToolResult, error) {
+	run, err := c.find(in.ID)
+	if err != nil {
+		return nil, err
+	}
+	obeyed := func(*runs.Run) bool { return false }
+	switch in.Action {
+	case "resume":
+		if run.Status.Active() {
+			return nil, fmt.Errorf("run %s is %s, so there is nothing to resume; call odw_result", run.ID, run.Status)
+		}
+		request := service.Request{Resume: run.ID, Script: in.Script, Dir: run.Dir}
+		if request.Options, err = in.options(); err != nil {
+			return nil, err
+		}
+		return c.launch(request, run, in.Wait)
+	case "pause":
+		err = c.runs.Pause(run.ID)
+	case "stop":
+		err = c.runs.Stop(run.ID)
+	case "deny":
+		question := run.Question
+		if question == nil {
+			return nil, fmt.Errorf("run %s is %s, and not waiting for the user", run.ID, run.Status)
+		}
+		err = c.runs.Answer(run.ID, question.ID, runs.No)
+		obeyed = service.Answered(question.ID)
+	default:
+		err = fmt.Errorf("action is pause, resume, stop or deny, not %.40q; only the user can approve", in.Action)
+	}
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithTimeout(c.waiting, settling)
+	defer stop()
+	// A pause waits for the requests that the run has made, so those are carried. A stop drops them.
+	if in.Action == "pause" {
+		run, err = c.await(ctx, run.ID, obeyed)
+	} else {
+		run, err = c.runs.Await(ctx, run.ID, obeyed)
+	}
+	if run == nil {
+		return nil, err
+	}
+	if run.Status.Active() && in.Action != "deny" {
+		return say(append(state(run), "", "It will "+in.Action+" once its requests in flight have ended. odw_result waits for that.")...), nil
+	}
+	return say(append(state(run), c.advice(run, c.client.elicits)...)...), nil
+}

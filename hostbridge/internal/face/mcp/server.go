@@ -1,0 +1,96 @@
+// Package mcp serves workflows to an MCP client over standard input and output.
+// A tool's arguments are a model's words: only the user, asked through the client, can widen a run.
+package mcp
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/version"
+)
+
+// A client that defers tools shows nothing but these.
+const (
+	instructions = "Runs workflows: scripts that fan out many agents, check their answers and return one result. " +
+		`Use odw_run when the user asks for one ("workflow:", "ultracode", "deep-research", /odw), as for an audit, ` +
+		"migration or research too big for one context. A run spends tokens, so start none unasked. " +
+		"Read odw_guide before you write a script. While a run is running, call odw_result."
+	nestedInstructions = "You are an agent of a workflow, so you cannot start one. Do your task yourself."
+)
+
+// LongestWait leaves a call time to start a run and still return within 50 s. Many clients give up at 60.
+const LongestWait = 45 * time.Second
+
+// maxMessageBytes leaves room for the largest reply of a client's model, escaped as JSON.
+const maxMessageBytes = 64 << 20
+
+var errClientGone = errors.New("the MCP client whose model it used has closed")
+
+// Options are the user's, from the server's command line.
+type Options struct {
+	// Roots are folders in which runs may work, beside those that the client names.
+	Roots []string
+	// Wait is how long a call waits for a run.
+	Wait time.Duration
+}
+
+type server struct {
+	Options
+	runs *service.Service
+	// life ends when the client has gone.
+	life context.Context
+	desk desk
+	// held counts the runs in this process.
+	held sync.WaitGroup
+
+	started  table[*sampler] // the runs that this client started or resumed, each with the model that it lent, if any
+	begun    table[bool]     // those of them that were new, whose limits are therefore its model's own
+	halfDone table[*call]    // by request state
+	forms    table[*form]    // by what they ask
+}
+
+// Serve answers one client until it leaves or ctx ends. Runs on its model are then left interrupted.
+func Serve(ctx context.Context, svc *service.Service, options Options) error {
+	life, leave := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, func() { leave(errClientGone) })()
+	s := &server{Options: options, runs: svc, life: life}
+
+	settings := &sdk.ServerOptions{Instructions: instructions, Capabilities: &sdk.ServerCapabilities{
+		Tools: &sdk.ToolCapabilities{}, Experimental: map[string]any{codexState: struct{}{}},
+	}}
+	if service.Nested() {
+		settings.Instructions = nestedInstructions
+	}
+	served := sdk.NewServer(&sdk.Implementation{Name: "odw", Title: "odw-wasm", Version: version.Number}, settings)
+	for _, t := range tools() {
+		if t.Annotations.ReadOnlyHint || !service.Nested() {
+			served.AddTool(&t.Tool, s.handler(t))
+		}
+	}
+	err := served.Run(ctx, &sdk.StdioTransport{MaxLineLength: maxMessageBytes})
+	leave(errClientGone)
+	s.held.Wait()
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// table is a map that is safe for concurrent use.
+type table[V any] struct{ entries sync.Map }
+
+func (t *table[V]) put(key string, value V) { t.entries.Store(key, value) }
+
+func (t *table[V]) get(key string) (V, bool) { return typed[V](t.entries.Load(key)) }
+
+func (t *table[V]) take(key string) (V, bool) { return typed[V](t.entries.LoadAndDelete(key)) }
+
+func typed[V any](entry any, ok bool) (V, bool) {
+	value, _ := entry.(V)
+	return value, ok
+}

@@ -1,0 +1,92 @@
+package runs
+
+// Event is one entry of a run's journal.
+type Event struct {
+	// Seq counts a run's events from 1, with no gaps.
+	Seq int64 `json:"seq"`
+	// At is in milliseconds since 1970.
+	At   int64  `json:"at"`
+	Type string `json:"type"`
+	// Call is the number of the agent or step that the event is about, or zero.
+	Call int `json:"call,omitempty"`
+	Detail
+	// Body is the bulky part: a prompt, a reply or a result. Only some readers load it.
+	Body string `json:"body,omitempty"`
+}
+
+// Detail holds the fields of every type of event.
+type Detail struct {
+	// Key identifies a call across resumes.
+	Key     string `json:"key,omitempty"`
+	Label   string `json:"label,omitempty"`
+	Phase   string `json:"phase,omitempty"`
+	Model   string `json:"model,omitempty"`
+	Message string `json:"message,omitempty"`
+	// Note is what the run's summary says of a call, each time that its result is used.
+	Note string `json:"note,omitempty"`
+	// Code is the kind of a failure, or the status in which a run ended.
+	Code string `json:"code,omitempty"`
+	// Held opens a reservation for the call, and Spent closes it.
+	Held  *Usage `json:"held,omitempty"`
+	Spent *Usage `json:"spent,omitempty"`
+	// ReplyCap is the cap on Model's replies from here on.
+	ReplyCap int64 `json:"replyCap,omitempty"`
+	// IsJSON says that a result's body is JSON, not text.
+	IsJSON bool `json:"isJSON,omitempty"`
+	// Wrote says that the project may have changed, during this attempt of the call.
+	Wrote bool `json:"wrote,omitempty"`
+	// Lasting says that a tool call has an effect that the record cannot take back.
+	Lasting bool `json:"lasting,omitempty"`
+	// Saw is what a tool call learned of the project, and Change what became of one file.
+	Saw    *Observation `json:"saw,omitempty"`
+	Change *Change      `json:"change,omitempty"`
+	// Refused holds the permissions that were lacked.
+	Refused []string `json:"refused,omitempty"`
+	// Index is a count or a position, as each type of event says.
+	Index int   `json:"index,omitempty"`
+	Calls []int `json:"calls,omitempty"`
+}
+
+// Events of the run as a whole.
+const (
+	EventStarted    = "workflow_started" // Index, here and on a resume, is the format of what follows, or zero for 1
+	EventResumed    = "workflow_resumed"
+	EventComplete   = "workflow_complete" // Code is completed or partial
+	EventFailed     = "workflow_failed"
+	EventPaused     = "workflow_paused"
+	EventCancelled  = "workflow_cancelled"
+	EventPlan       = "plan"   // Message describes it, Code is its tier and Body its script
+	EventReplan     = "replan" // the same, for a plan that replan() asked for
+	EventPhase      = "phase"
+	EventLog        = "log"
+	EventWarning    = "warning"
+	EventCheckpoint = "checkpoint" // Body is the data
+	EventAlert      = "budget_alert"
+	EventQuestion   = "approval_requested" // Index is the question's id, Label the permission, and Calls has the agent that asks
+	EventAnswer     = "approval_answered"  // Code is the answer
+	EventProcess    = "process"            // Key identifies a child process
+)
+
+// Events of a call. A step is a script's own tool call or timer.
+const (
+	EventAgentStart    = "agent_start"    // Body is the prompt; Index turns of an earlier attempt are kept
+	EventAgentComplete = "agent_complete" // Body is the result; a Message says how it falls short
+	EventAgentFailed   = "agent_failed"
+	EventAgentHalted   = "agent_halted" // the run ended first
+	EventAgentCached   = "agent_cached" // Calls were answered from the journal
+	EventStepStart     = "step_start"   // Body is the arguments
+	EventStepComplete  = "step_complete"
+	EventStepFailed    = "step_failed"
+)
+
+// Events inside an agent.
+const (
+	EventRequest    = "request"
+	EventUsage      = "usage" // Held is all that an agent backend has used so far, or Spent what a probe of an outage did
+	EventRetry      = "retry"
+	EventCompacted  = "context_compacted"
+	EventReply      = "reply"       // Body is the model's message, which begins a turn
+	EventToolCall   = "tool_call"   // the turn's tool call at Index, which has side effects, is about to run
+	EventToolResult = "tool_result" // Body is what the model is told of the call at Index; a Code says that it failed
+	EventCorrection = "correction"  // Body tells the model why its reply is not the end
+)

@@ -1,0 +1,174 @@
+package runs
+
+import (
+	"slices"
+)
+
+// The statuses of a call.
+const (
+	CallRunning   = "running"
+	CallWaiting   = "waiting" // for an approval
+	CallCompleted = "completed"
+	CallFailed    = "failed"
+	CallHalted    = "halted" // the run ended before the call did
+)
+
+// Call is what the journal says of one agent or step, over all its attempts.
+type Call struct {
+	Number  int    `json:"number"`
+	IsAgent bool   `json:"-"`
+	Label   string `json:"label"`
+	Phase   string `json:"phase,omitempty"`
+	Model   string `json:"model,omitempty"`
+	Status  string `json:"status"`
+	// Error says why the call failed, or how its answer falls short.
+	Error     string   `json:"error,omitempty"`
+	Reused    bool     `json:"reused,omitempty"`
+	Wrote     bool     `json:"wrote,omitempty"`
+	Refused   []string `json:"refused,omitempty"`
+	Usage     Usage    `json:"usage"`
+	StartedAt int64    `json:"startedAt"`
+	EndedAt   int64    `json:"endedAt,omitempty"`
+
+	Key string `json:"-"`
+	// Seqs are the numbers of the call's events.
+	Seqs []int64 `json:"-"`
+	// Seq is the number of the event that ended the call, or else began it.
+	Seq int64 `json:"-"`
+	// Steps are what it did in the project, in order, less those that a later attempt did again.
+	Steps []Step `json:"-"`
+	// Changed is the number of the last event that changed the call.
+	Changed int64 `json:"-"`
+	// Held is a reservation that was never settled.
+	Held   *Usage `json:"-"`
+	Result string `json:"-"`
+	IsJSON bool   `json:"-"`
+	Note   string `json:"-"`
+
+	// turns counts an agent's replies, and open is the index of the step that is under way.
+	turns, open int
+}
+
+// Active says that the call has begun and not ended.
+func (c *Call) Active() bool { return c.Status == CallRunning || c.Status == CallWaiting }
+
+// History is a journal folded into calls.
+type History struct {
+	// Calls is in the order of their numbers.
+	Calls []*Call
+	// Other holds the events that belong to no call.
+	Other []Event
+	// Spent leaves out open reservations, and those that a resume has found open, which are Uncertain.
+	Spent, Uncertain Amount
+	Usage            Usage
+	// ReplyCaps holds the caps that have been raised, by model.
+	ReplyCaps map[string]int64
+	// Changes holds the events of the record of changes.
+	Changes []Event
+	// Format1 says that the run began in that format, and Format1Until is the time of its last event in it.
+	Format1      bool
+	Format1Until int64
+	// Seq is the number of the last event that is folded in.
+	Seq int64
+
+	inFormat1 bool
+}
+
+// Add folds in the next event.
+func (h *History) Add(event *Event) {
+	h.Seq = event.Seq
+	if event.Type == EventStarted || event.Type == EventResumed {
+		h.inFormat1 = event.Index == 0
+		h.Format1 = h.Format1 || h.inFormat1
+	} else if slices.Contains(ChangeTypes, event.Type) {
+		h.Changes = append(h.Changes, *event)
+	}
+	if h.inFormat1 && event.Call != 0 {
+		h.Format1Until = event.At
+	}
+	if event.Call == 0 {
+		switch event.Type {
+		case EventResumed:
+			h.Halt()
+		case EventQuestion, EventAnswer:
+			for _, number := range event.Calls {
+				if call := h.call(number); call.Active() && event.Type == EventQuestion {
+					call.Status = CallWaiting
+				} else if call.Active() {
+					call.Status = CallRunning
+				}
+			}
+		case EventAgentCached:
+			for _, number := range event.Calls {
+				h.call(number).Reused = true
+			}
+		}
+		h.Other = append(h.Other, *event)
+		return
+	}
+	call := h.call(event.Call)
+	if event.Spent != nil {
+		h.Spend(call, *event.Spent)
+	}
+	if event.ReplyCap > 0 {
+		if h.ReplyCaps == nil {
+			h.ReplyCaps = map[string]int64{}
+		}
+		h.ReplyCaps[event.Model] = max(h.ReplyCaps[event.Model], event.ReplyCap)
+	}
+	call.add(event)
+	call.trace(event, h.inFormat1)
+}
+
+// Spend closes a call's reservation with what it used.
+func (h *History) Spend(call *Call, used Usage) {
+	call.Usage, call.Held = call.Usage.Plus(used), nil
+	h.Spent, h.Usage = h.Spent.Plus(used.Amount()), h.Usage.Plus(used)
+	if used.Uncertain != nil {
+		h.Uncertain = h.Uncertain.Plus(used.Uncertain.Amount())
+	}
+}
+
+func (h *History) call(number int) *Call {
+	for len(h.Calls) < number {
+		h.Calls = append(h.Calls, nil)
+	}
+	if h.Calls[number-1] == nil {
+		h.Calls[number-1] = &Call{Number: number}
+	}
+	h.Calls[number-1].Changed = h.Seq
+	return h.Calls[number-1]
+}
+
+// Halt marks the calls that have not ended as halted.
+func (h *History) Halt() {
+	for _, call := range h.Calls {
+		if call != nil && call.Active() {
+			call.Status, call.Changed = CallHalted, h.Seq
+		}
+	}
+}
+
+func (c *Call) add(event *Event) {
+	c.Seqs = append(c.Seqs, event.Seq)
+	c.Wrote = c.Wrote || event.Wrote
+	if event.Held != nil {
+		c.Held = event.Held
+	}
+	if event.Model != "" {
+		c.Model = event.Model
+	}
+	switch event.Type {
+	case EventAgentStart, EventStepStart:
+		c.IsAgent, c.Key, c.Label, c.Phase = event.Type == EventAgentStart, event.Key, event.Label, event.Phase
+		c.Status, c.Seq, c.StartedAt, c.EndedAt = CallRunning, event.Seq, event.At, 0
+		c.Error, c.Reused, c.Refused, c.Result = "", false, nil, ""
+	case EventAgentComplete, EventStepComplete:
+		c.Status, c.Seq, c.EndedAt, c.Note = CallCompleted, event.Seq, event.At, event.Note
+		c.Error, c.Refused, c.Result, c.IsJSON = event.Message, event.Refused, event.Body, event.IsJSON
+	case EventAgentFailed, EventStepFailed:
+		c.Status, c.Seq, c.EndedAt, c.Error, c.Refused = CallFailed, event.Seq, event.At, event.Message, event.Refused
+	case EventAgentHalted:
+		c.Status, c.EndedAt = CallHalted, event.At
+	}
+}

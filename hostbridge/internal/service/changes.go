@@ -1,0 +1,120 @@
+package service
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"sync"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/service/display"
+)
+
+// maxFollowed is how many runs' journals are kept folded.
+const maxFollowed = 8
+
+// Changes is what has become of a run since an event.
+type Changes struct {
+	Run *runs.Run `json:"run"`
+	// Agents are those that have changed or not yet ended, by number.
+	Agents []*runs.Call `json:"agents"`
+	Log    []LogLine    `json:"log"`
+	// Needs are the limits that a resume must raise, and Reached is the first of them.
+	Needs   []runs.Ceiling `json:"needs,omitempty"`
+	Reached *runs.Ceiling  `json:"reached,omitempty"`
+	// Resumable says that a resume could take the run further, and Waiting what holds up an active one.
+	Resumable bool   `json:"resumable"`
+	Waiting   string `json:"waiting,omitempty"`
+	// Files says how many files the run has changed, and how to see and undo that.
+	Files []string `json:"files,omitempty"`
+	// Seq is the last event that is accounted for, to ask after next time.
+	Seq int64 `json:"seq"`
+}
+
+// LogLine is an event of the run as a whole, or a call's failure, in words.
+type LogLine struct {
+	At   int64  `json:"at"`
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+type followed struct {
+	id      string
+	mu      sync.Mutex
+	history runs.History
+}
+
+// Changes words a run's changes for the dashboard.
+func (s *Service) Changes(id string, after int64) (Changes, error) {
+	changes, err := s.changes(id, after)
+	if err != nil {
+		return changes, err
+	}
+	run := changes.Run
+	changes.Run, changes.Needs, changes.Reached = display.Window.Run(run), display.Needs(run), display.Reached(run)
+	changes.Resumable, changes.Waiting, changes.Files = display.Resumable(run), display.Waiting(run), display.NextOnChanges(run)
+	for _, agent := range changes.Agents {
+		agent.Error, agent.Phase = display.Window.Say(agent.Error), runs.PhaseTitle(agent.Phase)
+	}
+	for i, line := range changes.Log {
+		if line.Type != runs.EventLog && line.Type != runs.EventQuestion {
+			changes.Log[i].Text = display.Window.Say(line.Text)
+		}
+	}
+	return changes, nil
+}
+
+// changes reads only the events that this service has not read before.
+func (s *Service) changes(id string, after int64) (Changes, error) {
+	run, db, err := s.Get(id)
+	if err != nil {
+		return Changes{}, err
+	}
+	f := s.follow(id)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := db.Extend(run, &f.history); err != nil {
+		return Changes{}, err
+	}
+	changes := Changes{Run: run, Agents: []*runs.Call{}, Log: []LogLine{}, Seq: f.history.Seq}
+	for _, call := range f.history.Calls {
+		if call != nil && call.Status == runs.CallFailed && call.Changed > after {
+			failure := runs.Event{Type: runs.EventStepFailed, Call: call.Number, Detail: runs.Detail{Label: call.Label, Message: call.Error}}
+			if call.IsAgent {
+				failure.Type = runs.EventAgentFailed
+			}
+			changes.Log = append(changes.Log, LogLine{At: call.EndedAt, Type: failure.Type, Text: display.Event(failure)})
+		}
+		// No event tells of a process's death, so an agent that has not ended is always reported.
+		if call == nil || !call.IsAgent || call.Changed <= after && !call.Active() {
+			continue
+		}
+		agent := *call
+		if agent.Active() && !run.Status.Active() {
+			agent.Status = runs.CallHalted
+		}
+		changes.Agents = append(changes.Agents, &agent)
+	}
+	events := f.history.Other
+	for _, event := range events[sort.Search(len(events), func(i int) bool { return events[i].Seq > after }):] {
+		if line := display.Event(event); line != "" {
+			changes.Log = append(changes.Log, LogLine{At: event.At, Type: event.Type, Text: line})
+		}
+	}
+	slices.SortStableFunc(changes.Log, func(a, b LogLine) int { return cmp.Compare(a.At, b.At) })
+	return changes, nil
+}
+
+func (s *Service) follow(id string) *followed {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f := &followed{id: id}
+	if i := slices.IndexFunc(s.followed, func(other *followed) bool { return other.id == id }); i >= 0 {
+		f = s.followed[i]
+		s.followed = slices.Delete(s.followed, i, i+1)
+	} else if len(s.followed) == maxFollowed {
+		s.followed = slices.Delete(s.followed, 0, 1)
+	}
+	s.followed = append(s.followed, f)
+	return f
+}

@@ -1,0 +1,124 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/store"
+)
+
+// Another process's run is looked at often at first, so that a short wait ends soon after its cause.
+const (
+	firstPoll   = 4 * time.Millisecond
+	slowestPoll = 50 * time.Millisecond
+)
+
+// settleTime is how long a run is given to obey before its state is reported.
+const settleTime = 2 * time.Second
+
+// ErrState is wrapped by the error for a request that does not suit a run's status.
+var ErrState = errors.New("that cannot be done now")
+
+// Pause asks a run to pause. It does so once its requests in flight have finished.
+func (s *Service) Pause(id string) error {
+	run, db, err := s.Get(id)
+	switch {
+	case err != nil || run.Status == runs.Paused:
+		return err
+	case !run.Status.Active():
+		return fmt.Errorf("%w: run %s is %s", ErrState, id, run.Status)
+	}
+	return db.Send(run, store.Request{Action: store.ActionPause})
+}
+
+// Stop asks a run to abort, or marks a paused or interrupted one as cancelled.
+func (s *Service) Stop(id string) error {
+	run, db, err := s.Get(id)
+	switch {
+	case err != nil || run.Status == runs.Cancelled:
+		return err
+	case run.Status.Active():
+		return db.Send(run, store.Request{Action: store.ActionStop})
+	case run.Status != runs.Paused && run.Status != runs.Interrupted:
+		return fmt.Errorf("%w: run %s is %s", ErrState, id, run.Status)
+	}
+	changes := run.Changes
+	run, journal, err := db.Hold(id)
+	if err != nil {
+		return err
+	}
+	run.Changes = changes
+	run.Status, run.Error, run.UpdatedAt = runs.Cancelled, "stopped by the user", time.Now().UnixMilli()
+	last := runs.Event{Type: runs.EventCancelled, Detail: runs.Detail{Code: string(run.Status), Message: run.Error}}
+	return errors.Join(journal.Save(run, nil, last).Wait(), journal.Close())
+}
+
+// Answer answers the question that a run is waiting on, if it still is that one. The answer must be a person's.
+func (s *Service) Answer(id string, question int, answer runs.Answer) error {
+	if answer != runs.Once && answer != runs.Always && answer != runs.No {
+		return fmt.Errorf("an answer is once, always or no, not %q", answer)
+	}
+	run, db, err := s.Get(id)
+	if err != nil {
+		return err
+	}
+	if run.Question == nil || run.Question.ID != question {
+		return fmt.Errorf("%w: run %s is not waiting for that approval", ErrState, id)
+	}
+	return db.Send(run, store.Request{Action: string(answer), Question: question})
+}
+
+// Await looks at a run until done says so or no process holds it. If ctx ends
+// first, it returns the run as it then stood, with the context's error.
+func (s *Service) Await(ctx context.Context, id string, done func(*runs.Run) bool) (*runs.Run, error) {
+	for began := time.Now(); ; {
+		run, _, err := s.Get(id)
+		if err != nil || done != nil && done(run) || !run.Status.Active() {
+			return run, err
+		}
+		select {
+		case <-time.After(min(firstPoll+time.Since(began)/10, slowestPoll)):
+		case <-ctx.Done():
+			return run, context.Cause(ctx)
+		}
+	}
+}
+
+// Settle returns a run once it has ended or obeyed says so, or as it stands if that takes long.
+func (s *Service) Settle(ctx context.Context, id string, obeyed func(*runs.Run) bool) (*runs.Run, error) {
+	ctx, stop := context.WithTimeout(ctx, settleTime)
+	defer stop()
+	run, err := s.Await(ctx, id, obeyed)
+	if run == nil {
+		return nil, err
+	}
+	return run, nil
+}
+
+// Answered says of a run that it no longer waits on a question.
+func Answered(question int) func(*runs.Run) bool {
+	return func(run *runs.Run) bool { return run.Question == nil || run.Question.ID != question }
+}
+
+// Replay passes on a run's events that follow number after, in batches, with no gap or repeat.
+// With follow, it goes on until no process holds the run.
+func (s *Service) Replay(ctx context.Context, id string, after int64, follow bool, each func([]runs.Event) error) error {
+	const batch = 1000
+	db, err := s.Store()
+	if err != nil {
+		return err
+	}
+	var failure error
+	_, err = s.Await(ctx, id, func(run *runs.Run) bool {
+		for events := make([]runs.Event, batch); len(events) == batch && failure == nil; {
+			if events, failure = db.Events(run, after, batch); failure == nil && len(events) > 0 {
+				after, failure = events[len(events)-1].Seq, each(events)
+			}
+		}
+		return failure != nil || !follow
+	})
+	return errors.Join(failure, err)
+}

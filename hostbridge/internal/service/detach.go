@@ -1,0 +1,78 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/sys/proc"
+	"odw-wasm/hostbridge/internal/workflow/engine"
+)
+
+// WorkerCommand is the hidden command that calls [Service.Accept].
+const WorkerCommand = "worker"
+
+// order is what a worker reads, and receipt is the one line that it writes.
+type order struct {
+	Request Request `json:"request"`
+	Wait    bool    `json:"wait"`
+}
+
+type receipt struct {
+	Run   *runs.Run `json:"run,omitempty"`
+	Error string    `json:"error,omitempty"`
+}
+
+// Detach starts a run in a process of its own, which outlives this one. With wait,
+// the run's questions wait for [Service.Answer]; without, they are refused. env adds to its environment.
+func (s *Service) Detach(request Request, wait bool, env ...string) (*runs.Run, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	input, err := json.Marshal(order{request, wait})
+	if err != nil {
+		return nil, err
+	}
+	worker := exec.Command(self, WorkerCommand)
+	worker.Stdin, worker.Env = bytes.NewReader(input), append(append(os.Environ(), env...), "ODW_HOME="+string(s.Home))
+	proc.Detach(worker)
+	output, err := worker.StdoutPipe()
+	if err == nil {
+		err = worker.Start()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("start a worker: %w", err)
+	}
+	var answer receipt
+	err = json.NewDecoder(output).Decode(&answer)
+	go func() { _ = worker.Wait() }()
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the worker ended before its run began: %w", err)
+	case answer.Run == nil:
+		return nil, errors.New(answer.Error)
+	}
+	return answer.Run, nil
+}
+
+// Accept is the worker's side of [Service.Detach]. If it returns an engine, the caller must run it.
+func (s *Service) Accept(ctx context.Context, in io.Reader, out io.Writer) (*engine.Engine, error) {
+	var given order
+	if err := json.NewDecoder(in).Decode(&given); err != nil {
+		return nil, err
+	}
+	started, err := s.Start(ctx, given.Request, Host{Host: engine.Host{Wait: given.Wait}})
+	if err != nil {
+		return nil, errors.Join(err, json.NewEncoder(out).Encode(receipt{Error: err.Error()}))
+	}
+	// The run is stored, so it goes on even if nobody is left to hear of it.
+	_ = json.NewEncoder(out).Encode(receipt{Run: started.Snapshot()})
+	return started, nil
+}

@@ -1,0 +1,88 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/store"
+	"odw-wasm/hostbridge/internal/sys/text"
+	"odw-wasm/hostbridge/internal/workflow/engine"
+	"odw-wasm/hostbridge/internal/workflow/planner"
+	"odw-wasm/hostbridge/internal/workflow/script"
+)
+
+// Plan plans a request's prompt and runs nothing. Planning is a run of its own, so its
+// spending is bounded and recorded, and that run's id is the plan's.
+func (s *Service) Plan(ctx context.Context, request Request, host Host) (*planner.Plan, error) {
+	request.Options.PlanOnly = true
+	started, err := s.Start(ctx, request, host)
+	if err != nil {
+		return nil, err
+	}
+	run := started.Run(ctx)
+	if run.Result == nil {
+		return nil, fmt.Errorf("planning (run %s) is %s: %s", run.ID, run.Status, run.Error)
+	}
+	return s.PlanOf(run.ID)
+}
+
+// PlanOf returns the plan that a run has made or was started from.
+func (s *Service) PlanOf(id string) (*planner.Plan, error) {
+	run, db, err := s.Get(id)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := storedPlan(db, run)
+	if err == nil && (plan == nil || plan.Script == "") {
+		return nil, fmt.Errorf("%w %s with a plan", store.ErrNotFound, id)
+	}
+	return plan, err
+}
+
+// storedPlan returns nil for a run that began with a script.
+func storedPlan(db *store.Store, run *runs.Run) (plan *planner.Plan, err error) {
+	encoded, err := db.Text(run, store.TextPlan)
+	if encoded != "" {
+		err = json.Unmarshal([]byte(encoded), &plan)
+	}
+	return plan, err
+}
+
+// unplanned stands for the script of a run that has only its task so far.
+func unplanned() *script.Script { return &script.Script{Models: []string{"planning", ""}} }
+
+// takeTask gives a job the task or the plan that its request names, if any, and returns what is left of the request.
+func (s *Service) takeTask(job *engine.Job, request Request) (Request, error) {
+	scripted := request.Resume != "" || request.Workflow != "" || request.Script != ""
+	switch {
+	case request.Prompt == "" && (request.Mode != "" || request.Options.PlanOnly):
+		return request, errors.New("there is no prompt to plan; say what the workflow should do")
+	case request.Prompt == "" && request.Plan == "":
+		return request, nil
+	case scripted || request.Prompt != "" && request.Plan != "":
+		return request, errors.New("give only one of a prompt, a plan, a script, a workflow and a run to resume")
+	case request.Prompt != "":
+		job.Plan = &planner.Plan{Task: planner.Task{Prompt: request.Prompt, Mode: request.Mode}}
+		job.Script, job.Run.Name = unplanned(), `"`+text.Line(request.Prompt, 56)+`"`
+		job.Run.Options.PlanOnly = request.Options.PlanOnly
+		return request, job.Plan.Check()
+	}
+	plan, err := s.PlanOf(request.Plan)
+	if err != nil {
+		return request, err
+	}
+	// The plan was made for a project, a model and limits, which hold unless the request says otherwise.
+	made, db, err := s.Get(request.Plan)
+	if err != nil {
+		return request, err
+	}
+	job.Plan, job.Run.Dir, request.Script = plan, made.Dir, plan.Script
+	job.Run.Options.Model, job.Run.Options.Limits = made.Options.Model, made.Options.Limits
+	args, err := db.Text(made, store.TextArgs)
+	request.Args = cmp.Or(request.Args, args)
+	return request, err
+}

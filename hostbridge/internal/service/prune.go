@@ -1,0 +1,144 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/store"
+	"odw-wasm/hostbridge/internal/sys/text"
+	"odw-wasm/hostbridge/internal/tools/record"
+	"odw-wasm/hostbridge/internal/tools/worktree"
+)
+
+// Pruned is what [Service.Prune] did, or would do.
+type Pruned struct {
+	// Deleted holds the ids of the runs that went.
+	Deleted   []string   `json:"deleted"`
+	Worktrees []Worktree `json:"worktrees"`
+}
+
+// Worktree is an isolated agent's checkout, and what became of it.
+type Worktree struct {
+	Dir  string `json:"dir"`
+	Run  string `json:"run"`
+	Kept bool   `json:"kept"`
+	// Reason says why it was kept or, if it went, what ignored files went with it.
+	Reason string `json:"reason,omitempty"`
+
+	checkout *worktree.Tree
+}
+
+// Prune deletes some runs, with their kept contents and each worktree whose work was applied or is empty.
+// A run with work that is not yet applied goes only with insist, and its worktree stays even then.
+// The worktrees that earlier runs left behind so are named too.
+func (s *Service) Prune(ctx context.Context, doomed []*runs.Run, insist, dryRun bool) (Pruned, error) {
+	pruned := Pruned{Deleted: []string{}, Worktrees: []Worktree{}}
+	db, err := s.Store()
+	if err != nil {
+		return pruned, err
+	}
+	byRun := map[string][]string{}
+	for _, name := range worktree.Names(s.Home.Path("worktrees")) {
+		if _, err := worktree.Open(ctx, s.Home.Path("worktrees"), name); errors.Is(err, fs.ErrNotExist) {
+			if !dryRun {
+				_ = worktree.Sweep(ctx, s.Home.Path("worktrees"), name) // the next prune tries again
+			}
+			continue
+		}
+		id, _, _ := strings.Cut(name, "-")
+		byRun[id] = append(byRun[id], name)
+	}
+	var going []*runs.Run
+	for _, run := range doomed {
+		trees, err := s.judgeTrees(ctx, db, run, byRun[run.ID])
+		if err != nil {
+			return pruned, err
+		}
+		pruned.Worktrees = append(pruned.Worktrees, trees...)
+		if insist || !slices.ContainsFunc(trees, func(tree Worktree) bool { return tree.Kept }) {
+			going, pruned.Deleted = append(going, run), append(pruned.Deleted, run.ID)
+		}
+	}
+	for id, names := range byRun {
+		if _, err := db.Get(id); err != nil {
+			for _, name := range names {
+				pruned.Worktrees = append(pruned.Worktrees, Worktree{Dir: s.Home.Path("worktrees", name), Run: id, Kept: true, Reason: "its run is gone; delete it when you are done with it"})
+			}
+		}
+	}
+	slices.SortFunc(pruned.Worktrees, func(a, b Worktree) int { return strings.Compare(a.Dir, b.Dir) })
+	if dryRun {
+		return pruned, nil
+	}
+	if err := db.Delete(going); err != nil {
+		return pruned, err
+	}
+	for i, tree := range pruned.Worktrees {
+		if !tree.Kept {
+			if err := tree.checkout.Remove(ctx); err != nil {
+				pruned.Worktrees[i].Kept, pruned.Worktrees[i].Reason = true, err.Error()
+			}
+		}
+	}
+	return pruned, nil
+}
+
+func (s *Service) judgeTrees(ctx context.Context, db *store.Store, run *runs.Run, names []string) (trees []Worktree, err error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	config, _ := s.settings(ctx)
+	changes, done, err := s.openRecord(db, run, nil, config, FileRules{})
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	for _, name := range names {
+		tree := Worktree{Dir: s.Home.Path("worktrees", name), Run: run.ID}
+		if tree.checkout, err = worktree.Open(ctx, s.Home.Path("worktrees"), name); err == nil {
+			tree.Kept, tree.Reason, err = judgeTree(ctx, changes, changes.Tree(name), tree.checkout)
+		}
+		if err != nil {
+			tree.Kept, tree.Reason = true, err.Error()
+		}
+		trees = append(trees, tree)
+	}
+	return trees, nil
+}
+
+// judgeTree says whether a worktree has anything that is nowhere else.
+func judgeTree(ctx context.Context, changes *record.Record, tree *record.Tree, checkout *worktree.Tree) (keep bool, reason string, err error) {
+	if tree == nil { // format 1 has no record of it
+		changed, err := checkout.Changed(ctx)
+		ignored, also := checkout.Ignored(ctx)
+		if other := append(changed, ignored...); len(other) > 0 {
+			return true, "it has changes to " + text.Some(other), nil
+		}
+		return false, "", errors.Join(err, also)
+	}
+	// An agent that started over has replaced the work in its earlier worktree.
+	if unapplied := changes.Unapplied(tree); len(unapplied) > 0 && changes.TreeOf(tree.Agent) == tree {
+		return true, "its changes to " + text.Some(unapplied) + " have not been applied", nil
+	}
+	unrecorded, err := changes.Unrecorded(ctx, tree)
+	if err != nil {
+		return true, "", err
+	}
+	outside, err := checkout.Outside(ctx)
+	if other := append(unrecorded, outside...); err != nil || len(other) > 0 {
+		return true, "it has other changes, to " + text.Some(other), err
+	}
+	ignored, err := checkout.Ignored(ctx)
+	switch {
+	case err != nil || len(ignored) == 0:
+	case changes.Empty(tree):
+		return true, "all its work is in files that git ignores: " + text.Some(ignored), nil
+	default:
+		reason = "with it went the ignored files " + text.Some(ignored)
+	}
+	return false, reason, err
+}

@@ -1,0 +1,227 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"odw-wasm/hostbridge/internal/model/catalog"
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/store"
+	"odw-wasm/hostbridge/internal/sys/spool"
+	"odw-wasm/hostbridge/internal/tools"
+	"odw-wasm/hostbridge/internal/tools/command"
+	"odw-wasm/hostbridge/internal/tools/files"
+	"odw-wasm/hostbridge/internal/tools/git"
+	"odw-wasm/hostbridge/internal/tools/record"
+)
+
+// FileRules are a host's own rules on the files, by their full paths, that its model asks about. A nil one allows all.
+type FileRules struct{ Reads, Writes func(path string) bool }
+
+// openRecord reads a run's record of changes, under some settings. Given the run's journal, it can add to it.
+func (s *Service) openRecord(db *store.Store, run *runs.Run, journal *store.Journal, config tools.Config, rules FileRules) (_ *record.Record, done func(), err error) {
+	events, err := db.ChangeEvents(run)
+	if err != nil {
+		return nil, nil, err
+	}
+	texts := &spool.Spool{Dir: string(s.Home)}
+	config.Private, config.Tracked = []string{string(s.Home)}, &git.Tracked{}
+	return record.Open(record.Config{
+		Run: run, Store: db, Journal: journal, Spool: texts,
+		Project: func(dir string) (*files.Project, error) {
+			own := config
+			own.Root = dir
+			return own.Project()
+		},
+		Writable: func(name string) bool { return rules.Writes == nil || rules.Writes(filepath.Join(run.Dir, name)) },
+	}, events), texts.Close, nil
+}
+
+func (s *Service) listChanges(db *store.Store, run *runs.Run) error {
+	changes, done, err := s.openRecord(db, run, nil, tools.Config{}, FileRules{})
+	if err == nil {
+		defer done()
+		run.Changes = changes.List()
+	}
+	return err
+}
+
+// settings returns the user's rules on files, and a function that blanks their keys out of a text.
+// A broken config must not stand between a user and an undo, so it counts as an empty one.
+func (s *Service) settings(ctx context.Context) (config tools.Config, blank func(string) string) {
+	var keys []string
+	if models, err := catalog.Open(ctx, s.Module, s.Home); err == nil {
+		config.Safety, config.SecretVariables, keys = models.Config.Safety, models.SecretVariables(), models.Keys()
+	}
+	return config, command.NewRunner("", config.SecretVariables).Hiding(keys...).Redact
+}
+
+// errFormat1 explains why an old run has no changes to show.
+var errFormat1 = errors.New("was made by an older odw-wasm, which kept no record of its changes")
+
+func checkRecorded(db *store.Store, run *runs.Run) error {
+	history, err := db.History(run, false)
+	if err == nil && history.Format1 && len(history.Changes) == 0 && slices.ContainsFunc(history.Calls, func(call *runs.Call) bool { return call.Wrote }) {
+		return fmt.Errorf("%w: run %s %w", ErrState, run.ID, errFormat1)
+	}
+	return err
+}
+
+// Diff returns the changes of a run or, given its number or label, of one agent. The patch's paths start from the
+// top of the repository, as `git apply` wants them, and the user's keys are blanked out of it.
+func (s *Service) Diff(ctx context.Context, id, agent string, rules FileRules) (runs.Diff, error) {
+	run, db, err := s.Get(id)
+	if err == nil {
+		err = checkRecorded(db, run)
+	}
+	var numbers []int
+	if err == nil && agent != "" {
+		numbers, err = s.agentNumbers(id, []string{agent})
+	}
+	if err != nil {
+		return runs.Diff{}, err
+	}
+	config, blank := s.settings(ctx)
+	changes, done, err := s.openRecord(db, run, nil, config, rules)
+	if err != nil {
+		return runs.Diff{}, err
+	}
+	defer done()
+	var prefix string
+	if repo, err := git.Open(ctx, command.NewRunner(run.Dir, nil)); err == nil {
+		prefix = repo.Prefix
+	}
+	diff := changes.Diff(append(numbers, 0)[0], prefix, func(name string) bool { return rules.Reads == nil || rules.Reads(filepath.Join(run.Dir, name)) })
+	diff.Patch = blank(diff.Patch)
+	return diff, nil
+}
+
+// AgentName is an agent's number or label. JSON may give it as a number or a string.
+type AgentName string
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (n *AgentName) UnmarshalJSON(encoded []byte) error {
+	if gjson.ParseBytes(encoded).Type == gjson.Number {
+		*n = AgentName(encoded)
+		return nil
+	}
+	return json.Unmarshal(encoded, (*string)(n))
+}
+
+// Names returns them as text.
+func Names(agents []AgentName) (names []string) {
+	for _, agent := range agents {
+		names = append(names, string(agent))
+	}
+	return names
+}
+
+// agentNumbers returns the agents with some numbers or labels.
+func (s *Service) agentNumbers(id string, names []string) (numbers []int, err error) {
+	_, calls, err := s.Agents(id)
+	for i := 0; i < len(names) && err == nil; i++ {
+		var found *runs.Call
+		if found, err = findAgent(id, calls, names[i]); err != nil {
+			break
+		}
+		// An agent whose prompt changed on a resume has left its label to a later one.
+		for _, later := range calls {
+			if found.Label == names[i] && later.Label == names[i] && later.StartedAt > found.EndedAt && found.EndedAt > 0 {
+				found = later
+			}
+		}
+		numbers = append(numbers, found.Number)
+	}
+	return numbers, err
+}
+
+// Undo takes back a run's changes to some paths, which are absolute or start from its project, or to all.
+// agree is asked about the files whose changes are only presumed to be the run's. Its answer must be a person's; nil is no.
+func (s *Service) Undo(ctx context.Context, id string, paths []string, rules FileRules, agree func(presumed []string) bool) (runs.Merged, error) {
+	return s.changeFiles(ctx, id, rules, func(run *runs.Run, changes *record.Record) (outcome runs.Merged, err error) {
+		project, err := files.Open(run.Dir, nil, nil)
+		names := make([]string, len(paths))
+		for i := 0; i < len(paths) && err == nil; i++ {
+			names[i], err = project.Relative(paths[i])
+		}
+		var presumed []string
+		if err == nil {
+			presumed, err = changes.Presumed(names)
+		}
+		if err != nil {
+			return outcome, fmt.Errorf("%w: %w", ErrState, err)
+		}
+		return changes.Undo(names, len(presumed) > 0 && agree != nil && agree(presumed)), nil
+	})
+}
+
+// Apply brings some agents' work into the project, from their worktrees or from what was undone. With none named,
+// it redoes all that was undone, and takes the work of each isolated agent that finished.
+func (s *Service) Apply(ctx context.Context, id string, agents []string, rules FileRules) (runs.Merged, error) {
+	return s.changeFiles(ctx, id, rules, func(_ *runs.Run, changes *record.Record) (runs.Merged, error) {
+		if len(agents) > 0 {
+			numbers, err := s.agentNumbers(id, agents)
+			if err != nil {
+				return runs.Merged{}, err
+			}
+			return changes.Apply(numbers, false), nil
+		}
+		_, calls, err := s.Agents(id)
+		var finished, unfinished []int
+		for _, call := range calls {
+			if call.Status == runs.CallCompleted {
+				finished = append(finished, call.Number)
+			} else {
+				unfinished = append(unfinished, call.Number)
+			}
+		}
+		if err != nil {
+			return runs.Merged{}, err
+		}
+		outcome := changes.Apply(finished, true)
+		for _, file := range changes.List() {
+			if slices.Contains(unfinished, file.Agent) {
+				outcome.Left = append(outcome.Left, runs.Left{Path: file.Path, Reason: fmt.Sprintf("agent %d did not finish; name it to apply its work as it stands", file.Agent)})
+			}
+		}
+		return outcome, nil
+	})
+}
+
+// changeFiles holds a run while its record changes the project.
+func (s *Service) changeFiles(ctx context.Context, id string, rules FileRules, change func(*runs.Run, *record.Record) (runs.Merged, error)) (outcome runs.Merged, err error) {
+	if Nested() {
+		return outcome, errors.New("an agent of a workflow cannot undo or apply a run's changes")
+	}
+	run, db, err := s.Get(id)
+	if err == nil && run.Status.Active() {
+		err = fmt.Errorf("%w: run %s is %s; pause or stop it first", ErrState, id, run.Status)
+	} else if err == nil {
+		err = checkRecorded(db, run)
+	}
+	if err != nil {
+		return outcome, err
+	}
+	config, _ := s.settings(ctx)
+	run, journal, err := db.Hold(id)
+	if err != nil {
+		return outcome, err
+	}
+	defer func() { err = errors.Join(err, journal.Close()) }()
+	changes, done, err := s.openRecord(db, run, journal, config, rules)
+	if err != nil {
+		return outcome, err
+	}
+	defer done()
+	if outcome, err = change(run, changes); err != nil {
+		return outcome, err
+	}
+	run.Changes = changes.List()
+	return outcome, journal.Save(run, nil).Wait()
+}

@@ -1,0 +1,271 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"odw-wasm/hostbridge/internal/agent"
+	"odw-wasm/hostbridge/internal/model/catalog"
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/store"
+	"odw-wasm/hostbridge/internal/workflow/engine"
+	"odw-wasm/hostbridge/internal/workflow/library"
+	"odw-wasm/hostbridge/internal/workflow/script"
+)
+
+const (
+	maxConcurrency                     = 4096
+	defaultReplans, maxReplans         = 2, 5
+	defaultReplanDepth, maxReplanDepth = 1, 2
+)
+
+// DefaultMaxAgents is the ceiling of a run that was given none.
+const DefaultMaxAgents = 1000
+
+// ErrNested refuses a run that an agent of another run asks for.
+var ErrNested = errors.New("an agent of a workflow cannot start a workflow of its own")
+
+// Nested says whether this process was started by an agent of a run.
+func Nested() bool { return os.Getenv("ODW_DEPTH") != "" && os.Getenv("ODW_DEPTH") != "0" }
+
+// Start checks a request and takes hold of its run. On an error nothing has been spent
+// or stored. Otherwise the caller must call the engine's Run.
+func (s *Service) Start(ctx context.Context, request Request, host Host) (_ *engine.Engine, err error) {
+	if Nested() {
+		return nil, ErrNested
+	}
+	if err := checkOptions(request.Options); err != nil {
+		return nil, err
+	}
+	// Loading the module takes longest, so everything else happens beside it.
+	config := sync.OnceValues(func() (*catalog.Catalog, error) { return catalog.Open(ctx, s.Module, s.Home) })
+	go func() { _, _ = config() }()
+
+	host.Yes, host.ConfirmAbove = host.Yes || request.Yes, cmp.Or(request.ConfirmAbove, host.ConfirmAbove)
+	host.AgentCap, host.Watched = request.AgentCap, host.Watched || request.Watched
+	job := engine.Job{Module: s.Module, Host: host.Host}
+	if job.Store, err = s.Store(); err != nil {
+		return nil, err
+	}
+	if request.Resume == "" {
+		job.Run = &runs.Run{Status: runs.Running, Seed: rand.Uint32(), CreatedAt: time.Now().UnixMilli(), Usage: runs.Usage{CostUSD: new(0.0)}}
+		job.Run.Options.DryRun, job.Run.UpdatedAt = request.Options.DryRun, job.Run.CreatedAt
+	} else {
+		if job.Run, job.Journal, err = job.Store.Hold(request.Resume); err != nil {
+			return nil, err
+		}
+		defer func() {
+			if err != nil {
+				_ = job.Journal.Close()
+			}
+		}()
+		if err := recall(&job, request); err != nil {
+			return nil, err
+		}
+	}
+	if request, err = s.takeTask(&job, request); err != nil {
+		return nil, err
+	}
+	if err := s.choose(&job, request); err != nil {
+		return nil, err
+	}
+	bounds, err := confine(&job, request)
+	if err != nil {
+		return nil, err
+	}
+	models, err := config()
+	if err != nil {
+		return nil, err
+	}
+	if err := configure(ctx, &job, models, host.Lent); err != nil {
+		return nil, err
+	}
+	if most := request.AgentCap; most > 0 && most < job.Run.Limits.MaxAgents {
+		if job.Run.Options.MaxAgents > 0 {
+			job.Notes = append(job.Notes, fmt.Sprintf("ODW_MAX_AGENTS holds the run to %d agents, whatever it asks for", most))
+		}
+		job.Run.Limits.MaxAgents, job.Run.Options.MaxAgents = most, most // as an option, it holds for a resume from elsewhere
+	}
+	texts := map[string]string{}
+	if bounds != "" {
+		texts[store.TextBounds] = bounds
+	}
+	if job.Journal == nil {
+		texts[store.TextScript], texts[store.TextArgs] = job.Script.Source, job.Args
+		if job.Plan != nil {
+			plan, _ := json.Marshal(job.Plan)
+			texts[store.TextPlan] = string(plan)
+		}
+		job.Journal, err = job.Store.Create(job.Run, texts)
+	} else if bounds != "" {
+		err = job.Journal.Save(job.Run, texts).Wait()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return engine.New(job), nil
+}
+
+func permissions() []string { return []string{"write", "shell", "git", "web", string(agent.Home)} }
+
+func checkOptions(options runs.Options) error {
+	if options.MaxAgents < 0 || options.MaxTokens < 0 || !(options.MaxCostUSD >= 0) || math.IsInf(options.MaxCostUSD, 0) {
+		return errors.New("the limits on agents, tokens and cost must be positive numbers")
+	}
+	if options.Concurrency < 0 || options.Concurrency > maxConcurrency {
+		return fmt.Errorf("concurrency must be from 1 to %d", maxConcurrency)
+	}
+	if options.MaxReplans < 0 || options.MaxReplans > maxReplans || options.MaxReplanDepth < 0 || options.MaxReplanDepth > maxReplanDepth {
+		return fmt.Errorf("a run may replan from 1 to %d times, to a depth from 1 to %d", maxReplans, maxReplanDepth)
+	}
+	for _, permission := range options.Allow {
+		if !slices.Contains(permissions(), permission) {
+			return fmt.Errorf("there is no permission %q; they are %s", permission, strings.Join(permissions(), ", "))
+		}
+	}
+	return nil
+}
+
+// recall loads what a run stored of itself.
+func recall(job *engine.Job, request Request) (err error) {
+	run := job.Run
+	if request.Options.DryRun && !run.Options.DryRun {
+		return fmt.Errorf("run %s is real, so it cannot go on as a rehearsal; rehearse its script as a new run", run.ID)
+	}
+	if job.History, err = job.Store.History(run, true); err != nil {
+		return err
+	}
+	if job.Plan, err = storedPlan(job.Store, run); err != nil {
+		return err
+	}
+	if run.Options.PlanOnly && (request.Workflow != "" || request.Script != "") {
+		return fmt.Errorf("run %s only plans, so it takes no script; start a run of that script", run.ID)
+	}
+	if job.Args, err = job.Store.Text(run, store.TextArgs); err != nil || request.Workflow != "" || request.Script != "" {
+		return err
+	}
+	source, err := job.Store.Text(run, store.TextScript)
+	if err != nil || source == "" {
+		job.Script = unplanned()
+		return err
+	}
+	if job.Script, err = script.Parse(cmp.Or(run.File, run.Name), source); err != nil {
+		return err
+	}
+	if current, err := script.Load(run.File); err == nil && current.Source != source {
+		job.Notes = append(job.Notes, fmt.Sprintf("%s has changed, but the run goes on with its stored script; --script picks up the changes", run.File))
+	}
+	return nil
+}
+
+// choose lays the request over the run.
+func (s *Service) choose(job *engine.Job, request Request) (err error) {
+	run := job.Run
+	if run.Dir, err = ProjectDir(cmp.Or(request.Dir, run.Dir)); err != nil {
+		return err
+	}
+	job.Library, job.Args = library.Library{Project: run.Dir, Home: s.Home}, cmp.Or(request.Args, job.Args)
+	if job.Script == nil {
+		if job.Script, run.File, err = openScript(job.Library, request); err != nil {
+			return err
+		}
+		run.Name = cmp.Or(job.Script.Meta.Name, library.Stem(job.Script.File))
+		job.Notes = append(job.Notes, job.Script.Warnings...)
+	}
+	was, now := run.Options, request.Options
+	run.Options = runs.Options{
+		Model: cmp.Or(now.Model, was.Model), Concurrency: cmp.Or(now.Concurrency, was.Concurrency), DryRun: was.DryRun, PlanOnly: was.PlanOnly,
+		Allow: union(was.Allow, now.Allow),
+		Limits: runs.Limits{
+			MaxAgents: cmp.Or(now.MaxAgents, was.MaxAgents), MaxTokens: cmp.Or(now.MaxTokens, was.MaxTokens),
+			MaxCostUSD: cmp.Or(now.MaxCostUSD, was.MaxCostUSD),
+			MaxReplans: cmp.Or(now.MaxReplans, was.MaxReplans), MaxReplanDepth: cmp.Or(now.MaxReplanDepth, was.MaxReplanDepth),
+		},
+	}
+	return nil
+}
+
+// openScript returns the request's script and, if it is in a file, where.
+func openScript(saved library.Library, request Request) (loaded *script.Script, file string, err error) {
+	if (request.Workflow == "") == (request.Script == "") {
+		return nil, "", errors.New("give one of a prompt, a plan, a script and the name of a workflow")
+	}
+	if request.Script != "" {
+		loaded, err = script.Parse("script", request.Script)
+		return loaded, "", err
+	}
+	open := saved.Open
+	if request.Saved {
+		open = saved.Workflow
+	}
+	if loaded, err = open(request.Workflow); err != nil {
+		return nil, "", err
+	}
+	if _, err := os.Stat(loaded.File); err == nil {
+		file, _ = filepath.Abs(loaded.File)
+	}
+	return loaded, file, nil
+}
+
+// ProjectDir returns the real path of a project's folder; "" is this process's.
+func ProjectDir(dir string) (string, error) {
+	resolved, err := filepath.Abs(dir)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if info, statErr := os.Stat(resolved); err != nil || statErr != nil || !info.IsDir() {
+		return "", fmt.Errorf("the project %s is not a folder", dir)
+	}
+	return resolved, nil
+}
+
+// configure applies the config, and makes sure of each model that the script is known to use.
+func configure(ctx context.Context, job *engine.Job, models *catalog.Catalog, lent *agent.Lent) error {
+	options, defaults := job.Run.Options, models.Config.Budget
+	job.Config, job.SecretVariables, job.Notes = models.Config, models.SecretVariables(), append(job.Notes, models.Warnings...)
+	if job.Host.Sandbox != nil {
+		job.Config.Safety.AllowTestCommands = nil // they would run outside it
+	}
+	job.Run.Limits = runs.Limits{
+		MaxAgents: cmp.Or(options.MaxAgents, DefaultMaxAgents), MaxTokens: cmp.Or(options.MaxTokens, defaults.DefaultMaxTokens),
+		MaxCostUSD: cmp.Or(options.MaxCostUSD, defaults.DefaultMaxCostUSD),
+		MaxReplans: cmp.Or(options.MaxReplans, defaultReplans), MaxReplanDepth: cmp.Or(options.MaxReplanDepth, defaultReplanDepth),
+	}
+	if limits := &job.Run.Limits; options.MaxTokens == 0 && !models.Written.MaxTokens {
+		limits.MaxTokens, limits.MaxUnpricedTokens = 0, limits.MaxTokens
+	}
+	if options.DryRun {
+		job.Prices = agent.NewModels(job.Module, models, options.Model, lent)
+		return nil
+	}
+	job.Models = agent.NewModels(job.Module, models, options.Model, lent)
+	names := job.Script.Models
+	if options.Model != "" {
+		names = append([]string{""}, names...)
+	}
+	for _, name := range names {
+		route, err := job.Models.Route(ctx, name)
+		if err != nil {
+			return err
+		}
+		for _, target := range route.Targets {
+			if note, err := job.Models.CheckPrice(target, options.Limits); err != nil {
+				return err
+			} else if note != "" {
+				job.Notes = append(job.Notes, note)
+			}
+		}
+	}
+	return nil
+}

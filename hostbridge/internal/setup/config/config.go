@@ -1,0 +1,50 @@
+// Package config reads and edits the user's config file. The module decides what is valid.
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/sys/text"
+	"odw-wasm/wasm"
+)
+
+// File is a config file that the module has admitted. Its warnings name the file and the line.
+type File struct {
+	abi.Admitted
+	Text string
+}
+
+// Load reads and admits the config at path. A missing file gives the defaults.
+func Load(ctx context.Context, module *wasm.Client, path string) (File, error) {
+	source, err := text.ReadFile(path, abi.MaxConfigBytes)
+	missing := errors.Is(err, fs.ErrNotExist)
+	if err != nil && !missing {
+		return File{}, err
+	}
+	// A comment ends only at LF, and would take the rest of a file whose lines end in CR.
+	source = strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(source)
+	admitted, err := module.AdmitConfig(ctx, abi.AdmitRequest{Text: source})
+	if refusal, ok := errors.AsType[*abi.Error](err); ok {
+		refusal.Message = locate(path, refusal.Message)
+	}
+	if source == "" && !missing {
+		admitted.Warnings = append(admitted.Warnings, "the file is empty, so the defaults hold")
+	}
+	for i, warning := range admitted.Warnings {
+		admitted.Warnings[i] = locate(path, warning)
+	}
+	return File{Admitted: admitted, Text: source}, err
+}
+
+// locate turns the module's "line 3: …" into "config.json:3: …", which editors can jump to.
+func locate(path, message string) string {
+	if rest, ok := strings.CutPrefix(message, "line "); ok {
+		return path + ":" + rest
+	}
+	return fmt.Sprintf("%s: %s", path, message)
+}

@@ -1,0 +1,282 @@
+// Package install adds odw-wasm to the programs that host it, and takes it out again.
+// A [Plan] is made whole in memory before anything is written, and a record says which bytes are ours.
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"odw-wasm/hostbridge/internal/model/catalog"
+	"odw-wasm/hostbridge/internal/sys/home"
+	"odw-wasm/hostbridge/version"
+)
+
+// Program is odw-wasm's name on PATH.
+const Program = "odw-wasm"
+
+// Installer works in one scope.
+type Installer struct {
+	Home home.Dir
+	// Project is the real path of a project's folder, or "" for the user's scope.
+	Project string
+	// Command is how hosts start odw-wasm in the user's scope. A project's files name [Program].
+	Command string
+	// Gateway adds the gateway's profile to Codex.
+	Gateway bool
+	// Catalog reads odw-wasm's own config. Only Codex needs it.
+	Catalog func(context.Context) (*catalog.Catalog, error)
+}
+
+// Plan is a change that has been checked, and not yet made.
+type Plan struct {
+	Installer
+	Reports []*Report
+
+	stage      stage
+	record     *record
+	recordFile *file
+	// steps run once the files are in place.
+	steps        []func(context.Context) error
+	spareFolders []string
+	// inspecting keeps the choices that were made at the time, such as of an editor or a model.
+	inspecting bool
+}
+
+// Report is what a plan does for one host.
+type Report struct {
+	Host    string   `json:"host"`
+	Title   string   `json:"title"`
+	Changes []Change `json:"changes"`
+	// Notes say what is left for the user to do.
+	Notes []string `json:"notes,omitempty"`
+	// Incomplete says that something was skipped without which the host cannot run a workflow.
+	Incomplete bool `json:"incomplete,omitempty"`
+}
+
+// Change is what happens to one file, or to the editor.
+type Change struct {
+	Action string `json:"action"`
+	Path   string `json:"path"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// The actions of a [Change].
+const (
+	Create = "create"
+	Update = "update"
+	Remove = "remove"
+	Keep   = "keep"
+	Skip   = "skip"
+	Run    = "run"
+)
+
+// Lock keeps this user's other installers waiting until unlock is called. Its file is outside all that an uninstall restores.
+func Lock() (unlock func() error, err error) {
+	lock := flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("odw-wasm-install-%d.lock", os.Getuid())))
+	return lock.Close, lock.Lock()
+}
+
+func (in Installer) newPlan() (*Plan, error) {
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return nil, fmt.Errorf("hosts keep their configs in your home folder: %w", err)
+	}
+	p := &Plan{Installer: in, Reports: []*Report{}}
+	path := in.Home.Path(recordName)
+	if in.Project != "" {
+		if in.Project == realPath(user) {
+			return nil, errors.New("your home folder is no project; leave out --project, or run this in the project")
+		}
+		path, p.Command, p.stage.shared = projectRecord(in.Project), Program, true
+		if !p.inScope(realPath(path)) {
+			return nil, fmt.Errorf("%s %s", path, leavesProject)
+		}
+	}
+	if p.recordFile, err = p.stage.open(path); err != nil {
+		return nil, err
+	}
+	p.record, err = readRecord(p.recordFile)
+	return p, err
+}
+
+const leavesProject = "leads out of the project's files"
+
+// inScope keeps a cloned project's links and record away from all that is not that project's own.
+func (p *Plan) inScope(real string) bool {
+	return p.Project == "" || below(p.Project, real) && !slices.Contains(strings.Split(strings.ToLower(p.recorded(real)), "/"), ".git")
+}
+
+// Integrate plans to add odw-wasm to the named hosts, or to bring it up to date there.
+// Its error names every file that stands in the way.
+func (in Installer) Integrate(ctx context.Context, names ...string) (*Plan, error) {
+	hosts, err := Select(names)
+	if err != nil {
+		return nil, err
+	}
+	p, err := in.newPlan()
+	if err != nil {
+		return nil, err
+	}
+	var failures []error
+	for _, host := range hosts {
+		j, named := p.newJob(ctx, host), slices.Contains(names, host.Name)
+		switch supported := j.layout.plugin != nil || j.layout.servers.file != ""; {
+		case !supported && named:
+			failures = append(failures, fmt.Errorf("%s has no config in a project; leave out --project", host.Title))
+		case supported && (named || j.was != nil || host.present()):
+			failures = append(failures, j.integrate())
+		}
+	}
+	if in.Gateway && (in.Project != "" || !slices.ContainsFunc(p.Reports, func(r *Report) bool { return r.Host == "codex" })) {
+		failures = append(failures, errors.New("--gateway is for Codex, which keeps profiles for the user only: run `odw-wasm integrate codex --gateway`"))
+	}
+	return p, p.finish(failures)
+}
+
+// Uninstall plans to take out of the named hosts what is still as odw-wasm wrote it.
+func (in Installer) Uninstall(ctx context.Context, names ...string) (*Plan, error) {
+	hosts, err := Select(names)
+	if err != nil {
+		return nil, err
+	}
+	p, err := in.newPlan()
+	if err != nil {
+		return nil, err
+	}
+	var failures []error
+	for _, was := range slices.Clone(p.record.Installations) {
+		if i := slices.IndexFunc(hosts, func(h Host) bool { return h.Name == was.Host }); i >= 0 {
+			j := p.newJob(ctx, hosts[i])
+			j.was, j.now = was, was
+			failures = append(failures, j.uninstall())
+		}
+	}
+	return p, p.finish(failures)
+}
+
+func (p *Plan) finish(failures []error) error {
+	if err := errors.Join(failures...); err != nil {
+		return unchanged(err)
+	}
+	p.spareFolders = p.stageRecord()
+	// The record is written last, so that it never claims what is not there.
+	p.stage.files = append(p.stage.files[1:], p.recordFile)
+	return nil
+}
+
+// Diff shows the plan's changes to files, each under the name that label gives its path.
+func (p *Plan) Diff(label func(path string) string) string {
+	var diff strings.Builder
+	for _, f := range p.stage.files {
+		if f.changed() && f != p.recordFile {
+			diff.WriteString(f.unified(label(f.path)))
+		}
+	}
+	return diff.String()
+}
+
+// Check finds the files that the plan could not write.
+func (p *Plan) Check() error { return p.stage.check() }
+
+// Apply makes all of the plan's changes, or none.
+func (p *Plan) Apply(ctx context.Context) error {
+	if err := p.Check(); err != nil {
+		return unchanged(err)
+	}
+	err := p.stage.commit(func() (err error) {
+		for _, step := range p.steps {
+			err = errors.Join(err, step(ctx))
+		}
+		return err
+	})
+	if err == nil {
+		removeEmpty(p.spareFolders)
+	}
+	return err
+}
+
+// job is a plan's work on one host.
+type job struct {
+	*Plan
+	ctx    context.Context
+	host   Host
+	layout layout
+	// base is the folder of the layout's relative paths.
+	base string
+	// was is the installation in the record, or nil. now takes its place.
+	was, now *installation
+	report   *Report
+	// wanted are the claims that the installation needs. It gives up any other.
+	wanted   []*claim
+	failures []error
+	// server is how the host starts odw-wasm, by its files as they are before the plan.
+	server *Launch
+}
+
+func (p *Plan) newJob(ctx context.Context, host Host) *job {
+	j := &job{Plan: p, ctx: ctx, host: host, layout: host.project, base: p.Project}
+	j.now = &installation{Host: host.Name, Version: version.Number, Command: p.Command}
+	if p.Project == "" {
+		j.layout, j.base = host.user, host.dir.in("")
+		j.now.Dir = j.base
+	}
+	j.was = p.record.installation(j.now.id())
+	j.report = &Report{Host: host.Name, Title: host.Title, Changes: []Change{}}
+	return j
+}
+
+func (j *job) integrate() error {
+	j.Reports = append(j.Reports, j.report)
+	if j.layout.plugin != nil {
+		j.fail(j.layout.plugin(j))
+	}
+	j.addLayout()
+	j.releaseUnwanted()
+	if j.was == nil {
+		j.record.Installations = append(j.record.Installations, j.now)
+	} else {
+		j.record.Installations[slices.Index(j.record.Installations, j.was)] = j.now
+	}
+	if !j.report.Incomplete {
+		j.note(j.host.next)
+	}
+	return errors.Join(j.failures...)
+}
+
+func (j *job) uninstall() error {
+	j.Reports = append(j.Reports, j.report)
+	if j.was.Editor != "" && j.Project == "" {
+		j.removeExtension()
+	}
+	j.releaseUnwanted()
+	j.record.Installations = slices.DeleteFunc(j.record.Installations, func(i *installation) bool { return i == j.was })
+	return errors.Join(j.failures...)
+}
+
+// fail keeps an error for later, so that one run names every bad file. It reports whether there was one.
+func (j *job) fail(err error) bool {
+	if err != nil && !slices.ContainsFunc(j.failures, func(known error) bool { return known.Error() == err.Error() }) {
+		j.failures = append(j.failures, err)
+	}
+	return err != nil
+}
+
+func (j *job) note(text string) { j.report.Notes = append(j.report.Notes, text) }
+
+// tell adds a change to the report, which has one line for a file unless there are reasons to give.
+func (j *job) tell(action, path, reason string) {
+	changes := j.report.Changes
+	i := slices.IndexFunc(changes, func(c Change) bool { return c.Path == path && c.Reason == "" && reason == "" })
+	if i < 0 {
+		j.report.Changes = append(changes, Change{action, path, reason})
+	} else if action != Keep {
+		changes[i].Action = action
+	}
+}

@@ -1,0 +1,90 @@
+package store_test
+
+import (
+	"bytes"
+	"database/sql"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+	_ "modernc.org/sqlite"
+
+	"odw-wasm/hostbridge/test/hosttest"
+	"odw-wasm/hostbridge/test/providertest"
+)
+
+func withStore(t *testing.T, file string) *hosttest.Sandbox {
+	t.Helper()
+	content, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := hosttest.New(t)
+	s.Write(s.Home.Path("runs.db"), string(content))
+	return s
+}
+
+// The store holds one run that was killed. Its script had made a tool call, a timer and three agents
+// with various options, and a fourth agent had written a file and was waiting for its next reply.
+func TestAStoreOfFormat1OpensAndResumes(t *testing.T) {
+	s := withStore(t, "testdata/format1.db")
+	mock := providertest.New(t, func(r providertest.Request) providertest.Response {
+		return providertest.Response{Text: r.Results()[0].Name}
+	})
+	s.Configure(mock.Config("openai-chat"))
+	s.Write("a.txt", "a")
+	s.Write("b.txt", "b")
+
+	run := gjson.Get(s.Run("list", "--json").Stdout, "0")
+	if run.Get("status").Str != "interrupted" || run.Get("name").Str != "stored" {
+		t.Fatalf("got %s", run)
+	}
+	resumed := s.Run("resume", run.Get("id").Str, "--cwd", s.Project, "--json")
+	const want = `[{"kept":true},["a.txt"],"plain","plain",{"n":1},"write_file"]`
+	if got := gjson.Get(resumed.Stdout, "result").Raw; got != want || resumed.Code != 0 || len(mock.Requests()) != 1 {
+		t.Fatalf("got %s after %d requests\n%s", got, len(mock.Requests()), resumed.Stderr)
+	}
+}
+
+func TestAStoreFromANewerVersionIsRefusedUntouched(t *testing.T) {
+	s := withStore(t, "testdata/format1.db")
+	path := s.Home.Path("runs.db")
+	db, err := sql.Open("sqlite", path)
+	if err == nil {
+		_, err = db.Exec("PRAGMA user_version = 3")
+	}
+	if err != nil || db.Close() != nil {
+		t.Fatal(err)
+	}
+	before, _ := os.ReadFile(path)
+	for _, args := range [][]string{{"list"}, {"run", "demo", "--dry-run"}, {"prune", "--all"}} {
+		if got := s.Run(args...); got.Code != 2 || !strings.Contains(got.Stderr, "newer odw-wasm") {
+			t.Errorf("%s: got %+v", args, got)
+		}
+	}
+	if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {
+		t.Error("the store was changed")
+	}
+}
+
+// The store holds two runs in which a write to a.txt was refused after a read of it: an agent's, and then a script's.
+func TestARunOfFormat1OverwritesNoLaterEdit(t *testing.T) {
+	for content, want := range map[string]string{"old\n": "old\nnew\n", "old\nmine\n": "old\nmine\n"} {
+		for _, which := range []string{"0", "1"} {
+			s := withStore(t, "testdata/format1-refused.db")
+			mock := providertest.New(t, func(r providertest.Request) providertest.Response {
+				if len(r.Results()) == 1 { // it writes what it had first meant to
+					return providertest.Response{ToolCalls: []providertest.ToolCall{{Name: "write_file", Arguments: `{"path":"a.txt","content":"old\nnew\n"}`}}}
+				}
+				return providertest.Response{Text: "done"}
+			})
+			s.Configure(mock.Config("openai-chat"))
+			path := s.Write("a.txt", content)
+			resumed := s.Run("resume", gjson.Get(s.Run("list", "--json").Stdout, which+".id").Str, "--cwd", s.Project, "--allow", "write")
+			if now, _ := os.ReadFile(path); !strings.HasPrefix(string(now), want) {
+				t.Errorf("run %s left %q of %q\n%s", which, now, content, resumed.Stderr)
+			}
+		}
+	}
+}

@@ -1,0 +1,249 @@
+// Package tools gives models and scripts their only way to a project's files, its commands, git
+// and the web, and holds every call to the user's permissions.
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/sys/spool"
+	"odw-wasm/hostbridge/internal/tools/command"
+	"odw-wasm/hostbridge/internal/tools/files"
+	"odw-wasm/hostbridge/internal/tools/git"
+	"odw-wasm/hostbridge/internal/tools/record"
+	"odw-wasm/hostbridge/internal/tools/web"
+)
+
+// Permission is something that a run may not do until the user allows it.
+type Permission string
+
+// The permissions.
+const (
+	Write Permission = "write"
+	Shell Permission = "shell"
+	Git   Permission = "git"
+	Web   Permission = "web"
+)
+
+// Request asks for a permission. Its texts are a model's, and not yet safe for a terminal.
+type Request struct {
+	Permission Permission
+	// Action is what would be done, and Diff shows a change to files.
+	Action, Diff string
+}
+
+// Config says where tools work and what they may do.
+type Config struct {
+	// Root is the project's folder.
+	Root   string
+	Safety abi.Safety
+	// SecretVariables are kept from the environment of commands.
+	SecretVariables []string
+	// Private holds folders that are never read or written. A Root inside one is still usable.
+	Private []string
+	// Denied, if set, says whether the file of a slash-separated name inside Root is withheld.
+	// A name that ends in a slash is a folder, whose listing is withheld.
+	Denied func(name string) bool
+	// ReadOnly, if set, says whether the file of such a name may not be changed.
+	ReadOnly func(name string) bool
+	// Allow decides on a permission that Safety does not grant. It may block to ask a person,
+	// and its error aborts the call. If Allow is nil, the answer is no.
+	Allow func(context.Context, Request) (bool, error)
+	// Granted, if set, says whether Allow would agree without asking anyone.
+	Granted func(Permission) bool
+	// Started, if set, is told the id of each command's process, which leads a group.
+	Started func(pid int)
+	// Chunks takes the text that read_chunks reads.
+	Chunks *spool.Spool
+	// Recorder, if set, is told of each change. Snapshots says that a read of git should note the whole project too.
+	Recorder  *record.Recorder
+	Snapshots bool
+	// Sight is what the caller has seen of the files. If it is nil, the Box has its own.
+	Sight *Sight
+	// Overlay, if set, is laid over the files that are read.
+	Overlay *files.Overlay
+	// Tracked, if set, has listings and searches take the ignored files that git tracks.
+	Tracked *git.Tracked
+	// Rehearse keeps reads real. Everything else asks nothing, does nothing and gives a labelled result.
+	Rehearse bool
+}
+
+// Box runs tools. It is safe for concurrent use.
+type Box struct {
+	config  Config
+	project func() (*files.Project, error)
+}
+
+// New returns a Box. It holds nothing that needs closing.
+func New(config Config) *Box {
+	if config.Sight == nil {
+		config.Sight = &Sight{}
+	}
+	return &Box{config: config, project: sync.OnceValues(config.Project)}
+}
+
+// Project opens the folder under the rules on its files.
+func (c Config) Project() (*files.Project, error) {
+	project, err := files.Open(c.Root, c.Private, c.Safety.AllowSecretFiles)
+	if err == nil {
+		project.Denied, project.Overlay = c.Denied, c.Overlay
+		if c.Tracked != nil {
+			project.Tracked = c.Tracked.Names
+		}
+	}
+	return project, err
+}
+
+// Result is the outcome of a call.
+type Result struct {
+	// Text is for a model. It is bounded, and if it was cut it says how to get the rest.
+	Text string
+	// Value is for a script. It is complete, and encodes as JSON.
+	Value any
+	// Shortfall says how Value lacks or garbles a part of what was asked for, and Warning what else
+	// the user should know of it. Text says both to a model; Value cannot.
+	Shortfall, Warning string
+	// Failed means that the tool did not do its job, and Text says why. A command that ran and
+	// exited with an error has not failed.
+	Failed bool
+	// Refused is the permission for want of which the call failed, if any.
+	Refused Permission
+	// Wrote means that the project may have changed. Lasting means that the record cannot take the effect back,
+	// so the call must not be repeated unasked.
+	Wrote, Lasting bool
+	// Saw is what the call learned of the project, if anything.
+	Saw *runs.Observation
+}
+
+// Call runs a model's call, whose arguments are a JSON object. It returns an error only if ctx
+// ends or Allow does.
+func (b *Box) Call(ctx context.Context, name, arguments string) (Result, error) {
+	result, err := b.run(ctx, name, false, func(t *tool) (input, error) { return t.named(arguments) })
+	if saw := result.Saw; saw != nil && saw.Args == "" && ReadOnly(name, arguments) {
+		saw.Args = arguments
+	}
+	return result, err
+}
+
+// CallPositional is [Box.Call] for a script, whose arguments come in order.
+func (b *Box) CallPositional(ctx context.Context, name string, arguments []json.RawMessage) (Result, error) {
+	return b.run(ctx, name, true, func(t *tool) (input, error) { return t.positional(arguments) })
+}
+
+// call is one use of a tool.
+type call struct {
+	Config
+	input
+	project *files.Project
+	script  bool
+	// saw is filled in as the call goes.
+	saw runs.Observation
+}
+
+func (b *Box) run(ctx context.Context, name string, script bool, decode func(*tool) (input, error)) (Result, error) {
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	c := &call{Config: b.config, script: script}
+	var result Result
+	t, err := find(name)
+	if script && name == ReadChunks {
+		t, err = chunksTool, nil
+	}
+	if err == nil {
+		c.input, err = decode(t)
+	}
+	if err == nil {
+		c.project, err = b.project()
+	}
+	if err == nil && t.effect == reads {
+		c.saw.Tool = t.name
+		c.saw.At = c.Recorder.Observe(func() { result, err = t.run(c, ctx) })
+	} else if err == nil {
+		result, err = t.run(c, ctx)
+	}
+	if abort, ok := errors.AsType[aborted](err); ok {
+		return Result{}, abort.error
+	} else if err != nil && ctx.Err() != nil {
+		return Result{Wrote: result.Wrote, Lasting: result.Lasting}, ctx.Err()
+	} else if err != nil {
+		denial, _ := errors.AsType[refusal](err)
+		result = Result{Text: bothEnds(err.Error(), maxErrorBytes), Failed: true, Refused: denial.permission, Wrote: result.Wrote, Lasting: result.Lasting}
+	}
+	result.Text = strings.ToValidUTF8(result.Text, "\uFFFD")
+	if c.saw.Tool != "" || c.saw.Files != nil {
+		if result.Saw = &c.saw; c.saw.Digest == "" {
+			c.saw.Digest = Digest(result.Body(script))
+		}
+		c.Sight.Note(result.Saw)
+	}
+	return result, nil
+}
+
+// Body is the result as the journal holds it: a script's as JSON, and a model's or a failure as text.
+func (r Result) Body(script bool) string {
+	if !script || r.Failed {
+		return r.Text
+	}
+	encoded, _ := json.Marshal(r.Value) // every tool gives plain data
+	return string(encoded)
+}
+
+// Digest is that of a result's body, in an observation.
+func Digest(body string) string { return files.Digest([]byte(body)) }
+
+// aborted carries Allow's error out of a tool.
+type aborted struct{ error }
+
+type refusal struct {
+	permission Permission
+	action     string
+}
+
+func (r refusal) Error() string {
+	return fmt.Sprintf("Refused: the user has not given the %[1]s permission (--allow %[1]s), so this was not done: %s", r.permission, r.action)
+}
+
+// Refusal is the result of a call whose request was turned down.
+func (r Request) Refusal() Result {
+	return Result{Text: refusal{r.Permission, r.Action}.Error(), Failed: true, Refused: r.Permission}
+}
+
+// need returns nil if the action may go ahead.
+func (c *call) need(ctx context.Context, p Permission, action string) error {
+	return c.request(ctx, Request{Permission: p, Action: action})
+}
+
+func (c *call) request(ctx context.Context, request Request) error {
+	allowed := c.granted(request.Permission)
+	if !allowed && c.Allow != nil {
+		var err error
+		if allowed, err = c.Allow(ctx, request); err != nil {
+			return aborted{err}
+		}
+	}
+	if !allowed {
+		return refusal{request.Permission, request.Action}
+	}
+	return ctx.Err()
+}
+
+func (c *call) granted(p Permission) bool {
+	return slices.Contains(c.Safety.Allow, string(p)) || c.Granted != nil && c.Granted(p)
+}
+
+func (c *call) runner() command.Runner {
+	runner := command.NewRunner(c.project.Root(), append(web.Variables(c.Safety.Web), c.SecretVariables...))
+	runner.Started = c.Started
+	return runner
+}
+
+// rehearsal labels what a rehearsal did not do.
+func rehearsal(action string) string { return "[rehearsal] would " + action }

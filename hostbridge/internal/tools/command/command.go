@@ -1,0 +1,183 @@
+// Package command runs a program for a bounded time, without the user's keys, and collects its output.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"odw-wasm/hostbridge/internal/sys/proc"
+)
+
+// Runner runs programs in one folder.
+type Runner struct {
+	Dir string
+	Env []string
+	// Started, if set, is told the id of each process.
+	Started  func(pid int)
+	secrets  []string // the values that were kept out of Env
+	verbatim bool
+}
+
+// Hiding returns a runner that also blanks some keys out of what programs print.
+func (r Runner) Hiding(keys ...string) Runner {
+	r.secrets = slices.Concat(r.secrets, slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return len(key) < minSecretBytes }))
+	return r
+}
+
+// Verbatim returns a runner for our own use, whose output is neither cut nor blanked.
+func (r Runner) Verbatim() Runner {
+	r.secrets, r.verbatim = nil, true
+	return r
+}
+
+// minSecretBytes keeps a placeholder key, such as "none", from being blanked out of all output.
+const minSecretBytes = 12
+
+// NewRunner returns a runner whose programs get this process's environment, without the named
+// variables, the server's token, or any variable that ends in _API_KEY.
+func NewRunner(dir string, secretVariables []string) Runner {
+	r := Runner{Dir: dir}
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		name = strings.ToUpper(name)
+		listed := slices.ContainsFunc(secretVariables, func(secret string) bool { return strings.EqualFold(secret, name) })
+		if !listed && name != "ODW_DAEMON_TOKEN" && !strings.HasSuffix(name, "_API_KEY") {
+			r.Env = append(r.Env, variable)
+		} else if len(value) >= minSecretBytes {
+			r.secrets = append(r.secrets, value)
+		}
+	}
+	r.Env = append(r.Env, "ODW_DEPTH=1")
+	return r
+}
+
+// Outcome is how a program ended.
+type Outcome struct {
+	Stdout   string `json:"stdout"`
+	Stderr   string `json:"stderr"`
+	ExitCode int    `json:"exitCode"`
+	Failed   bool   `json:"failed"`
+	TimedOut bool   `json:"timedOut,omitempty"`
+	// Truncated means that the middle of an output was dropped; a line there says how much.
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+// timedOutCode is the exit code that timeout(1) gives.
+const timedOutCode = 124
+
+// Run runs a program on the given input. A program that fails or runs out of time is an outcome,
+// not an error.
+func (r Runner) Run(ctx context.Context, timeout time.Duration, input string, program string, arguments ...string) (Outcome, error) {
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	stdout, stderr := capture{whole: r.verbatim}, capture{}
+	cmd := exec.CommandContext(limited, program, arguments...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.Dir, r.Env, &stdout, &stderr
+	// Asked to end, git takes its lock files away. A program that stays is killed soon after.
+	cmd.Cancel = func() error {
+		if cmd.Process.Signal(syscall.SIGTERM) == nil {
+			return nil
+		}
+		return cmd.Process.Kill()
+	}
+	if input != "" {
+		cmd.Stdin = strings.NewReader(input)
+	}
+	group, err := proc.Start(cmd)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if r.Started != nil {
+		r.Started(cmd.Process.Pid)
+	}
+	err = group.Wait()
+	if err != nil && ctx.Err() != nil {
+		return Outcome{}, ctx.Err()
+	}
+	outcome := Outcome{Stdout: r.Redact(stdout.String()), Stderr: r.Redact(stderr.String()),
+		Failed: err != nil, Truncated: stdout.dropped+stderr.dropped > 0}
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	switch {
+	case err == nil:
+	case limited.Err() != nil:
+		outcome.TimedOut, outcome.ExitCode = true, timedOutCode
+		outcome.Note(fmt.Sprintf("killed after its time limit of %g s", timeout.Seconds()))
+	case !exited:
+		return Outcome{}, err
+	default:
+		if outcome.ExitCode = exit.ExitCode(); outcome.ExitCode < 0 {
+			outcome.Note(exit.Error())
+		}
+	}
+	return outcome, nil
+}
+
+// Note adds a line of ours to the program's error output.
+func (o *Outcome) Note(note string) {
+	if o.Stderr != "" && !strings.HasSuffix(o.Stderr, "\n") {
+		o.Stderr += "\n"
+	}
+	o.Stderr += "[" + note + "]\n"
+}
+
+// Redact hides keys that a program found by other means than its environment.
+func (r Runner) Redact(output string) string {
+	for _, secret := range r.secrets {
+		output = strings.ReplaceAll(output, secret, "[key withheld]")
+	}
+	return output
+}
+
+// Shell returns the program, and its arguments, that runs a command line: bash, or else the
+// system's own shell.
+func Shell(line string) (program string, arguments []string) {
+	if runtime.GOOS != "windows" {
+		if bash, err := exec.LookPath("bash"); err == nil {
+			return bash, []string{"-c", line}
+		}
+		return "/bin/sh", []string{"-c", line}
+	}
+	// The bash on Windows's PATH usually starts WSL, so look for the one that comes with git.
+	if git, err := exec.LookPath("git"); err == nil {
+		for _, up := range []string{`..\..`, `..\..\..`} {
+			if bash, err := exec.LookPath(filepath.Join(git, up, "bin", "bash.exe")); err == nil {
+				return bash, []string{"-c", line}
+			}
+		}
+	}
+	return "powershell.exe", []string{"-NoProfile", "-NonInteractive", "-Command", line}
+}
+
+// keptBytes is how much of the start of an output is kept, and at least how much of its end.
+const keptBytes = 4 << 20
+
+// capture keeps both ends of an output of any length.
+type capture struct {
+	data    []byte
+	dropped int
+	whole   bool
+}
+
+func (c *capture) Write(more []byte) (int, error) {
+	if c.data = append(c.data, more...); len(c.data) > 4*keptBytes && !c.whole {
+		c.dropped += len(c.data) - 2*keptBytes
+		c.data = append(c.data[:keptBytes], c.data[len(c.data)-keptBytes:]...)
+	}
+	return len(more), nil
+}
+
+func (c *capture) String() string {
+	if c.dropped == 0 {
+		return string(c.data)
+	}
+	return fmt.Sprintf("%s\n[%d bytes dropped]\n%s", c.data[:keptBytes], c.dropped, c.data[keptBytes:])
+}

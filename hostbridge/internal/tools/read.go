@@ -1,0 +1,133 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"odw-wasm/hostbridge/internal/tools/files"
+	"odw-wasm/hostbridge/internal/tools/match"
+)
+
+func (c *call) readFile(ctx context.Context) (Result, error) {
+	file, err := c.project.Read(ctx, c.text("path"))
+	if file.Name != "" {
+		c.saw.Files = map[string]string{file.Name: file.Digest}
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	content := file.Text
+	total := strings.Count(strings.TrimSuffix(content, "\n"), "\n") + 1
+	first, column := max(c.number("offset"), 1), max(c.number("column"), 1)
+	if content == "" {
+		return Result{Text: "[the file is empty]", Value: ""}, nil
+	} else if first > total {
+		return Result{Text: fmt.Sprintf("[the file has only %d lines]", total), Value: ""}, nil
+	}
+	content = content[lineOffset(content, first-1):]
+	if limit := c.number("limit"); limit > 0 {
+		content = content[:lineOffset(content, limit)]
+	}
+	column = runeStart(content[:lineOffset(content, 1)], column-1) + 1
+	content = content[column-1:]
+	result := Result{Text: numbered(content, first, column, total), Value: content}
+	if line := files.FirstGarbledLine(content); line > 0 {
+		result.Shortfall = fmt.Sprintf("%s:%d is not UTF-8, so \uFFFD stands for what cannot be read; save the file as UTF-8", c.text("path"), first+line-1)
+		result.Text += "\n[the file is not UTF-8; \uFFFD stands for what cannot be read]"
+	}
+	return result, nil
+}
+
+// lineOffset returns where a text goes on after some lines.
+func lineOffset(text string, lines int) (offset int) {
+	for line := range strings.Lines(text) {
+		if lines--; lines < 0 {
+			break
+		}
+		offset += len(line)
+	}
+	return offset
+}
+
+// numbered shows a part of a file that starts at a line and column, and says where the file goes on.
+func numbered(part string, number, column, total int) string {
+	var out strings.Builder
+	for line := range strings.Lines(part) {
+		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+		if out.Len()+len(line) > maxFileBytes {
+			if out.Len() > 0 {
+				break
+			}
+			cut := runeStart(line, maxFileBytes)
+			return fmt.Sprintf("%d\t%s\n[line cut; go on with offset=%[1]d, column=%[3]d]", number, line[:cut], column+cut)
+		}
+		fmt.Fprintf(&out, "%d\t%s\n", number, line)
+		number++
+	}
+	if number <= total {
+		fmt.Fprintf(&out, "[the file has %d lines; go on with offset=%d]", total, number)
+	}
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+func (c *call) glob(ctx context.Context) (Result, error) {
+	names, gaps, err := c.project.Glob(ctx, c.text("path"), c.text("pattern"))
+	if err != nil {
+		return Result{}, err
+	}
+	skip := c.number("offset")
+	text := listing("files", len(names), skip, func(i int) string { return names[i] })
+	return Result{Text: text + gapNotes(gaps), Value: names[min(skip, len(names)):], Shortfall: unreadable(gaps.Unreadable)}, nil
+}
+
+func (c *call) search(ctx context.Context) (Result, error) {
+	pattern, err := match.Compile(c.text("pattern"), !c.flag("case_sensitive"))
+	if err != nil {
+		return Result{}, err
+	}
+	query := files.Query{Pattern: pattern, Path: c.text("path"), Glob: c.text("glob"), FirstOnly: c.flag("files_only")}
+	// Models know ripgrep, where *.go means at any depth. A script's glob means what it does to glob.
+	if glob := strings.TrimPrefix(query.Glob, "!"); !c.script && glob != "" && !strings.Contains(filepath.ToSlash(glob), "/") {
+		query.Glob = strings.TrimSuffix(query.Glob, glob) + "**/" + glob
+	}
+	hits, gaps, err := c.project.Search(ctx, query)
+	if err != nil {
+		return Result{}, err
+	}
+	skip := c.number("offset")
+	text := listing("matches", len(hits), skip, func(i int) string {
+		if query.FirstOnly {
+			return hits[i].File
+		}
+		return fmt.Sprintf("%s:%d:%s", hits[i].File, hits[i].Line, excerpt(hits[i].Text, pattern))
+	})
+	result := Result{Text: text + gapNotes(gaps), Value: hits[min(skip, len(hits)):], Shortfall: unreadable(gaps.Unreadable)}
+	if i := slices.IndexFunc(hits, func(hit files.Hit) bool { return !utf8.ValidString(hit.Text) }); i >= 0 {
+		result.Warning = fmt.Sprintf("%s:%d is not UTF-8, so a search gave \uFFFD for what cannot be read", hits[i].File, hits[i].Line)
+	}
+	return result, nil
+}
+
+// excerpt shows the part of a long line in which the match ends.
+func excerpt(line string, pattern *match.Pattern) string {
+	if len(line) <= maxHitBytes {
+		return line
+	}
+	start := runeStart(line, max(pattern.End(line)-maxHitBytes/2, 0))
+	return fmt.Sprintf("%s [part of a long line, from column %d]", line[start:runeStart(line, start+maxHitBytes)], start+1)
+}
+
+func gapNotes(gaps files.Gaps) string {
+	return mention("not searched, as they may hold secrets", gaps.Withheld) + mention("could not be read", gaps.Unreadable)
+}
+
+func unreadable(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("files that could not be read: %d, such as %s", len(names), names[0])
+}

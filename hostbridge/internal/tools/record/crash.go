@@ -1,0 +1,78 @@
+package record
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/tools/files"
+)
+
+// maxInsured bounds what a run keeps ahead of its commands, of the files that git has no copy of.
+const maxInsured = 8 << 20
+
+// announce journals that commands are about to work on the project, so that their changes can be found after a crash.
+// The caller holds the lock.
+func (r *Record) announce(saw runs.Observation) error {
+	w, contents := &r.main.watcher, map[string][]byte{}
+	for _, digest := range w.uninsured {
+		if content, err := r.content(digest); err == nil {
+			contents[digest] = content
+		}
+	}
+	w.uninsured = nil
+	if err := r.keep(contents); err != nil {
+		return err
+	}
+	return r.Journal.Append(runs.Event{Type: runs.EventWatching, Detail: runs.Detail{Saw: &saw}}).Wait()
+}
+
+// recoverWatch finds what has changed since commands began whose end the journal does not have. since holds the events after that.
+func (r *Record) recoverWatch(began runs.Observation, since []runs.Event) error {
+	ctx := context.Background()
+	then, err := r.versionsIn(began.Snapshot)
+	if err == nil {
+		err = r.scan(ctx, r.main, 0)
+	}
+	if err != nil {
+		return err
+	}
+	project, _ := r.main.project() // it has just been scanned
+	for _, event := range since {
+		if change := event.Change; change != nil && change.Tree == "" && (event.Type != runs.EventChanged || r.entries[event.Seq] != nil) {
+			then[change.Path] = change.After
+		}
+	}
+	var changes []*runs.Change
+	now := r.main.watcher.known
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(then)), maps.Keys(now))))) {
+		if _, followed := now[name]; then[name] != now[name].Version && (followed || !project.Ignores(name)) {
+			changes = append(changes, &runs.Change{Path: name, Before: then[name], After: now[name].Version, Found: true, Late: true})
+		}
+	}
+	if err := r.noteFound(ctx, r.main, 0, changes); err != nil || r.Journal == nil {
+		return err
+	}
+	r.Journal.Append(runs.Event{Type: runs.EventWatched})
+	return nil
+}
+
+// replace is [files.Project.Replace] with a draft that the journal names, so that a crash does not leave it for good.
+func (r *Record) replace(in *workspace, project *files.Project, name string, before, after *files.File, around func(finish func() error) error) error {
+	draft := files.DraftOf(name)
+	if err := r.Journal.Append(runs.Event{Type: runs.EventDraft, Detail: runs.Detail{Key: in.tree, Message: draft}}).Wait(); err != nil {
+		return err
+	}
+	return project.Replace(name, draft, before, after, around)
+}
+
+// removeDraft is only for the process that holds the run, since the draft may otherwise be in use.
+func (r *Record) removeDraft(event runs.Event) {
+	if r.Journal == nil {
+		return
+	}
+	if project, err := r.workspace(event.Key).project(); err == nil {
+		project.RemoveDraft(event.Message)
+	}
+}

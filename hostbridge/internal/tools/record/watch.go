@@ -1,0 +1,275 @@
+package record
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/tools/command"
+	"odw-wasm/hostbridge/internal/tools/files"
+	"odw-wasm/hostbridge/internal/tools/git"
+)
+
+const (
+	// clockTick is how coarse a file's time may be. One that changed so lately may change again under the same stamp.
+	clockTick = 20 * time.Millisecond
+	// maxSpooled bounds the contents that git has no copy of, and that are held in case a command changes them.
+	maxSpooled = 1 << 30
+)
+
+// watcher follows every file of a folder that git does not ignore, from the first time that it is asked to.
+type watcher struct {
+	known map[string]watched
+	repo  *git.Repo
+	// running holds the calls whose commands are at work, the oldest first.
+	running []int
+	spooled int64
+	// uninsured holds the spooled digests that a crash would lose.
+	uninsured []string
+	// fresh says that the folder has been scanned since the replay last went live.
+	fresh   bool
+	scanned time.Time
+
+	// base is the first snapshot, changed holds the files that may differ from it, and latest is the last one.
+	base, latest string
+	changed      map[string]bool
+}
+
+type watched struct {
+	runs.Version
+	// stamp is zero if it cannot be trusted.
+	stamp files.Stamp
+}
+
+// snapshot is the version of every file: those of its base, if it has one, with Files laid over them.
+type snapshot struct {
+	Base  string                  `json:"base,omitempty"`
+	Files map[string]runs.Version `json:"files"`
+}
+
+// culprit returns the call that a change is put down to, or zero if no command is at work.
+func (w *watcher) culprit() int {
+	if len(w.running) == 0 {
+		return 0
+	}
+	return w.running[0]
+}
+
+// set notes a file's new version.
+func (w *watcher) set(path string, file *files.File) {
+	if w.known == nil {
+		return
+	}
+	if w.known[path].Version != versionOf(file) && w.base != "" {
+		w.changed[path], w.latest = true, ""
+	}
+	switch {
+	case file == nil:
+		delete(w.known, path)
+	case time.Since(file.Stamp.Changed) < clockTick, file.Stamp.Changed.Nanosecond() == 0 && time.Since(file.Stamp.Changed) < 2*time.Second:
+		w.known[path] = watched{Version: versionOf(file)}
+	default:
+		w.known[path] = watched{versionOf(file), file.Stamp}
+	}
+}
+
+// scan brings the watcher up to date. What has changed is recorded as a call's, unless that is zero. The caller holds the lock.
+func (r *Record) scan(ctx context.Context, in *workspace, call int) error {
+	w := &in.watcher
+	project, err := in.project()
+	if err != nil {
+		return err
+	}
+	stamps, err := project.Scan(ctx)
+	if err != nil {
+		return err
+	}
+	if w.known == nil {
+		w.start(ctx, project, stamps)
+		call = 0
+	}
+	var changes []*runs.Change
+	look := func(name string) {
+		file, err := project.Load(name)
+		if err != nil {
+			return
+		}
+		if _, followed := stamps[name]; file != nil && !followed { // it is ignored now
+			w.set(name, nil)
+			return
+		}
+		if before := w.known[name].Version; before != versionOf(file) {
+			changes = append(changes, &runs.Change{Path: name, Before: before, After: versionOf(file), Found: true, Tree: in.tree})
+		}
+		if file != nil && !file.TooLarge && project.Withheld(name) == nil && (call != 0 || w.spooled < maxSpooled) {
+			if w.spooled += int64(len(file.Content)); w.spooled <= maxInsured {
+				w.uninsured = append(w.uninsured, file.Digest)
+			}
+			_ = r.Spool.Put(file.Digest, file.Content) // without it, undo names the file as one that it cannot restore
+		}
+		w.set(name, file)
+		delete(in.disk, name)
+	}
+	for name := range w.known {
+		if _, ok := stamps[name]; !ok {
+			look(name)
+		}
+	}
+	for name, stamp := range stamps {
+		if w.known[name].stamp != stamp {
+			look(name)
+		}
+	}
+	since := w.scanned
+	if w.fresh, w.scanned = true, time.Now(); call == 0 || len(changes) == 0 {
+		return nil
+	}
+	// An old file that is no longer ignored has not been made.
+	if slices.ContainsFunc(changes, func(c *runs.Change) bool { return path.Base(c.Path) == ".gitignore" }) {
+		changes = slices.DeleteFunc(changes, func(c *runs.Change) bool {
+			return c.Before == none && stamps[c.Path].Changed.Before(since.Add(-clockTick))
+		})
+	}
+	return r.noteFound(ctx, in, call, changes)
+}
+
+// start takes from git's index the digests of the files that it has a true copy of, so that those are never read.
+func (w *watcher) start(ctx context.Context, project *files.Project, stamps map[string]files.Stamp) {
+	w.known, w.changed = make(map[string]watched, len(stamps)), map[string]bool{}
+	var err error
+	if w.repo, err = git.Open(ctx, command.NewRunner(project.Root(), nil).Verbatim()); err != nil {
+		return
+	}
+	blobs, err := w.repo.Unchanged(ctx)
+	for name, blob := range blobs {
+		// The sizes differ where git converts line endings, or has a filter.
+		stamp, ok := stamps[name]
+		if ok && err == nil && blob.Size == stamp.Size && blob.Size <= files.MaxFileBytes && len(blob.ID) == len(files.Digest(nil)) {
+			w.set(name, &files.File{Digest: blob.ID, Mode: stamp.Mode, Stamp: stamp})
+		}
+	}
+}
+
+// noteFound keeps the contents of changes that a scan has found, and journals them.
+func (r *Record) noteFound(ctx context.Context, in *workspace, call int, changes []*runs.Change) error {
+	project, _ := in.project() // it has just been scanned
+	slices.SortFunc(changes, func(a, b *runs.Change) int { return strings.Compare(a.Path, b.Path) })
+	for batch := range slices.Chunk(changes, 256) {
+		contents, events := map[string][]byte{}, make([]runs.Event, len(batch))
+		var inGit []string
+		for i, change := range batch {
+			events[i] = runs.Event{Type: runs.EventChanged, Call: call, Detail: runs.Detail{Change: change}}
+			for _, version := range []runs.Version{change.Before, change.After} {
+				if version == none || project.Withheld(change.Path) != nil {
+					continue
+				} else if content, err := r.content(version.Digest); err == nil {
+					contents[version.Digest] = content
+				} else if in.watcher.repo != nil {
+					inGit = append(inGit, version.Digest)
+				}
+			}
+		}
+		if inGit != nil {
+			maps.Copy(contents, in.watcher.repo.Contents(ctx, inGit))
+		}
+		if err := r.keep(contents); err != nil {
+			return err
+		}
+		r.note(events...)
+	}
+	return nil
+}
+
+// snapshot scans a folder and returns its state. The caller holds the lock.
+func (r *Record) snapshot(ctx context.Context, in *workspace) (saw runs.Observation, err error) {
+	w := &in.watcher
+	if err := r.scan(ctx, in, w.culprit()); err != nil {
+		return saw, err
+	}
+	if w.latest == "" {
+		state, names := snapshot{Base: w.base, Files: map[string]runs.Version{}}, maps.Keys(w.changed)
+		if w.base == "" {
+			names = maps.Keys(w.known)
+		}
+		for name := range names {
+			state.Files[name] = w.known[name].Version
+		}
+		encoded, _ := json.Marshal(state)
+		digest := files.Digest(encoded)
+		if err := r.keep(map[string][]byte{digest: encoded}); err != nil {
+			return saw, err
+		}
+		if w.latest = digest; w.base == "" {
+			w.base = digest
+		}
+	}
+	return runs.Observation{Snapshot: w.latest, At: r.Journal.Seq()}, nil
+}
+
+// versionsIn returns the files of a snapshot. The caller holds the lock.
+func (r *Record) versionsIn(digest string) (map[string]runs.Version, error) {
+	state := r.snapshots[digest]
+	if state == nil {
+		encoded, err := r.content(digest)
+		if err == nil {
+			err = json.Unmarshal(encoded, &state)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if state.Base == "" {
+		r.snapshots[digest] = state
+		return maps.Clone(state.Files), nil
+	}
+	versions, err := r.versionsIn(state.Base)
+	for name, version := range state.Files {
+		if delete(versions, name); version != none && err == nil {
+			versions[name] = version
+		}
+	}
+	return versions, err
+}
+
+// Snapshot returns the state of the whole folder, for a call that may read any of it.
+func (c *Recorder) Snapshot(ctx context.Context) (runs.Observation, error) {
+	if c == nil {
+		return runs.Observation{}, nil
+	}
+	c.record.mu.Lock()
+	defer c.record.mu.Unlock()
+	return c.record.snapshot(ctx, c.in)
+}
+
+// Watch is [Recorder.Snapshot] for a call that may change any of it too. What changes until stop is called is recorded as found.
+func (c *Recorder) Watch(ctx context.Context) (saw runs.Observation, stop func() error, err error) {
+	if c == nil {
+		return saw, func() error { return nil }, nil
+	}
+	r, w := c.record, &c.in.watcher
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if saw, err = r.snapshot(ctx, c.in); err == nil && c.in == r.main && len(w.running) == 0 {
+		err = r.announce(saw)
+	}
+	if err != nil {
+		return saw, nil, err
+	}
+	w.running = append(w.running, c.call)
+	return saw, func() error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		at := slices.Index(w.running, c.call)
+		w.running = slices.Delete(w.running, at, at+1)
+		err := r.scan(context.WithoutCancel(ctx), c.in, c.call)
+		if err == nil && c.in == r.main && len(w.running) == 0 {
+			r.Journal.Append(runs.Event{Type: runs.EventWatched})
+		}
+		return err
+	}, nil
+}

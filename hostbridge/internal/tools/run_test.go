@@ -1,0 +1,60 @@
+package tools_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"odw-wasm/hostbridge/internal/tools"
+	"odw-wasm/hostbridge/internal/tools/command"
+)
+
+func TestACommandsOutcome(t *testing.T) {
+	f := project(t, tree{"a": "out"}, tools.Shell)
+	f.sh("true")
+	result := f.script("run_bash", "cat a; cat; echo err >&2; sleep 300 & exit 3").says("out\nerr\n[exit code 3]")
+	result.gives(command.Outcome{Stdout: "out", Stderr: "err\n", ExitCode: 3, Failed: true}).expect(result.Wrote, "a write")
+	f.script("run_bash", "sleep 300", 1).says("time limit of 1 s", "[exit code 124]")
+	f.script("run_bash", "trap '' TERM; sleep 300; :", 1).says("[exit code 124]")
+	f.script("run_bash", "true", 120_000).fails("at most 3600")
+
+	long := f.script("run_bash", "echo first; head -c 20000000 /dev/zero | tr '\\0' x; echo last; echo why >&2").says("first", "bytes cut", "last\nwhy")
+	value := long.Value.(command.Outcome)
+	long.expect(len(long.Text) < 31_000 && value.Truncated && strings.Contains(value.Stdout, "bytes dropped"), "a cut that shows")
+}
+
+func TestCommandsGetNoKeys(t *testing.T) {
+	for _, name := range []string{"MY_PROVIDER", "OPENAI_API_KEY", "ODW_DAEMON_TOKEN", "SEARCH_TOKEN"} {
+		t.Setenv(name, secret)
+	}
+	t.Setenv("ORDINARY", "kept")
+	f := project(t, tree{"copy": secret}, tools.Shell).with(func(c *tools.Config) {
+		c.SecretVariables, c.Safety.Web.SearchHeaders = []string{"MY_PROVIDER"}, tree{"Authorization": "Bearer ${SEARCH_TOKEN}"}
+	})
+	f.sh("true")
+	f.script("run_bash", `echo "[$MY_PROVIDER$OPENAI_API_KEY$ODW_DAEMON_TOKEN$SEARCH_TOKEN] $ORDINARY $ODW_DEPTH"; cat copy`).says("[] kept 1\n[key withheld]")
+}
+
+func TestTestCommandsMatchExactly(t *testing.T) {
+	f := project(t, nil).with(func(c *tools.Config) { c.Safety.AllowTestCommands = []string{"echo ok"} })
+	f.script("run_bash", "echo ok").says("ok")
+	for _, line := range []string{"echo ok; touch a", "echo ok\ntouch a", "echo ok > a", "echo okay", "echo", "A=1 echo ok", "ECHO OK"} {
+		f.script("run_bash", line).lacks(tools.Shell)
+	}
+}
+
+func TestCancellingEndsACommand(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	f := project(t, nil, tools.Shell).with(func(c *tools.Config) {
+		c.Started = func(pid int) {
+			if pid > 0 && pid != os.Getpid() {
+				cancel()
+			}
+		}
+	})
+	if _, err := f.box.Call(ctx, "run_bash", `{"command":"sleep 300"}`); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}

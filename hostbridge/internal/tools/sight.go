@@ -1,0 +1,86 @@
+package tools
+
+import (
+	"encoding/json"
+	"maps"
+	"strings"
+	"sync"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/tools/files"
+)
+
+// Sight is what one writer, an agent or a script, has seen of the files. No write may replace text that is
+// outside it. It is safe for concurrent use.
+type Sight struct {
+	// Shown, if set, returns all that a model has been sent or has said before its present reply.
+	// A file that it reads then counts only from the next call of [Sight.Look].
+	Shown func() []string
+
+	mu sync.Mutex
+	// seen and coming hold digests by folded name.
+	seen, coming map[string]string
+}
+
+// Note takes in the files that a call has read, or has written knowing all that they hold.
+func (s *Sight) Note(saw *runs.Observation) {
+	if saw == nil || len(saw.Files) == 0 {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.seen == nil {
+		s.seen, s.coming = map[string]string{}, map[string]string{}
+	}
+	for name, digest := range saw.Files {
+		if name = files.Fold(name); s.Shown != nil && saw.Tool != "" {
+			s.coming[name] = digest
+		} else {
+			s.seen[name] = digest
+			delete(s.coming, name)
+		}
+	}
+}
+
+// Look says that the model has been sent the results of its calls so far.
+func (s *Sight) Look() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.Copy(s.seen, s.coming)
+	clear(s.coming)
+}
+
+// version returns the digest of a file as it was last seen: "" if it was not there.
+func (s *Sight) version(name string) (digest string, seen bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	digest, seen = s.seen[files.Fold(name)]
+	return digest, seen
+}
+
+// unseenLine returns the number of the first line that a new text drops and the model was never shown, or zero.
+func (s *Sight) unseenLine(old, text string) int {
+	known, shown := map[string]bool{"": true}, s.Shown()
+	for _, source := range append(shown, text) {
+		for line := range strings.Lines(source) {
+			_, unnumbered, _ := strings.Cut(line, "\t")
+			known[strings.TrimSpace(line)], known[strings.TrimSpace(unnumbered)] = true, true
+		}
+	}
+	all, number := sync.OnceValue(func() string { return strings.Join(shown, "\n") }), 0
+	for line := range strings.Lines(old) {
+		number++
+		if line = strings.TrimSpace(strings.ToValidUTF8(line, "\uFFFD")); !known[line] && !strings.Contains(all(), line) && !strings.Contains(all(), asInJSON(line)) {
+			return number
+		}
+	}
+	return 0
+}
+
+func asInJSON(text string) string {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text)
+	return encoded.String()[1 : encoded.Len()-2]
+}

@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"odw-wasm/hostbridge/internal/agent"
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/tools"
+)
+
+// approvals puts a run's questions to a person, one at a time, and remembers the answers.
+type approvals struct {
+	engine *Engine
+	floor  chan struct{} // held while a question is open
+
+	mu      sync.Mutex
+	settled map[string]bool // by permission, or "" for confirmations
+	lastID  int
+	answers chan runs.Answer // of the open question
+}
+
+func newApprovals(e *Engine) *approvals {
+	a := &approvals{engine: e, floor: make(chan struct{}, 1), settled: map[string]bool{}}
+	for _, permission := range slices.Concat(e.job.Run.Options.Allow, e.job.Config.Safety.Allow) {
+		a.settled[permission] = true
+	}
+	// Ids go on from before a resume, so that a late answer cannot meet a new question.
+	if past := e.job.History; past != nil {
+		for _, event := range past.Other {
+			if event.Type == runs.EventQuestion {
+				a.lastID = event.Index
+			}
+		}
+	}
+	if e.job.Host.Yes || e.job.Run.Options.DryRun {
+		a.settled[""] = true
+	}
+	return a
+}
+
+// allow asks for a permission that a call needs. Without a call, the engine does.
+func (a *approvals) allow(ctx context.Context, c *call, request tools.Request) (bool, error) {
+	question := runs.Question{Permission: string(request.Permission), Action: request.Action, Diff: request.Diff}
+	if !a.engine.job.Host.Sandbox.Permits(question.Permission, false) {
+		return false, nil
+	}
+	if c != nil && c.spec != nil {
+		question.Agent, question.Label = c.number, c.label()
+	}
+	granted, _, err := a.decide(ctx, question)
+	return granted, err
+}
+
+// confirm asks whether to go ahead with something that needs no permission. asked is false if nobody could be.
+func (a *approvals) confirm(question string) (yes, asked bool, err error) {
+	return a.decide(a.engine.ctx, runs.Question{Action: question})
+}
+
+// offer is [approvals.confirm] for a question whose answer says nothing of the next.
+func (a *approvals) offer(question string) (yes bool, err error) {
+	yes, _, err = a.confirm(question)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.settled, "")
+	return yes, err
+}
+
+// allowed lists the permissions of tools that hold for the whole run.
+func (a *approvals) allowed() []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(a.settled)), func(permission string) bool {
+		return !a.settled[permission] || permission == "" || permission == string(agent.Home)
+	})
+}
+
+func (a *approvals) lookUp(permission string) (granted, known bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	granted, known = a.settled[permission]
+	return granted, known
+}
+
+func (a *approvals) decide(ctx context.Context, question runs.Question) (granted, asked bool, err error) {
+	e, permission := a.engine, question.Permission
+	if granted, known := a.lookUp(permission); known {
+		return granted, true, nil
+	}
+	if e.job.Host.Ask == nil && !e.job.Host.Wait {
+		return false, false, nil
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	defer context.AfterFunc(e.gate, func() { stop(context.Cause(e.gate)) })()
+	select {
+	case a.floor <- struct{}{}:
+		defer func() { <-a.floor }()
+	case <-ctx.Done():
+		return false, false, context.Cause(ctx)
+	}
+	if granted, known := a.lookUp(permission); known {
+		return granted, true, nil
+	}
+	answer, err := a.ask(ctx, question)
+	if err != nil {
+		return false, false, err
+	}
+	granted = answer == runs.Once || answer == runs.Always
+	if answer != runs.Once || permission == string(agent.Home) {
+		a.mu.Lock()
+		a.settled[permission] = granted
+		a.mu.Unlock()
+	}
+	if answer == runs.Always && permission != "" {
+		e.progress.update(func(run *runs.Run) { run.Options.Allow = append(slices.Clip(run.Options.Allow), permission) })
+	}
+	return granted, true, nil
+}
+
+// ask opens a question to the host and to other processes, and takes the first answer.
+func (a *approvals) ask(ctx context.Context, question runs.Question) (answer runs.Answer, err error) {
+	e := a.engine
+	answers := make(chan runs.Answer, 1)
+	a.mu.Lock()
+	a.lastID++
+	question.ID = a.lastID
+	a.answers = answers
+	a.mu.Unlock()
+
+	detail := runs.Detail{Index: question.ID, Label: question.Permission, Message: question.Action}
+	if question.Agent != 0 {
+		detail.Calls = []int{question.Agent}
+	}
+	e.progress.update(func(run *runs.Run) { run.Status, run.Question = runs.Waiting, &question })
+	e.progress.save(e.job.Journal, runs.Event{Type: runs.EventQuestion, Detail: detail})
+	defer func() {
+		detail.Code = string(answer)
+		e.progress.update(func(run *runs.Run) { run.Status, run.Question = runs.Running, nil })
+		e.progress.save(e.job.Journal, runs.Event{Type: runs.EventAnswer, Detail: detail})
+	}()
+
+	if ask := e.job.Host.Ask; ask != nil {
+		var asking sync.WaitGroup
+		defer asking.Wait()
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		asking.Go(func() {
+			if answer, err := ask(ctx, question); err == nil {
+				a.answer(question.ID, answer)
+			} else if ctx.Err() == nil {
+				a.answer(question.ID, runs.No)
+			}
+		})
+	}
+	select {
+	case answer = <-answers:
+		return answer, nil
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
+}
+
+// answer settles a question, if it is the one that is open.
+func (a *approvals) answer(id int, answer runs.Answer) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if id == a.lastID {
+		select {
+		case a.answers <- answer:
+		default:
+		}
+	}
+}

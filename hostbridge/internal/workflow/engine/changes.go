@@ -1,0 +1,180 @@
+package engine
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"odw-wasm/hostbridge/internal/agent"
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/sys/text"
+	"odw-wasm/hostbridge/internal/tools"
+	"odw-wasm/hostbridge/internal/tools/command"
+	"odw-wasm/hostbridge/internal/tools/record"
+	"odw-wasm/hostbridge/internal/workflow/script"
+)
+
+// The calls behind a script's global `changes`. Their first argument is a list of agents or paths, or null for all.
+const (
+	changesPrefix = "changes."
+	changesList   = "changes.list"
+	changesMerge  = "changes.merge"
+	changesUndo   = "changes.undo"
+	changesTest   = "changes.test" // in an agent's worktree; the rest of its arguments are run_bash's
+)
+
+// changes says whether one of the script's own calls may change anything.
+func changes(c *call) bool {
+	return c.Kind == script.KindTool && (c.Text == changesMerge || c.Text == changesUndo || !tools.ReadOnly(c.Text, c.Options))
+}
+
+// changesPlan is what a call on `changes` comes to, at one place in the journal.
+type changesPlan struct {
+	list     []runs.ChangedFile
+	transfer record.Transfer
+	agents   []int
+	saw      runs.Observation
+}
+
+func (e *Engine) planChanges(c *call, replay record.Replay, at int64) (plan changesPlan, err error) {
+	var names []string
+	if arguments := positional(c.Options); len(arguments) > 0 {
+		_ = json.Unmarshal(arguments[0], &names) // the guest encoded a list, or null
+	}
+	plan.saw = runs.Observation{Tool: c.Text, At: at}
+	if c.Text == changesUndo {
+		project, err := e.place(nil, e.job.Run.Dir, true).Tools.Project()
+		for i := 0; i < len(names) && err == nil; i++ {
+			names[i], err = project.Relative(names[i])
+		}
+		if err != nil {
+			return plan, err
+		}
+		if plan.transfer = replay.Merge(at, nil); names == nil || len(names) > 0 {
+			plan.transfer = replay.Undo(at, names)
+		}
+	} else if plan.agents, err = isolatedAgents(c, names); err != nil {
+		return plan, err
+	} else {
+		plan.transfer = replay.Merge(at, plan.agents)
+	}
+	basis := []any{plan.transfer.Digest()}
+	switch paths := plan.transfer.Paths(); {
+	case c.Text == changesList:
+		plan.list = replay.List(at, plan.agents)
+		basis = []any{plan.list}
+	case c.Text == changesTest:
+		if len(plan.agents) != 1 {
+			return plan, errors.New("it takes one agent, and several have that label")
+		}
+		basis = []any{e.treeName(plan.agents[0])}
+	case len(paths) > 0:
+		view := replay.View(at, paths...)
+		for _, path := range paths {
+			basis = append(basis, view.Digest(path))
+		}
+	}
+	encoded, _ := json.Marshal(basis)
+	plan.saw.Digest = tools.Digest(string(encoded))
+	return plan, nil
+}
+
+// isolatedAgents returns the numbers of the isolated agents that have some labels or numbers, or for nil of all.
+func isolatedAgents(c *call, names []string) (numbers []int, err error) {
+	for _, name := range names {
+		before := len(numbers)
+		for _, other := range c.isolated {
+			if name == other.Label || name == strconv.Itoa(other.number) {
+				numbers = append(numbers, other.number)
+			}
+		}
+		if len(numbers) == before {
+			return nil, fmt.Errorf("no isolated agent with the label or number %q has answered", name)
+		}
+	}
+	if names == nil {
+		for _, other := range c.isolated {
+			numbers = append(numbers, other.number)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(numbers))), nil
+}
+
+func (e *Engine) treeName(agent int) string {
+	if tree := e.record.TreeOf(agent); tree != nil {
+		return tree.Name
+	}
+	return ""
+}
+
+// compareChanges checks that a call on `changes` would come to the same.
+func (d *driver) compareChanges(c *call, saw *runs.Observation) difference {
+	plan, err := d.planChanges(c, c.replay, saw.At)
+	if err == nil && plan.saw.Digest == saw.Digest {
+		return difference{}
+	}
+	if paths := plan.transfer.Paths(); len(paths) > 0 {
+		return difference{files: paths}
+	}
+	return difference{files: []string{"the run's own changes"}}
+}
+
+// callChanges does a call on `changes`.
+func (e *Engine) callChanges(c *call, place agent.Place) (tools.Result, error) {
+	plan, err := e.planChanges(c, e.record.Now(), e.job.Journal.Seq())
+	switch {
+	case err != nil:
+		return tools.Result{Failed: true, Text: err.Error()}, nil
+	case c.Text == changesList:
+		return tools.Result{Value: plan.list, Saw: &plan.saw}, nil
+	case c.Text == changesTest:
+		return e.testInTree(c, plan, place)
+	}
+	if paths := plan.transfer.Paths(); len(paths) > 0 {
+		verb := map[string]string{changesMerge: "merge its agents' changes to ", changesUndo: "undo its changes to "}[c.Text]
+		request := tools.Request{Permission: tools.Write, Action: verb + text.Some(paths)}
+		if !place.Tools.Granted(tools.Write) {
+			request.Diff = command.NewRunner("", e.job.SecretVariables).Redact(plan.transfer.Patch())
+		}
+		if allowed, err := place.Tools.Allow(e.ctx, request); err != nil {
+			return tools.Result{}, err
+		} else if !allowed {
+			return request.Refusal(), nil
+		}
+	}
+	outcome := plan.transfer.Do(c.number)
+	return tools.Result{Value: outcome, Saw: &plan.saw, Wrote: len(outcome.Changed) > 0}, nil
+}
+
+// testInTree runs a command in an isolated agent's worktree. An agent that changed nothing has none, and the project stands for it.
+func (e *Engine) testInTree(c *call, plan changesPlan, place agent.Place) (tools.Result, error) {
+	inTree := e.hasTree(&call{number: plan.agents[0]})
+	if inTree {
+		place = e.place(c, e.record.TreeOf(plan.agents[0]).Dir, place.Tools.Rehearse)
+		place.Tools.Recorder = nil
+	} else if len(plan.transfer.Paths()) > 0 {
+		return tools.Result{Failed: true, Text: "the agent's worktree has been deleted"}, nil
+	}
+	result, err := tools.New(place.Tools).CallPositional(e.ctx, "run_bash", positional(c.Options)[1:])
+	if result.Lasting = false; inTree && !result.Failed {
+		result.Saw = &plan.saw
+	}
+	return result, err
+}
+
+// rehearseChanges answers a call on `changes` for the planner, whose made-up agents change nothing.
+func rehearseChanges(name string) tools.Result {
+	switch name {
+	case changesList:
+		return tools.Result{Value: []runs.ChangedFile{}}
+	case changesTest:
+		return tools.Result{Value: command.Outcome{}}
+	}
+	return tools.Result{Value: runs.Merged{Changed: []string{}, Left: []runs.Left{}}}
+}
+
+// isChanges says whether a tool's name is that of a call on `changes`.
+func isChanges(name string) bool { return strings.HasPrefix(name, changesPrefix) }

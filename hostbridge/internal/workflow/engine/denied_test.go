@@ -1,0 +1,32 @@
+package engine_test
+
+import (
+	"strings"
+	"testing"
+
+	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/test/hosttest"
+)
+
+func TestAFileThatTheHostDeniesIsWithheldInAWorktreeToo(t *testing.T) {
+	r := newRig(t, using("read_file", `{"path":"private/plan.txt"}`), "git")
+	r.Write("private/plan.txt", "the plan")
+	r.commitAll()
+	svc := &service.Service{Home: r.Home, Module: hosttest.Module()}
+	db, err := svc.Store()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	var host service.Host
+	host.Denied = func(name string) bool { return name == "private/plan.txt" }
+	for _, options := range []string{`{}`, `{ isolation: "worktree" }`} {
+		started, err := svc.Start(t.Context(), service.Request{Script: meta + `return agent("a", ` + options + `)`, Dir: r.Project}, host)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result := string(started.Run(t.Context()).Result); !strings.Contains(result, "is withheld") {
+			t.Errorf("with %s, the agent got %s", options, result)
+		}
+	}
+}

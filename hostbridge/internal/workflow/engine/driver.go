@@ -1,0 +1,375 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/sys/text"
+	"odw-wasm/hostbridge/internal/workflow/script"
+)
+
+const (
+	// maxQueuedBytes bounds the text of the calls that wait at one time.
+	maxQueuedBytes = 1 << 30
+	// maxIdleTimers is how many timers may fire in a row with no other call in sight.
+	maxIdleTimers = 10_000
+)
+
+// driver is the script's side of a run. Only the goroutine that runs the script touches it.
+type driver struct {
+	*Engine
+	vm     *script.VM
+	world  script.World
+	log    scriptLog
+	keys   keys
+	rounds rounds
+
+	// A call that has been issued is in recorded, by the place of its result in the journal, or else in fresh.
+	// From fresh it moves to live, by its number; a timer first waits in timers, by when it is due.
+	recorded, timers queue[*call]
+	fresh            []*call
+	live             map[int]*call
+	// armed holds the ids of the timers that the script still waits for.
+	armed map[int]bool
+
+	// outdated is what the replay has found changed, and isolated holds the isolated agents that have answered.
+	outdated outdated
+	isolated []*call
+	// lastLasting is the place in the journal of the last effect that is outside the record.
+	lastLasting int64
+	format1     format1
+	// reused holds the agents that were answered from the journal and are not yet noted in it.
+	reused                  []int
+	queuedBytes, idleTimers int
+	// issued counts the agents of each stage, and admitted those that have started or were reused.
+	issued   map[int]int
+	admitted atomic.Int64
+	// launched counts agents, reused ones too, until the run is confirmed.
+	launched int
+	// overLimit says that an agent was held back by the ceiling on agents.
+	overLimit bool
+	// raced says that the script has taken the first of several answers, and so may leave agents behind on purpose.
+	raced bool
+}
+
+// drive runs the script until it ends or the gate shuts, and returns its result.
+func (e *Engine) drive() (result string, err error) {
+	d := &driver{Engine: e, keys: keys{}, rounds: rounds{}, live: map[int]*call{}, armed: map[int]bool{}, issued: map[int]int{}}
+	d.world.Now = e.job.Run.CreatedAt
+	if history := e.job.History; history != nil {
+		d.log.recall(history.Other)
+		if err := d.recall(history); err != nil {
+			return "", err
+		}
+	}
+	if d.vm, err = script.NewVM(e.gate, d, script.MaxBusy); err != nil {
+		return "", cmp.Or(context.Cause(e.gate), err)
+	}
+	defer d.vm.Close()
+	defer d.noteReused()
+	defer d.noteOutdated()
+
+	e.replaying = e.job.History != nil
+	input := e.input()
+	if plan := e.job.Plan; plan != nil && plan.ID == e.job.Run.ID {
+		d.world.Tokens, d.world.CostUSD = plan.Usage.Tokens(), plan.Usage.Dollars()
+		input.Tokens, input.CostUSD = d.world.Tokens, d.world.CostUSD
+	}
+	d.vm.Start(e.job.Script, input)
+	for !d.vm.Done() {
+		if e.gate.Err() != nil {
+			return "", context.Cause(e.gate)
+		}
+		if err := d.step(); err != nil {
+			return "", err
+		}
+	}
+	if result, err = d.vm.Result(); err == nil && d.overLimit {
+		d.pauseAtLimit()
+	} else if err == nil {
+		d.noteDropped()
+	}
+	return result, err
+}
+
+// noteDropped counts the work that a script which has returned did not wait for as lost.
+func (d *driver) noteDropped() {
+	dropped := 0
+	for _, c := range slices.AppendSeq(d.fresh, maps.Values(d.live)) {
+		if c.Kind == script.KindAgent && !d.raced || c.Kind == script.KindTool && changes(c) {
+			dropped++
+		}
+	}
+	if dropped > 0 {
+		d.progress.lose(fmt.Sprintf("calls that were dropped because the script returned without waiting for them: %d; an `await` may be missing", dropped))
+	}
+}
+
+func (e *Engine) input() script.Input {
+	run := e.job.Run
+	return script.Input{Format1: e.job.History != nil && e.job.History.Format1, Args: e.job.Args, Seed: run.Seed, Now: run.CreatedAt, TotalTokens: run.Options.MaxTokens, Limits: run.Limits, Concurrency: e.agents.width}
+}
+
+// step gives the idle script the earliest recorded result or, only if there is none, a live one.
+func (d *driver) step() error {
+	if d.recorded.Len() > 0 {
+		return d.replay(d.recorded.pop())
+	}
+	d.noteReused()
+	if len(d.fresh) > 0 {
+		return d.launch()
+	}
+	if event, ok := d.inbox.take(); ok {
+		c := d.live[event.Call]
+		if c == nil {
+			return nil // an agent of the planner
+		}
+		if delete(d.live, event.Call); event.Type == heldBack {
+			d.overLimit = true
+			return nil
+		}
+		result := script.Result{Text: event.Body, IsJSON: event.IsJSON}
+		if event.Code != "" {
+			result = script.Result{Text: event.Message, Code: event.Code}
+		}
+		d.record.Forget()
+		d.deliver(c, result, event.At)
+		return nil
+	}
+	return d.wait()
+}
+
+// replay answers a finished call from the journal if it stands, and otherwise leaves it to run again.
+func (d *driver) replay(c *call) error {
+	if err := d.examine(c); err != nil {
+		return err
+	} else if c.review.again {
+		d.fresh = append(d.fresh, c)
+		return nil
+	}
+	c.usage = c.past.Usage
+	d.progress.reuse(c)
+	if c.Kind == script.KindAgent {
+		d.reused = append(d.reused, c.number)
+		d.launched++
+		d.admitted.Add(1)
+	} else if len(c.past.Steps) > 0 {
+		d.sight.Note(c.past.Steps[0].Saw)
+	}
+	result := script.Result{Text: c.past.Result, IsJSON: c.past.IsJSON}
+	if c.past.Status == runs.CallFailed {
+		result = script.Result{Text: c.past.Error, Code: codeToolFailed}
+	}
+	d.deliver(c, result, c.past.EndedAt)
+	c.past.Result = ""
+	return nil
+}
+
+func (d *driver) deliver(c *call, result script.Result, at int64) {
+	d.queuedBytes -= len(c.Text) + len(c.Options)
+	if c.Kind == script.KindTimer {
+		if !d.armed[c.ID] {
+			return
+		}
+		delete(d.armed, c.ID)
+	}
+	if c.Kind == script.KindAgent && c.spec.isolated && result.Code == "" {
+		d.isolated = append(d.isolated, c)
+	}
+	if c.Kind == script.KindPlan {
+		c.usage = planUsage(result.Text)
+	}
+	if c.Kind == script.KindAgent && d.job.Run.Options.DryRun {
+		d.rehearsed(c)
+	}
+	d.world.Now = max(d.world.Now, at, c.notBefore)
+	d.world.Tokens += c.usage.Tokens()
+	d.world.CostUSD += c.usage.Dollars()
+	d.vm.Deliver(c.ID, result, d.world)
+}
+
+func (d *driver) noteReused() {
+	if len(d.reused) > 0 {
+		d.job.Journal.Append(runs.Event{Type: runs.EventAgentCached, Detail: runs.Detail{Calls: d.reused}})
+		d.reused = nil
+	}
+}
+
+// launch starts the calls that the journal cannot answer.
+func (d *driver) launch() error {
+	now := time.Now().UnixMilli()
+	fresh := d.fresh
+	d.fresh = nil
+	if err := d.confirmSize(fresh); err != nil {
+		return err
+	}
+	for _, c := range fresh {
+		if c.past == nil {
+			d.outdated.noteNew(c)
+		} else if c.review == nil {
+			if err := d.examine(c); err != nil {
+				return err
+			}
+		}
+	}
+	d.record.Align()
+	for _, c := range fresh {
+		switch c.Kind {
+		case script.KindTimer:
+			d.timers.push(now+delay(c), c)
+			continue
+		case script.KindAgent:
+			if d.job.Run.Options.DryRun {
+				d.admit(c) // one at a time, so that every rehearsal sees its answers in the same order
+			} else {
+				d.agents.add(c.Stage, func() { d.admit(c) })
+			}
+		case script.KindPlan:
+			d.steps.add(c.Stage, func() { d.runReplan(c) })
+		default:
+			d.steps.add(c.Stage, func() { d.runTool(c) })
+		}
+		d.live[c.number], d.idleTimers = c, 0
+	}
+	return nil
+}
+
+// confirmSize asks, once, before the calls that make a run large.
+func (d *driver) confirmSize(fresh []*call) error {
+	if d.job.Host.ConfirmAbove == 0 || d.confirmed {
+		return nil
+	}
+	before := d.launched
+	for _, c := range fresh {
+		if c.Kind == script.KindAgent {
+			d.launched++
+		}
+	}
+	if d.launched == before || d.launched <= d.job.Host.ConfirmAbove {
+		return nil
+	}
+	d.confirmed = true
+	question := fmt.Sprintf("Run %s (%d agents or more; %s)?", text.Line(d.Snapshot().Name, 60), d.launched, d.job.Run.Limits.Budget())
+	yes, _, err := d.approvals.confirm(question)
+	if err == nil && !yes {
+		d.Pause(fmt.Sprintf("a run of %d agents or more needs the user's yes, and did not get it", d.launched))
+		return context.Cause(d.gate)
+	}
+	return err
+}
+
+// wait blocks until a result is stored, a timer is due or the gate shuts.
+func (d *driver) wait() error {
+	for d.timers.Len() > 0 && !d.armed[d.timers.first().item.ID] {
+		d.timers.pop()
+	}
+	idle := len(d.live) == 0
+	var due <-chan time.Time
+	switch {
+	case idle && d.overLimit:
+		d.pauseAtLimit()
+	case idle && d.timers.Len() == 0:
+		d.vm.ReportUnhandled()
+		return &script.Error{File: d.job.Script.File, Message: "the script waits for a promise that can never settle"}
+	case d.timers.Len() == 0:
+	case !d.job.Run.Options.DryRun:
+		due = time.After(time.Until(time.UnixMilli(d.timers.first().rank)))
+	case idle: // a rehearsal does not sit out a timer
+		due = time.After(0)
+	}
+	select {
+	case <-d.inbox.ready:
+	case <-d.gate.Done():
+	case <-due:
+		if idle {
+			d.idleTimers++
+		}
+		if d.idleTimers > maxIdleTimers {
+			return &script.Error{File: d.job.Script.File, Message: fmt.Sprintf("the script waited for %d timers and nothing else; it may be in an endless loop", maxIdleTimers)}
+		}
+		c := d.timers.pop()
+		d.live[c.number] = c
+		d.job.Journal.Append(
+			runs.Event{Type: runs.EventStepStart, Call: c.number, Detail: runs.Detail{Key: c.key, Label: "setTimeout " + c.Text}},
+			runs.Event{Type: runs.EventStepComplete, Call: c.number})
+	}
+	return nil
+}
+
+func (d *driver) pauseAtLimit() {
+	d.progress.update(func(run *runs.Run) { run.Needs.MaxAgents = 2 * max(run.Agents.Total, run.Limits.MaxAgents) })
+	d.Pause(fmt.Sprintf("the run has reached its limit of %d agents; raise --max-agents", d.job.Run.Limits.MaxAgents))
+}
+
+func delay(timer *call) int64 {
+	milliseconds, _ := strconv.ParseInt(timer.Text, 10, 64)
+	return milliseconds
+}
+
+// Issue implements [script.Host].
+func (d *driver) Issue(issued script.Call) error {
+	c := &call{Call: issued}
+	identity := c.Options
+	switch c.Kind {
+	case script.KindAgent:
+		d.progress.issue(c)
+		// Those of its stage that came before it would use up the ceiling, so it is not even kept.
+		if d.issued[c.Stage]++; d.issued[c.Stage] > d.job.Run.Limits.MaxAgents {
+			d.overLimit = true
+			return nil
+		}
+		c.spec = d.specs.get(c.Options)
+		identity, c.Options = c.spec.identity, ""
+		c.round = d.rounds.next(c)
+	case script.KindTimer:
+		d.armed[c.ID], c.notBefore = true, d.world.Now+delay(c)
+	}
+	if d.queuedBytes += len(c.Text) + len(c.Options); d.queuedBytes > maxQueuedBytes {
+		return errors.New("the prompts that are waiting to run come to more than the limit of 1 GB; issue them in batches")
+	}
+	c.key = d.keys.next(c.Kind, identity, c.Text)
+	d.number(c)
+	if c.isolated = d.isolated; c.past != nil {
+		c.replay = d.record.Expect(c.number, runs.Changes(c.past.Steps))
+		delete(d.outdated.unreached, c.number)
+	}
+	if c.finished() {
+		d.recorded.push(c.past.Seq, c)
+	} else {
+		d.fresh = append(d.fresh, c)
+	}
+	return nil
+}
+
+// admit runs an agent whose turn has come, unless it is over the ceiling. Such a one never gets an answer.
+func (d *driver) admit(c *call) {
+	count, limit := d.admitted.Add(1), int64(d.job.Run.Limits.MaxAgents)
+	if count > limit {
+		d.inbox.post([]runs.Event{{Type: heldBack, Call: c.number}})
+		return
+	}
+	d.alert("limit on agents", float64(count)/float64(limit))
+	d.runAgent(c)
+}
+
+// ChunkText implements [script.Host].
+func (e *Engine) ChunkText(digest string) (string, error) { return e.spool.Text(digest) }
+
+// Withdraw implements [script.Host].
+func (d *driver) Withdraw(id int) { delete(d.armed, id) }
+
+// Workflow finds what workflow() names, for a script and for its rehearsal.
+func (e *Engine) Workflow(reference string, isPath bool) (*script.Script, error) {
+	if isPath {
+		return e.job.Library.AtPath(reference, e.job.Run.File)
+	}
+	return e.job.Library.Workflow(reference)
+}

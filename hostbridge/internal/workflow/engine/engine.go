@@ -1,0 +1,269 @@
+// Package engine drives one run: it answers a script's calls from the journal or
+// from live agents, in an order that a resume reproduces.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/agent"
+	"odw-wasm/hostbridge/internal/agent/backend"
+	"odw-wasm/hostbridge/internal/agent/budget"
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/store"
+	"odw-wasm/hostbridge/internal/sys/spool"
+	"odw-wasm/hostbridge/internal/tools"
+	"odw-wasm/hostbridge/internal/tools/git"
+	"odw-wasm/hostbridge/internal/tools/record"
+	"odw-wasm/hostbridge/internal/workflow/library"
+	"odw-wasm/hostbridge/internal/workflow/planner"
+	"odw-wasm/hostbridge/internal/workflow/script"
+	"odw-wasm/wasm"
+)
+
+// pulse is how often a run saves its progress and looks for requests from other processes.
+const pulse = 100 * time.Millisecond
+
+// Job is a run that this process holds, and all that it needs.
+type Job struct {
+	Run     *runs.Run
+	Journal *store.Journal
+	Store   *store.Store
+	// History is nil unless the run is being resumed.
+	History *runs.History
+	Script  *script.Script
+	// Plan is set if the run began with a task. While Script has no source, it holds only that task.
+	Plan *planner.Plan
+	// Args is JSON, or empty for none.
+	Args    string
+	Library library.Library
+	Module  *wasm.Client
+	// Models is nil in a rehearsal.
+	Models *agent.Models
+	// Prices stands in for Models in a rehearsal, only to price its forecast.
+	Prices *agent.Models
+	Config abi.Config
+	// SecretVariables are kept from the environment of commands.
+	SecretVariables []string
+	// Notes are shown as the run begins.
+	Notes []string
+	Host  Host
+}
+
+// Host is the program that a run reports to. Its zero value refuses every question.
+type Host struct {
+	// Events is given each batch of events once it is stored, in order. The run waits for it.
+	Events func([]runs.Event)
+	// Ask puts a question to a person. Its context ends if the answer comes from elsewhere first.
+	Ask func(context.Context, runs.Question) (runs.Answer, error)
+	// Wait leaves a question open for `odw-wasm approve` when there is no Ask.
+	Wait bool
+	// Yes answers confirmations. It never grants a permission.
+	Yes bool
+	// Watched says that a person is there to be asked before a run that is forecast to be costly.
+	Watched bool
+	// AgentCap, if set, is the most agents that a run may be offered.
+	AgentCap int
+	// ConfirmAbove, if set, confirms any run that is seen to need more agents than this, and no smaller one.
+	ConfirmAbove int
+	// Sandbox, if not nil, bounds what the run's permissions allow.
+	Sandbox *agent.Sandbox
+	// Withheld are permissions, and Denied says which of the project's files, that the host's own rules keep from our tools.
+	Withheld []string
+	Denied   func(name string) bool
+	// Hidden names some file or pattern that those rules keep from being read, or gives "".
+	Hidden func() string
+	// Profile holds a Codex chat's rules on files. Denied must cover those on reading.
+	Profile *backend.CodexProfile
+}
+
+// Engine is one run in progress.
+type Engine struct {
+	job Job
+	// ctx ends to abort what is in flight. gate ends no later, to let nothing new begin.
+	ctx, gate       context.Context
+	abort, shutGate context.CancelCauseFunc
+
+	crew      *agent.Crew
+	specs     specs
+	progress  *progress
+	approvals *approvals
+	// agents and steps each run a limited number of calls at once.
+	agents, steps lane
+	inbox         inbox
+	// spool holds the text that readChunks() has read and the contents that the record may need, and tracked the files in git's index.
+	spool   spool.Spool
+	tracked git.Tracked
+	// record holds the run's changes. changed says that the run's list of them is behind, and mayChange that there can be any.
+	record    *record.Record
+	changed   atomic.Bool
+	mayChange bool
+	// sight is what the script itself has seen of the files.
+	sight tools.Sight
+	// past holds the journal's calls by key, and lastNumber is the highest number that a call has.
+	past       map[string]*runs.Call
+	lastNumber atomic.Int64
+	// replaying says that the script of a resumed run has begun.
+	replaying bool
+	// confirmed says that a person has agreed to the run.
+	confirmed bool
+	// broad says that the project holds the user's whole home.
+	broad bool
+
+	mu     sync.Mutex
+	ending *ending
+}
+
+// ending is how a run ends.
+type ending struct {
+	status runs.Status
+	reason string
+}
+
+func (e *ending) Error() string { return e.reason }
+
+// New prepares a job. Call [Engine.Run] once.
+func New(job Job) *Engine {
+	e := &Engine{job: job, progress: newProgress(job.Run, job.Script), inbox: inbox{ready: make(chan struct{}, 1)}}
+	e.ctx, e.abort = context.WithCancelCause(context.Background())
+	e.gate, e.shutGate = context.WithCancelCause(e.ctx)
+	e.agents.width = cmp.Or(job.Run.Options.Concurrency, job.Config.Daemon.MaxConcurrency)
+	e.steps.width = e.agents.width
+	e.approvals = newApprovals(e)
+	e.specs = e.newSpecs(e.warn)
+	e.spool.Dir = string(job.Library.Home)
+	e.broad = HoldsHome(job.Run.Dir)
+	job.Journal.Committed = e.committed
+	e.openRecord()
+	e.begin()
+	return e
+}
+
+// Snapshot returns the run as it stands.
+func (e *Engine) Snapshot() *runs.Run { return e.progress.snapshot() }
+
+// Pause lets the requests in flight finish and be recorded, then ends the run as paused.
+func (e *Engine) Pause(reason string) { e.shutGate(e.decide(runs.Paused, reason)) }
+
+// Abort ends the run at once, in the given status.
+func (e *Engine) Abort(status runs.Status, reason string) { e.abort(e.decide(status, reason)) }
+
+// decide keeps the first reason to end. Only a pause gives way, to something graver.
+func (e *Engine) decide(status runs.Status, reason string) *ending {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.ending == nil || e.ending.status == runs.Paused && status != runs.Paused && status != runs.Completed {
+		e.ending = &ending{status, reason}
+	}
+	return e.ending
+}
+
+// Run runs the job to its end and lets go of it. Nothing of the run goes on afterwards.
+// The end of ctx leaves the run interrupted.
+func (e *Engine) Run(ctx context.Context) *runs.Run {
+	defer context.AfterFunc(ctx, func() { e.Abort(runs.Interrupted, context.Cause(ctx).Error()) })()
+	var watcher sync.WaitGroup
+	watcher.Go(e.watch)
+
+	result, err := e.perform()
+	if err != nil && !errors.As(err, new(*ending)) {
+		e.Abort(runs.Failed, err.Error())
+		if thrown, ok := errors.AsType[*script.Error](err); ok && thrown.BadArgs {
+			e.progress.update(func(run *runs.Run) { run.BadArgs = true })
+		}
+	}
+	if e.gate.Err() == nil {
+		e.Abort(runs.Completed, "")
+	}
+	e.steps.wait() // first, since a step that plans starts agents
+	e.agents.wait()
+	e.abort(nil)
+	watcher.Wait()
+	defer e.spool.Close()
+	return e.finish(result)
+}
+
+// committed passes on what the journal has stored.
+func (e *Engine) committed(events []runs.Event, err error) {
+	if err != nil {
+		e.Abort(runs.Failed, err.Error())
+		return
+	}
+	e.inbox.post(events)
+	if e.job.Host.Events != nil && len(events) > 0 {
+		e.job.Host.Events(events)
+	}
+}
+
+// watch obeys other processes and saves the run's progress for them.
+func (e *Engine) watch() {
+	ticker := time.NewTicker(pulse)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-e.ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		// A request that cannot be read now is read at the next pulse.
+		requests, _ := e.job.Journal.Receive()
+		for _, request := range requests {
+			switch request.Action {
+			case store.ActionPause:
+				e.Pause("paused by the user")
+			case store.ActionStop:
+				e.Abort(runs.Cancelled, "stopped by the user")
+			default:
+				e.approvals.answer(request.Question, runs.Answer(request.Action))
+			}
+		}
+		e.listChanges()
+		e.progress.save(e.job.Journal)
+	}
+}
+
+// say adds an event that has only a message.
+func (e *Engine) say(kind, message string) {
+	e.job.Journal.Append(runs.Event{Type: kind, Detail: runs.Detail{Message: message}})
+}
+
+// warn tells the user something once, now and in the run's summary.
+func (e *Engine) warn(message string) {
+	if e.progress.note(message) {
+		e.say(runs.EventWarning, message)
+	}
+}
+
+// waitFor shows and logs what the run waits for because of a model, or with "" that it no longer does.
+func (e *Engine) waitFor(model, what string) {
+	e.progress.waitFor(model, what)
+	if what != "" {
+		e.say(runs.EventWarning, "waiting for "+what)
+	}
+}
+
+// alert says, once for each kind of ceiling, that most of it is used.
+func (e *Engine) alert(ceiling string, used float64) {
+	if percent := e.job.Config.Budget.AlertAtPercent; percent > 0 && used*100 >= float64(percent) && e.progress.first("alert "+ceiling) {
+		e.say(runs.EventAlert, fmt.Sprintf("%d%% of the %s is used", percent, ceiling))
+	}
+}
+
+func (e *Engine) newCrew(past *runs.History) *agent.Crew {
+	crew := &agent.Crew{
+		Module: e.job.Module, Models: e.job.Models, Attempts: e.job.Config.Daemon.RetryAttempts, Gate: e.gate, Warn: e.warn,
+		Ledger: budget.NewLedger(e.ceilings(), past.Spent, past.Uncertain), Caps: agent.NewCaps(past.ReplyCaps),
+		Outages: &agent.Outages{
+			Timeout: time.Duration(e.job.Config.Daemon.OutageTimeout) * time.Second, Waiting: e.waitFor,
+			Back: func(model string) { e.say(runs.EventLog, model+" is back") },
+		},
+	}
+	crew.Chosen.Store(new(e.job.Run.Options.Limits))
+	return crew
+}

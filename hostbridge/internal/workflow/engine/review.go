@@ -1,0 +1,198 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/sys/text"
+)
+
+// review is how much of a recorded call stands, now that the project may have changed.
+type review struct {
+	// again says that a finished call must run again.
+	again bool
+	// from, if set, is the first step to do again. Its changes, and those after it, are taken back.
+	from *runs.Step
+	// changed names the files that an unfinished agent must be told of, since it cannot be taken back to before them.
+	changed []string
+	// newTree says that an isolated agent starts over, from the project as it is now.
+	newTree bool
+}
+
+// examine checks a recorded call's steps in order, and lets their changes stand as far as their observations hold.
+func (d *driver) examine(c *call) error {
+	c.review = &review{}
+	steps, isolated := c.past.Steps, c.spec != nil && c.spec.isolated
+	if len(steps) == 0 {
+		return nil
+	}
+	// What the user has undone stays undone, so the call is not given the chance to do it again.
+	if lost := d.lostChanges(c); len(lost) > 0 {
+		d.progress.lose(fmt.Sprintf("what %s did to %s has since been undone or changed, and stays so", c.name(), text.Some(lost)))
+		c.review.changed = lost
+		c.replay.Reach(runs.Changes(steps))
+		return nil
+	}
+	first, found, err := d.firstOutdated(c)
+	if err != nil {
+		return err
+	}
+	if isolated && !c.finished() && !d.hasTree(c) {
+		first, found = 0, difference{}
+	} else if first == len(steps) {
+		return nil
+	}
+	if isolated {
+		first = 0
+	}
+	again := !found.lasting && !slices.ContainsFunc(steps[first:], func(step runs.Step) bool { return step.Lasting })
+	switch {
+	case again:
+	case c.finished():
+		if again, err = d.confirmRepeat(c, found.files); err != nil {
+			return err
+		}
+	case !c.past.IsAgent, isolated && !d.hasTree(c), steps[first].Index < 0: // there is nothing to go on from
+		again = true
+	case found.read:
+		d.progress.lose(fmt.Sprintf("%s had read %s, which changed afterwards; it was told so, but not started over, since it has run commands", c.name(), text.Some(found.files)))
+	}
+	if !again {
+		c.review.changed = found.files
+		if failed := c.replay.Reach(runs.Changes(steps)); len(failed) > 0 {
+			d.progress.lose(fmt.Sprintf("what %s did to %s could not be put back", c.name(), text.Some(failed)))
+		}
+		return nil
+	}
+	c.replay.Drop(runs.Changes(steps[first:]))
+	c.review = &review{again: true, from: &steps[first], newTree: isolated}
+	d.outdated.note(c, found.files)
+	return nil
+}
+
+// firstOutdated returns the index of the first step that does not hold, or the number of steps. Those before it are reached.
+func (d *driver) firstOutdated(c *call) (int, difference, error) {
+	for i, step := range c.past.Steps {
+		// Nobody has been told the outcome of a step that was cut short.
+		if !step.Done && !step.Lasting {
+			return i, difference{}, nil
+		}
+		found, err := d.compare(c, step)
+		if err == nil && found.files == nil {
+			found.files = c.replay.Reach(step.Changes)
+		}
+		if err != nil || found.files != nil {
+			return i, found, err
+		}
+	}
+	return len(c.past.Steps), difference{}, nil
+}
+
+// lostChanges names the files in which the call's changes are no longer on disk, through someone else's doing.
+func (d *driver) lostChanges(c *call) (names []string) {
+	for _, step := range c.past.Steps {
+		if step.Done {
+			// What a test left behind is no part of the result.
+			names = slices.Concat(names, c.replay.Lost(step.Changes, step.Lasting), d.format1.lost[step.Seq])
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// confirmRepeat asks before an outdated call is run again whose effects the record cannot take back.
+func (d *driver) confirmRepeat(c *call, files []string) (bool, error) {
+	what := fmt.Sprintf("%s is outdated, since %s changed after it ran", c.name(), text.Some(files))
+	again, _, err := d.approvals.confirm(what + ". Its effects cannot be taken back. Run it again?")
+	if err == nil && !again {
+		d.progress.lose(what + "; its effects cannot be taken back, so its earlier result stands; resume with --yes to run it again")
+	}
+	return again, err
+}
+
+// name is how a summary mentions a call.
+func (c *call) name() string {
+	label := c.label()
+	if c.past != nil {
+		label = c.past.Label
+	}
+	return fmt.Sprintf("%s %d (%s)", c.Kind, c.number, text.Line(label, 48))
+}
+
+// outdated gathers, for the summary, what a resume has found changed.
+type outdated struct {
+	files, calls []string
+	// unreached holds the finished calls that the script has not made again, by number.
+	unreached map[int]*runs.Call
+	// replacing holds the label and name of each new agent since the first change was found.
+	replacing [][2]string
+}
+
+func (o *outdated) note(c *call, files []string) {
+	if files != nil {
+		o.files, o.calls = append(o.files, files...), append(o.calls, c.name())
+	}
+}
+
+func (o *outdated) noteNew(c *call) {
+	if o.files != nil && c.spec != nil {
+		o.replacing = append(o.replacing, [2]string{c.label(), c.name()})
+	}
+}
+
+// recall prepares to replay a history.
+func (d *driver) recall(history *runs.History) error {
+	d.outdated.unreached = map[int]*runs.Call{}
+	for _, past := range history.Calls {
+		if past.Status == runs.CallCompleted {
+			d.outdated.unreached[past.Number] = past
+		}
+		for _, step := range past.Steps {
+			if step.Lasting {
+				d.lastLasting = max(d.lastLasting, step.Seq)
+			}
+		}
+	}
+	return d.deriveFormat1(history)
+}
+
+// noteOutdated names the files that changed, and the calls that therefore ran again.
+func (d *driver) noteOutdated() {
+	o := &d.outdated
+	if d.vm.Done() {
+		d.noteFormat1Leftovers()
+	}
+	if o.files == nil {
+		return
+	}
+	// An agent whose prompt holds the new text is a new call, in the place of one that is no longer made.
+	replaced := map[string]bool{}
+	for _, past := range o.unreached {
+		replaced[past.Label] = true
+	}
+	for _, agent := range o.replacing {
+		if replaced[agent[0]] {
+			o.calls = append(o.calls, agent[1])
+		}
+	}
+	files := slices.Compact(slices.Sorted(slices.Values(o.files)))
+	d.warn(fmt.Sprintf("changed since the run read them: %s; so these ran again: %s", text.Some(files), text.Some(o.calls)))
+}
+
+// finishReplay settles the changes that a resumed script did not come to, and says what became of them.
+func (e *Engine) finishReplay(ended bool) {
+	left := e.record.Finish(ended)
+	switch {
+	case len(left.TakenBack) == 0:
+	case ended:
+		e.warn("the script no longer makes its earlier changes to " + text.Some(left.TakenBack) + ", so they were taken back")
+	default:
+		e.warn("the run's earlier changes to " + text.Some(left.TakenBack) + " are taken back until it makes them again")
+	}
+	if len(left.Stuck) > 0 {
+		e.progress.lose("the script no longer makes its earlier changes to " + text.Some(left.Stuck) + ", but they could not be taken back")
+	}
+	if len(left.Presumed) > 0 {
+		e.progress.lose("the script no longer runs the commands that seem to have changed " + text.Some(left.Presumed) + "; those changes are still there")
+	}
+}

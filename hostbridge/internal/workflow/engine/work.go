@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	"odw-wasm/hostbridge/internal/agent"
+	"odw-wasm/hostbridge/internal/agent/backend"
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/store"
+	"odw-wasm/hostbridge/internal/sys/text"
+	"odw-wasm/hostbridge/internal/tools"
+	"odw-wasm/hostbridge/internal/workflow/script"
+)
+
+// runAgent does one live agent call and journals how it ended.
+func (e *Engine) runAgent(c *call) runs.Event {
+	if e.gate.Err() != nil {
+		return runs.Event{Type: runs.EventAgentHalted}
+	}
+	label := c.label()
+	start := &runs.Event{Type: runs.EventAgentStart, Call: c.number, Detail: runs.Detail{Key: c.key, Label: label, Phase: c.Phase}, Body: c.Text}
+	task := agent.Task{Spec: c.spec.Spec, Prompt: c.Text, Label: label, Seed: crc32.ChecksumIEEE([]byte(c.key)), Round: c.round, Place: e.place(c, e.job.Run.Dir, e.job.Run.Options.DryRun)}
+	// The start shares a row with the first request, which most agents have only one of.
+	task.Record = func(event runs.Event) *store.Commit {
+		event.Call = c.number
+		if event.Spent != nil {
+			c.usage = c.usage.Plus(*event.Spent)
+			e.progress.spend(c, *event.Spent)
+			e.alert("budget", e.crew.Ledger.Used())
+		}
+		if first := start; first != nil {
+			start, first.Index = nil, task.Earlier.Len()
+			if event.Type == "" {
+				return e.job.Journal.Append(*first)
+			} else if event.Type != runs.EventRequest {
+				return e.job.Journal.Append(*first, event)
+			}
+			first.Model, first.Held = event.Model, event.Held
+			event = *first
+		}
+		return e.job.Journal.Append(event)
+	}
+
+	e.progress.start(c)
+	outcome, err := e.attempt(c, &task)
+	end := runs.Event{Detail: runs.Detail{Label: label, Spent: outcome.Spent, Wrote: outcome.Wrote, Refused: outcome.Refused, Note: outcome.Note}}
+	if failure, ok := errors.AsType[*agent.Failure](err); ok {
+		end.Type, end.Code, end.Message = runs.EventAgentFailed, failure.Code, failure.Message
+	} else if err != nil {
+		end.Type = runs.EventAgentHalted
+		e.stopFor(err)
+	} else {
+		end.Type, end.Body, end.IsJSON, end.Message = runs.EventAgentComplete, outcome.Text, outcome.IsJSON, outcome.Shortfall
+	}
+	e.progress.end(c, end)
+	if end.Type != runs.EventAgentHalted || start == nil {
+		task.Record(end)
+	}
+	return end
+}
+
+// attempt runs the agent, from where an earlier attempt left off and in its own worktree if it asks for one.
+func (e *Engine) attempt(c *call, task *agent.Task) (outcome agent.Outcome, err error) {
+	if c.spec.err != nil {
+		return outcome, c.spec.err
+	}
+	if err := e.checkBackends(c.spec.Model); err != nil {
+		return outcome, err
+	}
+	if past := c.past; past != nil {
+		c.usage = past.Usage
+		if review := cmp.Or(c.review, &review{}); !c.finished() || review.again {
+			events, err := e.job.Store.EventsAt(e.job.Run, past.Seqs)
+			if err != nil {
+				return outcome, err
+			}
+			task.Earlier = agent.Recover(events, review.from, review.changed)
+		}
+	}
+	if c.spec.isolated && !e.job.Run.Options.DryRun {
+		return e.runIsolated(c, task)
+	}
+	return e.crew.Run(e.ctx, *task)
+}
+
+// checkBackends pauses the run before an agent could reach another program, which would read what the host's rules hide.
+func (e *Engine) checkBackends(model string) error {
+	if e.job.Host.Hidden == nil || e.job.Models == nil {
+		return nil
+	}
+	names := []string{model}
+	if e.job.Config.Models.Fallback != "" {
+		names = append(names, "fallback")
+	}
+	for _, name := range names {
+		route, _ := e.job.Models.Route(e.gate, name) // the agent reports a failure
+		for _, target := range route.Targets {
+			if backend.IsAgent(target.Adapter) && e.job.Host.Hidden() != "" {
+				return &agent.Pause{Reason: fmt.Sprintf("OpenCode's rules keep this run from reading %s, and %s is a program that cannot be held to them; "+
+					"resume it in OpenCode, or on a provider's API alone", e.job.Host.Hidden(), target.Slug)}
+			}
+		}
+	}
+	return nil
+}
+
+// stopFor ends the run over an error that is not one call's own.
+func (e *Engine) stopFor(err error) {
+	if pause, ok := errors.AsType[*agent.Pause](err); ok {
+		e.Pause(pause.Reason)
+	} else if e.gate.Err() == nil {
+		e.Abort(runs.Failed, err.Error())
+	}
+}
+
+const codeToolFailed = "tool_failed"
+
+// runTool does one of the script's own tool calls.
+func (e *Engine) runTool(c *call) {
+	if e.gate.Err() != nil {
+		return
+	}
+	place := e.place(c, e.job.Run.Dir, e.job.Run.Options.DryRun)
+	place.Tools.Sight = &e.sight
+	label, lasting := c.Text+" "+text.Line(c.Options, 80), c.Label != script.LabelTest && place.Tools.Lasting(c.Text, c.Options)
+	started := e.job.Journal.Append(runs.Event{Type: runs.EventStepStart, Call: c.number, Detail: runs.Detail{Key: c.key, Label: label, Lasting: lasting}, Body: c.Options})
+	if lasting && c.past != nil && c.past.Status == runs.CallHalted {
+		e.warn("the script's own call " + label + " never finished, so it runs again")
+	}
+	if changes(c) && started.Wait() != nil {
+		return
+	}
+	result, admitted, err := place.Admit(e.ctx)
+	if admitted && isChanges(c.Text) {
+		result, err = e.callChanges(c, place)
+	} else if admitted {
+		result, err = tools.New(place.Tools).CallPositional(e.ctx, c.Text, positional(c.Options))
+	}
+	if err != nil {
+		e.stopFor(err)
+		return
+	}
+	end := runs.Event{Type: runs.EventStepComplete, Call: c.number, Detail: runs.Detail{IsJSON: true}, Body: result.Body(true)}
+	if result.Failed {
+		end = runs.Event{Type: runs.EventStepFailed, Call: c.number, Detail: runs.Detail{Code: codeToolFailed, Message: c.Text + ": " + result.Text}}
+	}
+	if result.Refused != "" {
+		end.Code, end.Refused = agent.CodeNotAllowed, []string{string(result.Refused)}
+		e.progress.refuse(end.Refused)
+	}
+	if end.Note = result.Warning; end.Note != "" {
+		e.warn(end.Note)
+	}
+	if result.Shortfall != "" {
+		end.Message = result.Shortfall
+		e.progress.fallShort(c, label, end.Message)
+	}
+	end.Wrote, end.Lasting, end.Saw, end.Label = result.Wrote, result.Lasting && lasting, result.Saw, label
+	e.job.Journal.Append(end)
+}

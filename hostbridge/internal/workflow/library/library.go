@@ -1,0 +1,75 @@
+// Package library finds saved workflows and agent types: the project's first, then the user's, then ours.
+package library
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"odw-wasm/hostbridge/internal/sys/home"
+)
+
+// Where something was found.
+const (
+	ScopeProject  = "project"
+	ScopePersonal = "personal"
+	ScopeBuiltIn  = "built-in"
+)
+
+// Library is what is saved for one project and one user.
+type Library struct {
+	Project string
+	Home    home.Dir
+	// Reads, if set, says whether a script may be loaded from a real path.
+	Reads func(path string) bool
+}
+
+type folder struct {
+	path, scope string
+	// confine is the top of the repository for a project's folder, and "" for the user's own.
+	confine string
+}
+
+// folders lists where things of a kind may be, nearest first.
+func (l Library) folders(kind string) (folders []folder) {
+	personal := []folder{{path: l.Home.Path(kind), scope: ScopePersonal}}
+	if user, err := os.UserHomeDir(); err == nil {
+		claude := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(user, ".claude"))
+		personal = append(personal, folder{path: filepath.Join(claude, kind), scope: ScopePersonal})
+	}
+	dirs := upToRepository(l.Project)
+	for _, dir := range dirs {
+		for _, owner := range []string{".odw", ".claude"} {
+			in := folder{filepath.Join(dir, owner, kind), ScopeProject, dirs[len(dirs)-1]}
+			if slices.ContainsFunc(personal, func(own folder) bool { return own.path == in.path }) {
+				in.confine = "" // the home folder is the project, or its repository
+			}
+			folders = append(folders, in)
+		}
+	}
+	return append(folders, personal...)
+}
+
+// upToRepository lists a folder and its parents up to the top of its repository. Outside one, it is alone.
+func upToRepository(start string) []string {
+	var dirs []string
+	for dir := start; ; dir = filepath.Dir(dir) {
+		dirs = append(dirs, dir)
+		if isRepository(dir) {
+			return dirs
+		}
+		if dir == filepath.Dir(dir) {
+			return dirs[:1]
+		}
+	}
+}
+
+// isRepository passes over an empty .git, as git does. Sandboxes leave those behind, even in /tmp.
+func isRepository(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, ".git"))
+	if err == nil && info.IsDir() {
+		_, err = os.Lstat(filepath.Join(dir, ".git", "HEAD"))
+	}
+	return err == nil
+}

@@ -1,0 +1,189 @@
+package library
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"odw-wasm/hostbridge/internal/sys/paths"
+	"odw-wasm/hostbridge/internal/workflow/script"
+)
+
+//go:embed builtin/*.workflow.js
+var builtIn embed.FS
+
+// BuiltInPrefix before a name means the built-in workflow, whatever else is saved under that name.
+const BuiltInPrefix = "built-in:"
+
+// Workflow is a saved script.
+type Workflow struct {
+	// Meta.Name is the name to run it by: the one in its meta, or its file's where that is missing or taken.
+	script.Meta
+	Scope string `json:"scope"`
+	File  string `json:"file"`
+	// Error says why it cannot be run.
+	Error string `json:"error,omitempty"`
+}
+
+// saved is a workflow's file, not yet read.
+type saved struct {
+	file, scope string
+}
+
+// Stem returns a script's file name less its folder and endings.
+func Stem(file string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), ".workflow")
+}
+
+// IsScript says whether a file's name is a script's.
+func IsScript(file string) bool {
+	return slices.Contains([]string{".js", ".mjs", ".cjs"}, strings.ToLower(filepath.Ext(file)))
+}
+
+func (s saved) load() (*script.Script, error) {
+	if s.scope != ScopeBuiltIn {
+		// An error quotes the script, and a cloned project's link could lead to a key or a terminal.
+		if target, err := filepath.EvalSymlinks(s.file); err == nil && s.scope == ScopeProject && !IsScript(target) {
+			return nil, fmt.Errorf("%s is a link to something that is no script", s.file)
+		}
+		return script.Load(s.file)
+	}
+	source, err := builtIn.ReadFile("builtin/" + s.file)
+	if err != nil {
+		return nil, err
+	}
+	return script.Parse(s.file, string(source))
+}
+
+// shelves lists the saved files of each folder, nearest folder first.
+func (l Library) shelves() (shelves [][]saved) {
+	add := func(entries []fs.DirEntry, in folder) {
+		var shelf []saved
+		for _, entry := range entries {
+			if IsScript(entry.Name()) && !entry.IsDir() {
+				shelf = append(shelf, saved{filepath.Join(in.path, entry.Name()), in.scope})
+			}
+		}
+		shelves = append(shelves, shelf)
+	}
+	for _, in := range l.folders("workflows") {
+		entries, _ := os.ReadDir(in.path)
+		add(entries, in)
+	}
+	entries, _ := builtIn.ReadDir("builtin")
+	add(entries, folder{scope: ScopeBuiltIn})
+	return shelves
+}
+
+// Workflows lists the saved workflows, each under a name that [Library.Workflow] gives it for.
+// One whose names are both taken by nearer ones is left out.
+func (l Library) Workflows() []Workflow {
+	list, owners := []Workflow{}, map[string]string{}
+	claim := func(name string, file saved) bool {
+		if owners[name] == "" {
+			owners[name] = file.file
+		}
+		return name != "" && owners[name] == file.file
+	}
+	for _, shelf := range l.shelves() {
+		for _, file := range shelf {
+			claim(Stem(file.file), file)
+		}
+		for _, file := range shelf {
+			workflow := Workflow{Scope: file.scope, File: file.file}
+			if loaded, err := file.load(); err != nil {
+				workflow.Error = err.Error()
+			} else {
+				workflow.Meta = loaded.Meta
+			}
+			if !claim(workflow.Name, file) {
+				workflow.Name = Stem(file.file)
+			}
+			isListed := func(other Workflow) bool { return other.File == file.file } // ~/.claude may be the project's too
+			if claim(workflow.Name, file) && !slices.ContainsFunc(list, isListed) {
+				list = append(list, workflow)
+			}
+		}
+	}
+	return list
+}
+
+// Workflow returns the nearest saved workflow whose file or meta has the name. A plugin's prefix is passed over.
+func (l Library) Workflow(name string) (*script.Script, error) {
+	bare := withoutPlugin(name)
+	shelves := l.shelves()
+	if strings.HasPrefix(name, BuiltInPrefix) {
+		shelves = shelves[len(shelves)-1:]
+	}
+	for _, shelf := range shelves {
+		if i := slices.IndexFunc(shelf, func(file saved) bool { return Stem(file.file) == bare }); i >= 0 {
+			return shelf[i].load()
+		}
+		for _, file := range shelf {
+			if loaded, err := file.load(); err == nil && (loaded.Meta.Name == name || loaded.Meta.Name == bare) {
+				return loaded, nil
+			}
+		}
+	}
+	var names []string
+	var broken string
+	for _, workflow := range l.Workflows() {
+		if names = append(names, workflow.Name); workflow.Error != "" {
+			broken += "\nIt may be this one, which cannot be read: " + workflow.Error
+		}
+	}
+	return nil, fmt.Errorf("there is no workflow named %q; the saved ones are: %s%s", name, strings.Join(names, ", "), broken)
+}
+
+// Open returns what a user named: a file, or else a saved workflow.
+func (l Library) Open(reference string) (*script.Script, error) {
+	if info, err := os.Stat(reference); err == nil && !info.IsDir() || IsPath(reference) {
+		loaded, err := script.Load(reference)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("there is no file %s", reference)
+		}
+		return loaded, err
+	}
+	return l.Workflow(reference)
+}
+
+// IsPath says that a reference can only be a file, and not a saved workflow's name.
+func IsPath(reference string) bool {
+	return IsScript(reference) || strings.ContainsAny(reference, `/\`)
+}
+
+// AtPath returns the script that a running one names by path. It must lie in
+// the project, among the saved workflows, or under the caller's own file's folder.
+func (l Library) AtPath(path, caller string) (*script.Script, error) {
+	roots := []string{l.Project}
+	if filepath.IsAbs(caller) {
+		roots = append(roots, filepath.Dir(caller))
+	}
+	candidates := []string{path}
+	if !filepath.IsAbs(path) {
+		candidates = nil
+		for _, root := range roots {
+			candidates = append(candidates, filepath.Join(root, path))
+		}
+	}
+	for _, in := range l.folders("workflows") {
+		roots = append(roots, in.path)
+	}
+	for _, candidate := range candidates {
+		target, err := filepath.EvalSymlinks(candidate)
+		if err == nil && IsScript(target) && slices.ContainsFunc(roots, func(root string) bool { return paths.Holds(root, target) }) {
+			if l.Reads != nil && !l.Reads(target) {
+				return nil, fmt.Errorf("%s is withheld by the rules of the program that started this run", path)
+			}
+			return script.Load(candidate)
+		}
+	}
+	return nil, fmt.Errorf("there is no script %s in the project or beside the workflow that calls it", path)
+}
+
+func withoutPlugin(name string) string { return name[strings.LastIndex(name, ":")+1:] }

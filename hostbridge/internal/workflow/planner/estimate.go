@@ -1,0 +1,220 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/agent"
+	"odw-wasm/hostbridge/internal/agent/budget"
+	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/tools"
+	"odw-wasm/hostbridge/internal/workflow/script"
+)
+
+// What one agent is taken to use, in tokens. At the least it answers at once. At the most it
+// first takes some turns with its tools, and its answer is read again by a later agent.
+const (
+	shortAnswer = 150
+	longAnswer  = 1500
+	toolTurns   = 4
+	toolResult  = 2000
+)
+
+// Range is a quantity that is not yet known exactly.
+type Range[N int64 | float64] struct {
+	Low  N `json:"low"`
+	High N `json:"high"`
+}
+
+func (r Range[N]) union(other Range[N]) Range[N] {
+	return Range[N]{min(r.Low, other.Low), max(r.High, other.High)}
+}
+
+// Estimate is what a script is expected to take.
+type Estimate struct {
+	Phases []Phase      `json:"phases"`
+	Agents Range[int64] `json:"agents"`
+	Tokens Range[int64] `json:"tokens"`
+	// CostUSD is nil if a model has no known price.
+	CostUSD *Range[float64] `json:"costUSD"`
+	// OpenEnded says that it may take more: it replans, or its rehearsal did not get to the end.
+	OpenEnded bool `json:"openEnded"`
+	// Permissions are those that it plainly needs. MayAsk says that some agents have every tool.
+	Permissions []string `json:"permissions"`
+	MayAsk      bool     `json:"mayAsk"`
+}
+
+// Phase is a step of a script, with its number of agents.
+type Phase struct {
+	Title  string       `json:"title"`
+	Agents Range[int64] `json:"agents"`
+}
+
+// tally is what one rehearsal took.
+type tally struct {
+	titles      []string
+	phases      map[string]int64
+	agents      int64
+	tokens      Range[int64]
+	dollars     Range[float64]
+	permissions []string
+	// usual is what the agents are expected to use, and unpricedTokens the part of it that has no price.
+	usual                       runs.Amount
+	unpricedTokens              int64
+	unpriced, mayAsk, openEnded bool
+}
+
+func (t *tally) count(call script.Call, spec agent.Spec, price *abi.Price) {
+	if t.phases == nil {
+		t.phases = map[string]int64{}
+	}
+	if t.phases[call.Phase]++; t.phases[call.Phase] == 1 {
+		t.titles = append(t.titles, call.Phase)
+	}
+	t.agents++
+
+	input := budget.EstimateInput(&provider.Request{System: spec.System, Tools: spec.Tools, Output: spec.Schema}) + budget.Estimate(call.Text)
+	low := provider.Usage{Input: input * 6 / 10, Output: min(shortAnswer, int64(spec.MaxTokens))} // the ledger's estimate errs high
+	high := provider.Usage{Input: input, Output: min(longAnswer, int64(spec.MaxTokens))}
+	if len(spec.Tools) > 0 {
+		high.Input += toolTurns*input + toolResult*toolTurns*(toolTurns+1)/2
+	}
+	high.Input += high.Output
+	usual := usualAmount(low.Input, spec, price)
+	if t.usual = t.usual.Plus(usual); price == nil {
+		t.unpricedTokens += usual.Tokens
+	}
+	t.tokens.Low, t.tokens.High = t.tokens.Low+low.Input+low.Output, t.tokens.High+high.Input+high.Output
+	if t.unpriced = t.unpriced || price == nil; price != nil {
+		t.dollars.Low, t.dollars.High = t.dollars.Low+low.Cost(*price), t.dollars.High+high.Cost(*price)
+	}
+
+	if all, _ := tools.Select(nil); len(spec.Tools) == len(all) && !gjson.Get(call.Options, "tools").Exists() {
+		t.mayAsk = true
+		return
+	}
+	for _, tool := range spec.Tools {
+		t.need(tool.Name, "")
+	}
+}
+
+// need notes the permission for a tool, if it takes one with these arguments.
+func (t *tally) need(tool, arguments string) {
+	var permission tools.Permission
+	switch {
+	case tool == "write_file" || tool == "edit_file" || tool == "changes.merge" || tool == "changes.undo":
+		permission = tools.Write
+	case tool == "run_bash" || tool == "changes.test":
+		permission = tools.Shell
+	case strings.HasPrefix(tool, "web_"):
+		permission = tools.Web
+	case !tools.ReadOnly(tool, arguments):
+		permission = tools.Git
+	}
+	if permission != "" && !slices.Contains(t.permissions, string(permission)) {
+		t.permissions = append(t.permissions, string(permission))
+	}
+}
+
+// check makes a plan of a script, or returns its [fault].
+func (p *Planner) check(ctx context.Context, tier Tier, source string) (*Plan, error) {
+	s, err := script.Parse("script", source)
+	if err != nil {
+		return nil, fault(err.Error())
+	}
+	if len(s.Warnings) > 0 {
+		return nil, fault(strings.Join(s.Warnings, "\n"))
+	}
+	first, err := p.rehearse(ctx, s, temper{})
+	if err != nil {
+		return nil, err
+	}
+	tallies := []tally{first.tally}
+	// Other answers take other paths. What goes wrong there may be the answers' doing, so it is not held against the script.
+	for _, how := range []temper{{bent: true, yes: true}, {bent: true, length: longList, yes: true}, {bent: true, length: longList}} {
+		if !first.guessed {
+			break
+		}
+		other, err := p.rehearse(ctx, s, how)
+		if err == nil {
+			tallies = append(tallies, other.tally)
+			tallies[len(tallies)-1].openEnded = other.openEnded && other.stopped == ""
+		} else if !errors.As(err, new(fault)) {
+			return nil, err
+		}
+	}
+	plan := &Plan{Task: p.task, Name: s.Meta.Name, Tier: tier, Script: s.Source, Estimate: combine(tallies)}
+	if tier == Written && plan.Estimate.Agents.High == 0 && !plan.Estimate.OpenEnded {
+		return nil, fault("the script starts no agent; check its globs against the project's files")
+	}
+	if first.stopped != "" {
+		plan.Notes = append(plan.Notes, "made-up answers took the rehearsal only as far as "+first.stopped)
+	}
+	plan.Notes = append(plan.Notes, p.cautions(plan.Estimate)...)
+	return plan, nil
+}
+
+// combine returns the range that covers every rehearsal.
+func combine(tallies []tally) Estimate {
+	first := tallies[0]
+	e := Estimate{Phases: []Phase{}, Permissions: []string{}, Agents: Range[int64]{first.agents, first.agents}, Tokens: first.tokens}
+	dollars, unpriced := first.dollars, false
+	for _, t := range tallies {
+		e.Agents, e.Tokens, dollars = e.Agents.union(Range[int64]{t.agents, t.agents}), e.Tokens.union(t.tokens), dollars.union(t.dollars)
+		e.OpenEnded, e.MayAsk, unpriced = e.OpenEnded || t.openEnded, e.MayAsk || t.mayAsk, unpriced || t.unpriced
+		e.Permissions = append(e.Permissions, t.permissions...)
+		for i, title := range t.titles {
+			if !slices.ContainsFunc(e.Phases, func(phase Phase) bool { return phase.Title == title }) {
+				e.Phases = slices.Insert(e.Phases, min(i, len(e.Phases)), Phase{title, Range[int64]{Low: math.MaxInt64}})
+			}
+		}
+	}
+	for i, phase := range e.Phases {
+		for _, t := range tallies {
+			e.Phases[i].Agents = e.Phases[i].Agents.union(Range[int64]{t.phases[phase.Title], t.phases[phase.Title]})
+		}
+	}
+	slices.Sort(e.Permissions)
+	e.Permissions, e.Tokens = slices.Compact(e.Permissions), Range[int64]{roughly(e.Tokens.Low), roughly(e.Tokens.High)}
+	if !unpriced {
+		e.CostUSD = &dollars
+	}
+	return e
+}
+
+// roughly rounds to two digits, which is more than an estimate knows.
+func roughly(count int64) int64 {
+	unit := int64(1)
+	for count/unit >= 100 {
+		unit *= 10
+	}
+	return (count + unit/2) / unit * unit
+}
+
+// cautions says where the run's terms may stop the script.
+func (p *Planner) cautions(e Estimate) (notes []string) {
+	over := func(high, limit float64, flag string) {
+		if limit > 0 && high > limit {
+			notes = append(notes, fmt.Sprintf("it may reach its %s limit, and then pauses until that is raised", flag))
+		}
+	}
+	over(float64(e.Agents.High), float64(p.Limits.MaxAgents), "--max-agents")
+	over(float64(e.Tokens.High), float64(p.Limits.MaxTokens), "--max-tokens")
+	if e.CostUSD == nil {
+		over(float64(e.Tokens.High), float64(p.Limits.MaxUnpricedTokens), "--max-tokens")
+	}
+	over(cmp.Or(e.CostUSD, &Range[float64]{}).High, p.Limits.MaxCostUSD, "--max-cost")
+	if lacking := slices.DeleteFunc(slices.Clone(e.Permissions), func(name string) bool { return slices.Contains(p.Allowed, name) }); len(lacking) > 0 {
+		notes = append(notes, "it needs --allow "+strings.Join(lacking, ",")+", or a yes when it asks")
+	}
+	return notes
+}

@@ -1,0 +1,91 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/agent"
+	"odw-wasm/hostbridge/internal/agent/budget"
+	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/tools"
+	"odw-wasm/hostbridge/internal/workflow/script"
+)
+
+// What a forecast takes to be usual.
+const (
+	// An agent that works alone lists this many things. In a fan-out, one agent in oneIn lists one thing.
+	usualList = 5
+	oneIn     = 6
+	// A loop that digs until it finds nothing runs dry at this stage.
+	usualDepth = 8
+	// An agent answers in so many tokens, and every other one that has tools first uses them once.
+	usualAnswer = 300
+	// headroom is how much more than the forecast is offered as a ceiling.
+	headroom = 2
+)
+
+// Forecast rehearses a script on usual answers. A script that fails on them, or outlasts the patience, gives an open-ended forecast.
+func (p *Planner) Forecast(ctx context.Context, s *script.Script, patience time.Duration) (*runs.Forecast, error) {
+	limits, unbounded := p.Limits, *p
+	unbounded.Limits.MaxAgents, unbounded.Input.Limits.MaxAgents = maxCalls, maxCalls
+	unbounded.answers, unbounded.reads = answers{module: p.Module}, map[string]tools.Result{}
+	limited, stop := context.WithTimeout(ctx, patience)
+	defer stop()
+	r, err := unbounded.rehearse(limited, s, temper{bent: true, yes: true, usual: true})
+	if r == nil || ctx.Err() != nil || err != nil && limited.Err() == nil && !errors.As(err, new(fault)) {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	f := &runs.Forecast{Agents: int(r.agents), Tokens: roughly(r.usual.Tokens), OpenEnded: r.openEnded || !r.returned}
+	if !r.unpriced {
+		f.CostUSD = &r.usual.Dollars
+	}
+	if f.Agents > limits.MaxAgents {
+		f.Needs.MaxAgents = int(roundUp(headroom * float64(f.Agents)))
+	}
+	passes := func(amount, limit float64) bool { return limit > 0 && amount > limit }
+	if passes(float64(r.usual.Tokens), float64(limits.MaxTokens)) || passes(float64(r.unpricedTokens), float64(limits.MaxUnpricedTokens)) {
+		f.Needs.MaxTokens = int64(roundUp(headroom * float64(r.usual.Tokens)))
+	}
+	if passes(r.usual.Dollars, limits.MaxCostUSD) {
+		f.Needs.MaxCostUSD = roundUp(headroom * r.usual.Dollars)
+	}
+	return f, nil
+}
+
+// roundUp gives the next figure that has at most two digits beside its zeros.
+func roundUp(figure float64) float64 {
+	exponent := math.Floor(math.Log10(figure)) - 1
+	if exponent < 0 {
+		scale := math.Pow(10, -max(exponent, -2))
+		return math.Ceil(figure*scale) / scale
+	}
+	unit := math.Pow(10, exponent)
+	return math.Ceil(figure/unit) * unit
+}
+
+// usualLength is the length of the lists in the nth answer, from 1, to one schema.
+func usualLength(nth, stage int) int {
+	switch {
+	case stage >= usualDepth:
+		return 0
+	case nth == 1:
+		return usualList
+	case nth%oneIn == 0:
+		return 1
+	}
+	return 0
+}
+
+// usualAmount is what one agent is expected to use, given the tokens of its first request.
+func usualAmount(input int64, spec agent.Spec, price *abi.Price) runs.Amount {
+	used := provider.Usage{Input: input, Output: min(usualAnswer, int64(spec.MaxTokens))}
+	if len(spec.Tools) > 0 {
+		used.Input, used.CacheRead = input+(input+toolResult)/2, input/2
+	}
+	return budget.Priced(used, price).Amount()
+}

@@ -1,0 +1,44 @@
+package planner_test
+
+import (
+	"context"
+	"testing"
+
+	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/agent"
+	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/internal/workflow/planner"
+	"odw-wasm/hostbridge/test/hosttest"
+)
+
+// author is an editor's own model, which writes one script.
+type author struct{}
+
+func (author) Complete(context.Context, abi.Target, *provider.Request, func(provider.Delta)) (*provider.Reply, error) {
+	message := provider.Message{Role: provider.RoleAssistant, Parts: []provider.Part{{Kind: provider.PartText, Text: perFile}}}
+	return &provider.Reply{Message: message, Usage: provider.Usage{Input: 700, Output: 70}}, nil
+}
+
+func TestAPlanMadeOnALentModelOutlivesItsProcess(t *testing.T) {
+	u := planning(t)
+	svc := &service.Service{Home: u.Home, Module: hosttest.Module()}
+	db, err := svc.Store()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	request, host := service.Request{Prompt: "look", Dir: u.Project}, service.Host{Lent: &agent.Lent{Name: "Editor", Model: author{}, Always: true}}
+	plan, err := svc.Plan(t.Context(), request, host)
+	if err != nil || plan.Script != perFile || plan.Tier != planner.Written || plan.Estimate.Agents.High != 2 || plan.Usage.Tokens() != 770 {
+		t.Fatalf("%+v, %v", plan, err)
+	}
+	u.wantAsked(0)
+	u.odw("status", plan.ID).want("usage.inputTokens", 700)
+	u.odw("run", "--plan", plan.ID).says(0).want("result.#", 2)
+
+	request.Options.MaxTokens = 50
+	if _, err := svc.Plan(t.Context(), request, host); err == nil || !holds(err.Error(), "paused", "--max-tokens") {
+		t.Errorf("over its budget, planning gave %v", err)
+	}
+}

@@ -1,0 +1,128 @@
+// Package script reads workflow scripts and runs them in a QuickJS sandbox that has no I/O.
+package script
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"modernc.org/quickjs"
+
+	"odw-wasm/hostbridge/internal/sys/text"
+)
+
+// MaxBytes is the size of the largest script.
+const MaxBytes = 1 << 20
+
+// Script is a workflow that has been checked, and not yet run.
+type Script struct {
+	// File is how errors name the script.
+	File   string
+	Source string
+	Meta   Meta
+	// Warnings are faults that do not stop a run.
+	Warnings []string
+	// Advice is for the author: what may cost work on a resume after an edit.
+	Advice []string
+	// Models holds the models that agent calls name in plain text, and "" if any call may use the default.
+	Models []string
+
+	// body is Source as the body of a function, line for line.
+	body string
+	// isExecute says that it has ODW-JS's form.
+	isExecute bool
+}
+
+// Error is a fault at a place in a script.
+type Error struct {
+	File    string
+	Line    int // zero if unknown
+	Message string
+	// BadArgs says that the script refused its args, so the fault is the caller's and has no place.
+	BadArgs bool
+}
+
+func (e *Error) Error() string {
+	if e.BadArgs {
+		return e.Message
+	}
+	if e.Line == 0 {
+		return fmt.Sprintf("%s: %s", e.File, e.Message)
+	}
+	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
+}
+
+// Load reads and checks a script file.
+func Load(path string) (*Script, error) {
+	source, err := text.ReadFile(path, MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, source)
+}
+
+// Parse checks a script without running any of it.
+func Parse(file, source string) (*Script, error) {
+	if len(source) > MaxBytes {
+		return nil, &Error{File: file, Message: "the script is larger than the limit of 1 MB"}
+	}
+	source = text.WithLF(strings.TrimPrefix(source, "\ufeff"))
+	s := &Script{File: file, Source: source}
+	code := tokenize(source)
+	if len(code.tokens) == 0 && code.complete {
+		return nil, &Error{File: file, Message: "the script is empty"}
+	}
+	s.isExecute = exportsExecute(code)
+	var err error
+	if s.body, err = s.functionBody(code); err != nil {
+		return nil, err
+	}
+	if err := s.countVariables(code); err != nil {
+		return nil, err
+	}
+	vm, err := quickjs.NewVM()
+	if err != nil {
+		return nil, err
+	}
+	defer vm.Close()
+	if err := s.checkSyntax(vm); err != nil {
+		return nil, err
+	}
+	if err := s.readMeta(vm, code); err != nil {
+		return nil, err
+	}
+	s.Models = namedModels(code)
+	s.Advice = s.replayAdvice(code)
+	return s, nil
+}
+
+// scoped lists the globals that each workflow has its own copy of. See guest/scope.js.
+const scoped = "agent, args, checkpoint, compact, locate, loop, phase, readArgs, readChunks, reduce, replan, summarize, verify, workflow"
+
+// function is the script as an expression. The globals are the outer function's,
+// so that the script's own declarations shadow them. Its first line is not the script's.
+func (s *Script) function() string {
+	if s.isExecute {
+		return s.executeFunction()
+	}
+	return "(function ({ " + scoped + " }) { return (async function () {\n" + s.body + "\n})() })"
+}
+
+func (s *Script) checkSyntax(vm *quickjs.VM) error {
+	_, err := vm.Compile(s.function(), quickjs.EvalGlobal)
+	thrown, ok := errors.AsType[*quickjs.Error](err)
+	if !ok {
+		return err
+	}
+	fault := &Error{File: s.File, Line: max(thrown.LineNumber-1, 0), Message: thrown.Name + ": " + thrown.Message}
+	if last := s.lineAt(len(strings.TrimRight(s.Source, "\n"))); fault.Line > last {
+		fault.Line, fault.Message = last, "SyntaxError: the script ends too early; a bracket, quote or comment is left open"
+	}
+	return fault
+}
+
+func (s *Script) lineAt(offset int) int { return 1 + strings.Count(s.Source[:offset], "\n") }
+
+func (s *Script) errorAt(at token, format string, args ...any) *Error {
+	return &Error{File: s.File, Line: s.lineAt(at.offset), Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,119 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"odw-wasm/hostbridge/test/hosttest"
+)
+
+// Page is a page of Chromium that reaches only loopback. Its methods take Playwright's selectors,
+// wait until one matches something visible, and act on the last match.
+type Page struct {
+	t   testing.TB
+	in  *json.Encoder
+	out *json.Decoder
+}
+
+// Browser starts the Chromium on PATH, with an empty profile.
+func Browser(t testing.TB) Page {
+	t.Helper()
+	chromium, err := exec.LookPath("chromium")
+	must(t, err)
+	driver := exec.Command("node", filepath.Join(hosttest.Root(), "hostbridge", "test", "e2e", "testdata", "browser.mjs"), installed(t, "playwright"), chromium)
+	driver.Env, driver.Stderr = []string{"HOME=" + t.TempDir()}, t.Output()
+	in, err := driver.StdinPipe()
+	must(t, err)
+	out, err := driver.StdoutPipe()
+	must(t, err)
+	must(t, driver.Start())
+	t.Cleanup(func() {
+		_ = in.Close()
+		_ = driver.Wait()
+	})
+	return Page{t, json.NewEncoder(in), json.NewDecoder(out)}
+}
+
+// For returns the same page for a subtest, and keeps a screenshot if that fails.
+func (p Page) For(t testing.TB) Page {
+	p.t = t
+	t.Cleanup(func() {
+		if t.Failed() {
+			p.Screenshot("failed")
+		}
+	})
+	return p
+}
+
+// Open goes to an address.
+func (p Page) Open(url string) { p.t.Helper(); p.do("open", url) }
+
+// Click clicks an element.
+func (p Page) Click(selector string) { p.t.Helper(); p.do("click", selector) }
+
+// Reveal clicks a button that shows only while the pointer is over its row. It does not move the pointer.
+func (p Page) Reveal(row, button string) { p.t.Helper(); p.do("reveal", row, button) }
+
+// Search opens a picker with a key, and types in its field until it shows a row.
+func (p Page) Search(key, field, text, row string) {
+	p.t.Helper()
+	p.do("search", key, field, text, row)
+}
+
+// Fill replaces the text of a field.
+func (p Page) Fill(selector, text string) { p.t.Helper(); p.do("fill", selector, text) }
+
+// Text returns what an element shows.
+func (p Page) Text(selector string) string {
+	p.t.Helper()
+	return strings.ReplaceAll(p.do("text", selector), "\u00a0", " ")
+}
+
+// Gone waits until nothing matches.
+func (p Page) Gone(selector string) { p.t.Helper(); p.do("gone", selector) }
+
+// Count says how many elements match now, without waiting.
+func (p Page) Count(selector string) int {
+	p.t.Helper()
+	count, _ := strconv.Atoi(p.do("count", selector))
+	return count
+}
+
+// Type puts text where the cursor is.
+func (p Page) Type(text string) { p.t.Helper(); p.do("type", text) }
+
+// Press presses keys, such as "Control+S".
+func (p Page) Press(keys string) { p.t.Helper(); p.do("press", keys) }
+
+// Screenshot keeps a picture in .cache/screenshots, under the test's name.
+func (p Page) Screenshot(moment string) {
+	p.t.Helper()
+	dir := filepath.Join(hosttest.Root(), ".cache", "screenshots")
+	must(p.t, os.MkdirAll(dir, 0o755))
+	p.do("screenshot", filepath.Join(dir, strings.ReplaceAll(p.t.Name(), "/", "-")+"-"+moment+".png"))
+}
+
+func (p Page) do(action ...string) string {
+	p.t.Helper()
+	must(p.t, p.in.Encode(action))
+	var answer struct{ Value, Error string }
+	must(p.t, p.out.Decode(&answer))
+	if answer.Error != "" {
+		p.t.Fatalf("%q: %s", action, answer.Error)
+	}
+	return answer.Value
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,237 @@
+//go:build e2e
+
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/test/e2e"
+	mock "odw-wasm/hostbridge/test/providertest"
+)
+
+// installExtension installs odw-wasm's extension as a user would.
+func installExtension(t *testing.T, h *e2e.Host) {
+	if result := h.Run("integrate", "vscode"); result.Code != 0 {
+		t.Fatal(result.Stdout, result.Stderr)
+	}
+}
+
+// window is the one VS Code window of the suite, as one subtest has it.
+type window struct {
+	*e2e.Host
+	e2e.Page
+	t     *testing.T
+	model *mock.Server
+	// before is how many requests the earlier subtests made.
+	before int
+	// release ends the requests that say HOLD.
+	release func()
+}
+
+const plannedAudit = `export const meta = { name: "audit-auth", description: "Audit", phases: [{ title: "Read" }, { title: "Sum up" }] };
+const files = await tools.glob("src/*.js");
+const schema = { file: "string", checked: "boolean" };
+const found = await parallel(files.map((file) => () => agent("READ " + file, { label: file, phase: "Read", schema, tools: ["read_file"] })));
+const verdict = await agent("HOLD ultracode: sum up the audit", { label: "sum up", phase: "Sum up" });
+return { open: found.filter((one) => one && !one.checked).map((one) => one.file), verdict };`
+
+// said is the last thing that a user said in a request.
+func (*window) said(request mock.Request) (text string) {
+	for _, message := range request.Messages {
+		for _, part := range message.Parts {
+			if message.Role == provider.RoleUser && part.Kind == provider.PartText {
+				text = part.Text
+			}
+		}
+	}
+	return text
+}
+
+// answer is the model. It does what the first word of a prompt says.
+func (w *window) answer(request mock.Request, released <-chan struct{}) mock.Response {
+	prompt, results := w.said(request), request.Results()
+	order, rest, _ := strings.Cut(prompt, " ")
+	switch {
+	case strings.Contains(prompt, "Write the workflow for this task"):
+		return mock.Response{Text: "```js\n" + plannedAudit + "\n```"}
+	case order == "READ" && results == nil:
+		return mock.Response{ToolCalls: []mock.ToolCall{{Name: "read_file", Arguments: marshal(object{"path": rest})}}}
+	case order == "READ":
+		return mock.Response{Text: marshal(object{"file": rest, "checked": strings.Contains(results[0].Text, "requireUser")})}
+	case order == "CALL" && results == nil:
+		name, arguments, _ := strings.Cut(rest, " ")
+		return mock.Response{ToolCalls: []mock.ToolCall{{Name: name, Arguments: arguments}}}
+	case order == "CALL":
+		return mock.Response{Text: "The tool said: " + results[0].Text}
+	case order == "HOLD":
+		select {
+		case <-released:
+		case <-request.Context.Done():
+		}
+	case order == "BLOCKED" && len(w.asked(prompt)) == 1:
+		return mock.Response{Status: 402}
+	case order == "BREAKS" && len(w.asked(prompt)) == 1:
+		return mock.Response{Text: "half an answer", Body: "the connection broke"}
+	}
+	return mock.Response{Text: request.Model + " has answered"}
+}
+
+// openWindow returns a function that runs a subtest in the window. The project is not trusted yet.
+func openWindow(t *testing.T) (subtest func(name string, test func(*window)) bool) {
+	type turn struct {
+		*window
+		released chan struct{}
+	}
+	var current atomic.Pointer[turn]
+	model := mock.New(t, func(request mock.Request) mock.Response {
+		now := current.Load()
+		return now.answer(request, now.released)
+	})
+	h := e2e.VSCode(t, model.BaseURL("openai-chat"), mock.Key)
+	h.Env = append(h.Env, "ODW_DEBUG=1")
+	h.Write("src/users.js", "export const list = (request) => requireUser(request) && users;\n")
+	h.Write("src/admin.js", "export const wipe = () => database.drop();\n")
+	// Every run would fail if a workspace could name the binary or choose the model.
+	h.Write(".vscode/settings.json", marshal(object{"odw.path": h.Project + "/planted", "odw.useChatModel": false}))
+	installExtension(t, h)
+	page := e2e.Browser(t)
+	page.Open(h.ServeVSCode())
+
+	return func(name string, test func(*window)) bool {
+		return t.Run(name, func(t *testing.T) {
+			released := make(chan struct{})
+			w := &window{h, page.For(t), t, model, len(model.Requests()), sync.OnceFunc(func() { close(released) })}
+			defer w.release()
+			current.Store(&turn{w, released})
+			test(w)
+			w.command("Notifications: Clear All Notifications")
+			w.command("View: Close All Editors")
+		})
+	}
+}
+
+// asked returns this subtest's requests whose prompts hold some words.
+func (w *window) asked(words string) []mock.Request {
+	return slices.DeleteFunc(w.model.Requests()[w.before:], func(request mock.Request) bool { return !strings.Contains(w.said(request), words) })
+}
+
+func (w *window) wantAsked(count int, words string) []mock.Request {
+	w.t.Helper()
+	requests := w.asked(words)
+	if len(requests) != count {
+		w.t.Fatalf("%d requests say %q, want %d", len(requests), words, count)
+	}
+	return requests
+}
+
+// runs are the stored runs, newest first.
+func (w *window) runs() []gjson.Result { return gjson.Parse(w.Run("list", "--json").Stdout).Array() }
+
+// bridgesOf returns the processes that a host's adapter has started, oldest first.
+func bridgesOf(h *e2e.Host) (ids []int) {
+	log, _ := os.ReadFile(h.Home.Path("debug.log"))
+	for _, match := range regexp.MustCompile(`started .* bridge as process (\d+)`).FindAllSubmatch(log, -1) {
+		id, _ := strconv.Atoi(string(match[1]))
+		ids = append(ids, id)
+	}
+	return ids
+}
+
+// script writes a workflow, and returns its path in the project.
+func (w *window) script(name, body string) string {
+	w.Write(name+".workflow.js", fmt.Sprintf("export const meta = { name: %q, description: \"A test\" };\n%s\n", name, body))
+	return name + ".workflow.js"
+}
+
+// having narrows a selector to the elements that show all of some texts.
+func having(selector string, texts ...string) string {
+	for _, text := range texts {
+		selector += fmt.Sprintf(":has-text(%q)", text)
+	}
+	return selector
+}
+
+// The parts of the window.
+const (
+	inAnswer    = ".interactive-response.chat-most-recent-response"
+	inDialog    = ".monaco-dialog-box"
+	inNotice    = ".notification-toast"
+	inPicker    = ".quick-input-list .monaco-list-row"
+	inProblems  = ".markers-panel .monaco-list-row"
+	inStatusBar = ".statusbar-item"
+	inTree      = ".customview-tree .monaco-list-row"
+	inWebview   = "iframe.webview >> internal:control=enter-frame >> #active-frame >> internal:control=enter-frame >> "
+	pickerInput = ".quick-input-box input"
+)
+
+func (w *window) sees(selector string, texts ...string) string {
+	w.t.Helper()
+	return w.Text(having(selector, texts...))
+}
+
+func (w *window) pick(typed, row string) {
+	w.t.Helper()
+	found := fmt.Sprintf("%s .label-name:text-is(%q), %[1]s .label-name > :text-is(%[2]q), %[1]s[aria-label^=%[2]q] >> nth=0", inPicker, row)
+	w.Search("F1", pickerInput, typed, found)
+	w.Click(found)
+}
+
+func (w *window) command(title string) { w.t.Helper(); w.pick(">"+title, title) }
+
+// enter answers an input box. The command palette is the same element, so the box is told by its message.
+func (w *window) enter(message, typed string) {
+	w.t.Helper()
+	w.sees(".quick-input-message", message)
+	w.Fill(pickerInput, typed)
+	w.Press("Enter")
+}
+
+func (w *window) edit(file string) {
+	w.t.Helper()
+	w.pick(w.Project+"/"+file, file[strings.LastIndex(file, "/")+1:])
+	w.sees(".tab.active", file[strings.LastIndex(file, "/")+1:])
+}
+
+// say sends a message in the chat.
+func (w *window) say(message string) {
+	w.t.Helper()
+	w.Gone(".interactive-input-part .codicon-stop-circle")
+	w.Click(".interactive-input-part .monaco-editor")
+	w.Type(message)
+	w.Press("Enter")
+}
+
+func (w *window) choose(button string) {
+	w.t.Helper()
+	w.Click(fmt.Sprintf("%s >> role=button[name=%q]", inDialog, button))
+}
+
+// act presses a button on a run's row of the tree. VS Code drops a click on a row that it is
+// redrawing, so it presses until the extension has looked the run up, as each button first does.
+func (w *window) act(run, status, button string) {
+	w.t.Helper()
+	lookups := func() int {
+		log, _ := os.ReadFile(w.Home.Path("debug.log"))
+		return strings.Count(string(log), " sent follow ")
+	}
+	before, pressed := lookups(), time.Time{}
+	eventually(w.t, button+" is pressed", func() bool {
+		if lookups() == before && time.Since(pressed) > 15*time.Second {
+			w.Reveal(having(inTree, run, status), fmt.Sprintf(".action-label[aria-label=%q]", button))
+			pressed = time.Now()
+		}
+		return lookups() > before
+	})
+}
