@@ -31,7 +31,7 @@ export interface Calls {
   /** Changes returns what has become of a run since an event. It is cheap to ask again and again. */
   changes: { in: EventsRequest; out: Changes };
   /** Agent returns one agent with its transcript. */
-  agent: { in: AgentRequest; out: AgentStory };
+  agent: { in: AgentRequest; out: Agent };
   /** Diff returns a run's changes to files, or one agent's, as a patch. */
   diff: { in: DiffRequest; out: Diff };
   /** Undo takes back a run's changes, for a person. It asks them before it takes back presumed ones. */
@@ -79,7 +79,7 @@ export interface Queries {
 }
 
 /** Agent is one agent with all that it was told and said. */
-export interface AgentStory extends AgentSummary {
+export interface Agent extends AgentSummary {
   transcript: TranscriptEntry[];
 }
 
@@ -346,6 +346,14 @@ export interface Matches {
   root: string;
 }
 
+/** Merged is what an undo or an apply did. */
+export interface FilesOutcome {
+  /** Changed names the files that it changed. */
+  changed: string[];
+  /** Left are the files that it left as they were, though it was asked to change them. */
+  left: Left[];
+}
+
 /** Message is one entry of a transcript. Its JSON form is stored with runs. */
 export interface Message {
   role: string;
@@ -396,14 +404,6 @@ export interface RunOptions extends Limits {
   dryRun?: boolean;
   /** PlanOnly marks a run that ends once its prompt is planned. Its result is the plan. */
   planOnly?: boolean;
-}
-
-/** Outcome is what an undo or an apply did. */
-export interface FilesOutcome {
-  /** Changed names the files that it changed. */
-  changed: string[];
-  /** Left are the files that it left as they were, though it was asked to change them. */
-  left: Left[];
 }
 
 /** Outcome is what came of a job. */
@@ -593,6 +593,16 @@ export interface Spending {
 /** Status is where a run stands. */
 export type Status = "running" | "waiting" | "paused" | "interrupted" | "completed" | "partial" | "failed" | "cancelled";
 
+/** TokenUsage counts tokens the same way on every provider. */
+export interface TokenUsage {
+  /** Input includes CacheRead and CacheWrite, and Output includes Reasoning. */
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens?: number;
+  cacheWriteTokens?: number;
+  reasoningTokens?: number;
+}
+
 /** Tool is a function that the model may call. */
 export interface Tool {
   name: string;
@@ -627,18 +637,11 @@ export interface UndoRequest extends ProjectRun {
   paths?: string[];
 }
 
-/** Usage counts tokens the same way on every provider. */
-export interface Tokens {
-  /** Input includes CacheRead and CacheWrite, and Output includes Reasoning. */
-  inputTokens: number;
-  outputTokens: number;
-  cacheReadTokens?: number;
-  cacheWriteTokens?: number;
-  reasoningTokens?: number;
-}
+/** Usage is the tokens of one request. */
+export type Tokens = TokenUsage;
 
 /** Usage is tokens and what they cost. */
-export interface Usage extends Tokens {
+export interface Usage extends TokenUsage {
   /** CostUSD is nil if any of the tokens has no known price. */
   costUSD: number | null;
   /** Estimated says that some tokens were not reported by a provider. */

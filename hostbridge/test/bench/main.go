@@ -29,7 +29,7 @@ var suites = []struct {
 	{"commands", commands, all},
 	{"module", module, all},
 	{"catalog", catalog, all},
-	{"runs", runs, all},
+	{"runs", readRuns, all},
 	{"scale", scale, all},
 	{"record", recording, all},
 	{"outage", outage, all},

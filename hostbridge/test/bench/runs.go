@@ -8,13 +8,14 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
 	odwhome "odw-wasm/hostbridge/internal/sys/home"
 	"odw-wasm/hostbridge/test/providertest"
 )
 
-// runs times what starts, steers and reads runs, from the command line, over MCP and over HTTP.
-func runs(b *bench) error {
+// readRuns times what starts, steers and reads runs, from the command line, over MCP and over HTTP.
+func readRuns(b *bench) error {
 	mock := newModel(verdicts(200))
 	defer mock.Close()
 	return errors.Join(

@@ -152,7 +152,9 @@ func (a *app) watch(ctx context.Context, request service.Request) (*runs.Run, er
 	view.hidePlan = request.Options.PlanOnly
 	host := service.Host{Host: engine.Host{Events: view.events}}
 	if view.interactive && isTerminal(os.Stdin) {
-		host.Ask, host.Watched = view.ask, true
+		// Whatever reads a pipe is not kept waiting for a forecast.
+		output, err := os.Stdout.Stat()
+		host.Ask, host.Watched = view.ask, err == nil && output.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0
 	}
 	// Signals are caught from before the run exists, so that none leaves it without a word on how to resume.
 	signals := catchSignals()

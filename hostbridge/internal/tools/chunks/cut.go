@@ -2,9 +2,11 @@ package chunks
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -29,14 +31,14 @@ func cut(name, text string, size int, numbered bool) []piece {
 	if total <= size {
 		return []piece{render(name, nil, lines)}
 	}
-	shapes := shapesOf(lines)
+	shapes, hasNumbers := shapesOf(lines), numbered || ownNumber().MatchString(text)
 	var parts [][2][]line
 	var open []int // the lines that enclose the one at start
 	for start := 0; start < len(lines); {
 		var context []line
 		room := size
 		for _, i := range open {
-			if cost := lines[i].chars + len(gap); numbered && cost <= room-size*7/8 && lines[start].chars <= room-cost {
+			if cost := lines[i].chars + len(gap); hasNumbers && cost <= room-size*7/8 && lines[start].chars <= room-cost {
 				context, room = append(context, lines[i]), room-cost
 			}
 		}
@@ -106,10 +108,24 @@ const (
 	harmInside   = 10_000 // it is inside a comment or a string
 )
 
+// ownNumber matches the start of a line that comes with its number, or with a place for one, as those of a reviewed diff do.
+var ownNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d*\t`) })
+
 func shapesOf(lines []line) []shape {
 	shapes := make([]shape, len(lines))
 	var before, closer string
+	hasOwn, inDiff := len(lines) > 0 && lines[0].number == 0 && ownNumber().MatchString(lines[0].text), false
 	for i, l := range lines {
+		if hasOwn {
+			l.text = l.text[len(ownNumber().FindString(l.text)):]
+			// A hunk's heading encloses all its lines, and says that they have marks.
+			if strings.HasPrefix(l.text, "@@ ") {
+				shapes[i], before, closer, inDiff = shape{indent: -1, opens: true}, "@@", "", true
+				continue
+			} else if inDiff && l.text != "" {
+				l.text = l.text[1:]
+			}
+		}
 		code := strings.TrimLeft(l.text, " \t")
 		margin := l.text[:len(l.text)-len(code)]
 		s := shape{indent: len(margin) + 3*strings.Count(margin, "\t")}
@@ -117,8 +133,6 @@ func shapesOf(lines []line) []shape {
 		switch {
 		case closer != "" || isComment(before) && isComment(code) || i > 0 && l.number > 0 && l.number == lines[i-1].number:
 			s.harm += harmInside
-		case strings.HasPrefix(code, "@@ "): // a diff's next hunk
-			s.harm = 0
 		case code == "" || !s.opens && !isComment(code) || isComment(before) || strings.HasPrefix(before, "@") || hasPrefix(code+" ", "end ", "else", "elif ", "except", "finally:"):
 			s.harm += harmAttached
 		case before != "":

@@ -247,3 +247,54 @@ func TestResearchWithoutASearchOrASourceIsNotCompleted(t *testing.T) {
 	u.Configure(strings.Replace(u.model.Config("openai-chat"), "{", `{"safety": {"web": {"searchUrl": "`+search.URL+`/?q={query}"}},`, 1))
 	u.builtIn("deep-research", "Unknown?", "--allow", "web").says(3, "no claim was confirmed by a source")
 }
+
+// refuting has every critic refute the items that hold some words.
+func refuting(words string) func(request) response {
+	return func(r request) response {
+		var numbers []any
+		for i, item := range strings.Split(r.Prompt, "=== item ")[1:] {
+			if holds(item, `"title":"`+words) || holds(item, `"title": "`+words) {
+				numbers = append(numbers, i+1)
+			}
+		}
+		return gives(object{"approved": numbers == nil, "confidence": 0.99, "rejectedItems": append([]any{}, numbers...)})
+	}
+}
+
+func TestARefutedClaimTakesNoOtherOnItsLineWithIt(t *testing.T) {
+	u := auditing(t, refuting("db may be null"), fault(3, "db may be null"), fault(3, "SQL injection through id"), fault(3, "db may be null here"))
+	u.builtIn("audit", object{}, "--fail-on", "high").says(5).
+		want("result.findings.#.title", list("SQL injection through id"), "result.rejected.#.also", list(list("db may be null here")))
+}
+
+func TestAMergedFindingHasTheWorstSeverity(t *testing.T) {
+	u := newUser(t, func(r request) response {
+		switch {
+		case isCritic(r):
+			return approves(r)
+		case holds(r.Prompt, "List every finding", "=== src/app.js"):
+			return gives(object{"findings": list(fault(3, "odd", "severity", "low"))})
+		case holds(r.Prompt, "List every finding"):
+			return gives(object{"findings": list(fault(3, "reachable", "severity", "critical"))})
+		}
+		return says("the report")
+	})
+	u.Write("src/app.js", handlers)
+	u.Write("src/caller.js", strings.Repeat("show(request);\n", 800))
+	u.builtIn("audit", object{}, "--concurrency", "1").says(0).want("result.findings.#.severity", list("critical"))
+}
+
+func TestAVetoThatAReasonOnlyHintsAtIsNotMissed(t *testing.T) {
+	u := auditing(t, func(r request) response {
+		if holds(r.Prompt, "=== item 1", "=== item 2") {
+			return verdict(false, 0.99, "1: guarded; item 2 is guarded too")
+		}
+		return verdict(false, 0.99)
+	}, fault(3, "one"), fault(7, "two"))
+	u.builtIn("audit", object{}).says(0).want("result.rejected.#", 2)
+}
+
+func TestAScrapOfCodeMovesNoFinding(t *testing.T) {
+	u := auditing(t, approves, fault(77, "ghost", "file", "ghost.js", "quote", "return db"), fault(900, "far", "quote", "e ... ("))
+	u.builtIn("audit", object{}).says(3).want("result.unverified.#", 2)
+}

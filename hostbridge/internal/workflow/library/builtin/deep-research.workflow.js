@@ -11,7 +11,7 @@ const { task, angles } = await readArgs("deep-research", { task: "", angles: 5 }
 if (!task) throw new Error(`deep-research needs a question, such as --args "How do databases checkpoint a WAL?"`);
 
 phase("Scope");
-// Without the permission this ends before anything is spent. Without a search endpoint, agents can still fetch pages.
+// Without a search endpoint, agents can still fetch pages.
 const leads = await tools.web_search(task.slice(0, 300)).catch((error) => {
   if (error.code === "not_allowed") throw error;
   incomplete(`the web could not be searched: ${error.message}`);
@@ -42,7 +42,9 @@ const result = await workflow("built-in:hybrid", {
   report: "Answer the question from these checked claims alone. Cite the URL after each, and say what remains open.",
 });
 
-const sources = [...new Set(result.findings.map((finding) => finding.source.trim()))].filter(Boolean);
+const sources = [...new Set(result.findings.map((finding) => finding.source.trim()))].filter((source) =>
+  /https?:\/\/\S/.test(source),
+);
 if (sources.length === 0) incomplete("no claim was confirmed by a source");
 
 return { ...result, angles: scope.questions, sources };

@@ -45,14 +45,14 @@ const severities = fields.severity?.enum ?? [];
 /** The worst first. @param {Unchecked} a @param {Unchecked} b */
 const bySeverity = (a, b) => severities.indexOf(a?.severity) - severities.indexOf(b?.severity);
 
-/** @typedef {{ finding: Unchecked, key: string, place?: Place, missing?: string }} Claim */
+/** @typedef {{ finding: Unchecked, key: string, place?: Place, missing?: string, judged?: Promise<void> }} Claim */
 
 /** Checks a finding's place, if it names one, and gives the key that its other wordings share. @param {Unchecked} finding @param {Chunk} chunk @returns {Promise<Claim>} */
 async function examine(finding, chunk) {
   const wording = JSON.stringify(finding)
     .toLowerCase()
     .replace(/\s+|\.(?=")/g, "");
-  const [, file = finding?.file, line = finding?.line] = /^([^\s:]+):(\d+)$/.exec(finding?.where) ?? [];
+  const [, file = finding?.file, line = finding?.line] = /^([^\s:]+):(\d+)(?:[-:]\d+)?$/.exec(finding?.where) ?? [];
   if (items || typeof file !== "string" || !Number.isInteger(Number(line ?? Number.NaN)))
     return { finding, key: wording };
   const place = await locate({ ...finding, file, line: Number(line) }, chunk);
@@ -64,55 +64,109 @@ async function examine(finding, chunk) {
 /** Two faults can share a line, so findings of different kinds are never one. @param {Claim} a @param {Claim} b */
 function isSame(a, b) {
   if (!a.place || !b.place) return !a.place && !b.place;
-  if (a.finding.kind && b.finding.kind && a.finding.kind !== b.finding.kind) return false;
-  /** @param {Place} outer @param {Place} inner */
-  const quotes = (outer, inner) => outer.first <= inner.line && inner.line <= outer.last;
+  const kinds = [a, b].map(({ finding }) => finding.kind).filter((kind) => kind && kind !== "other");
+  if (new Set(kinds).size > 1) return false;
+  /** The lines that a diff removes share a number, so the code must agree too. @param {Place} outer @param {Place} inner */
+  const quotes = (outer, inner) =>
+    outer.first <= inner.line &&
+    inner.line <= outer.last &&
+    inner.code.split("\n").some((line) => outer.code.includes(line));
   return Math.abs(a.place.line - b.place.line) <= 2 && (quotes(a.place, b.place) || quotes(b.place, a.place));
 }
 
-/** @type {Map<string, Claim[]>} */
-const claimed = new Map();
+/** @param {Claim} claim @returns {string} */
+const titleOf = ({ finding }) => String(finding?.title ?? finding?.claim ?? "");
 
-/** Says whether a claim is new. One that is not leaves its words with the first, so that nothing said is lost. @param {Claim} claim */
-function isNew(claim) {
-  const earlier = claimed.get(claim.key) ?? [];
-  const first = earlier.find((other) => isSame(other, claim))?.finding;
-  if (!first) return claimed.set(claim.key, [...earlier, claim]);
-  const name = claim.place && (claim.finding.title ?? claim.finding.claim);
-  if (name && name !== (first.title ?? first.claim)) first.also = [...new Set([...(first.also ?? []), name])];
-  return false;
+/** Says whether half the words of the shorter title are in the other, leaving out names from the code. @param {Claim} a @param {Claim} b */
+function isWordedAlike(a, b) {
+  if (!a.place || titleOf(a) === titleOf(b)) return true;
+  const code = a.place.code.toLowerCase();
+  const [few, many] = [a, b]
+    .map((claim) =>
+      (
+        titleOf(claim)
+          .toLowerCase()
+          .match(/\p{L}{3,}/gu) ?? []
+      ).filter((word) => !code.includes(word) && !FILLERS.has(word)),
+    )
+    .sort((one, other) => one.length - other.length);
+  return few.length > 0 && few.filter((word) => many.includes(word)).length * 2 >= few.length;
+}
+const FILLERS = new Set("the and for with from not may can are has via missing possible potential".split(" "));
+
+/** Leaves a repeat's title and severity with the finding that stands for it. @param {Claim} first @param {Claim} repeat */
+function absorb(first, repeat) {
+  const { finding } = first;
+  if (first.place && titleOf(repeat) !== titleOf(first))
+    finding.also = [...new Set([...(finding.also ?? []), titleOf(repeat)])];
+  if (bySeverity(repeat.finding, finding) < 0) finding.severity = repeat.finding.severity;
 }
 
-/** @param {Unchecked} finding @param {string} reason */
-const withReason = (finding, reason) => (finding?.constructor === Object ? { ...finding, reason } : finding);
+/** The claims that are being judged or have been, by key. @type {Map<string, Claim[]>} */
+const claimed = new Map();
+/** @type {Set<Claim>} */
+const refuted = new Set();
 
-/** @param {Unchecked[]} found @param {Chunk} chunk */
-async function check(found, chunk) {
-  const all = await Promise.all(found.map((one) => examine(one, chunk)));
-  const distinct = new Set(all.toSorted((a, b) => bySeverity(a.finding, b.finding)).filter(isNew));
-  const claims = all.filter((claim) => distinct.has(claim));
-  /** @type {Record<"findings" | "rejected" | "unverified", Unchecked[]>} */
-  const fates = { findings: [], rejected: [], unverified: [] };
-  for (const { finding, missing } of claims) if (missing) fates.unverified.push(withReason(finding, missing));
+/** The earlier claim that stands for one, if any. A refuted one may have been about another fault in the same place. @param {Claim} claim */
+const firstLike = (claim) =>
+  claimed.get(claim.key)?.find((other) => isSame(other, claim) && (!refuted.has(other) || isWordedAlike(other, claim)));
+
+/** @typedef {Record<"findings" | "rejected" | "unverified", Unchecked[]>} Fates */
+
+/** @param {Claim[]} claims @param {Chunk} chunk @param {Fates} fates */
+async function judge(claims, chunk, fates) {
   const target = claims.filter((claim) => !claim.missing).map((claim) => claim.finding);
-  if (target.length === 0) return fates;
-
   // The critics check different things, so one who refutes a finding is not outvoted by the others.
-  const { survivors, rejectedItems, reasons } = await verify({
-    target,
-    mode: "veto",
-    context: `The task was: ${task}\n\nThe material was:\n${chunk.text}`,
-    critics: critics.map((prompt) => ({ prompt, tools: given.tools })),
-    maxChars: 8000,
-    phase: "Verify",
-  });
-  target.forEach((finding, i) => {
-    if (survivors.includes(finding)) checkpoint(finding);
-    else if (rejectedItems.includes(finding))
-      fates.rejected.push(withReason(finding, reasons[i] || "a critic rejected it"));
-    else fates.unverified.push(withReason(finding, reasons[i] || "the critics were not sure of it"));
-  });
-  return { ...fates, findings: survivors };
+  const verdict =
+    target.length === 0
+      ? null
+      : await verify({
+          target,
+          mode: "veto",
+          context: `The task was: ${task}\n\nThe material was:\n${chunk.text}`,
+          critics: critics.map((prompt) => ({ prompt, tools: given.tools })),
+          maxChars: 8000,
+          phase: "Verify",
+        });
+  for (const claim of claims) {
+    const { finding, missing } = claim;
+    if (verdict?.survivors.includes(finding)) {
+      checkpoint(finding);
+      fates.findings.push(finding);
+      continue;
+    }
+    if (verdict?.rejectedItems.includes(finding)) refuted.add(claim);
+    const otherwise = refuted.has(claim) ? "a critic rejected it" : "the critics were not sure of it";
+    if (finding?.constructor === Object)
+      finding.reason = missing || verdict?.reasons[target.indexOf(finding)] || otherwise;
+    fates[refuted.has(claim) ? "rejected" : "unverified"].push(finding);
+  }
+}
+
+/** Judges each new claim. A repeat waits for the verdict on the first, and is judged itself only if that no longer stands for it. @param {Unchecked[]} found @param {Chunk} chunk */
+async function check(found, chunk) {
+  /** @type {Fates} */
+  const fates = { findings: [], rejected: [], unverified: [] };
+  let open = await Promise.all(found.map((one) => examine(one, chunk)));
+  while (open.length > 0) {
+    /** @type {Map<Claim, Claim>} */
+    const repeats = new Map();
+    for (const claim of open.toSorted((a, b) => bySeverity(a.finding, b.finding))) {
+      const first = firstLike(claim);
+      if (first) repeats.set(claim, first);
+      else claimed.set(claim.key, [...(claimed.get(claim.key) ?? []), claim]);
+    }
+    const fresh = open.filter((claim) => !repeats.has(claim));
+    const judged = judge(fresh, chunk, fates);
+    for (const claim of fresh) claim.judged = judged;
+    await Promise.all([judged, ...[...repeats.values()].map((first) => first.judged)]);
+    open = [];
+    for (const [claim, first] of repeats) {
+      if (firstLike(claim) === first) absorb(first, claim);
+      else open.push(claim);
+    }
+  }
+  return fates;
 }
 
 // Each chunk's findings go to their critics at once, together with the text that they came from.

@@ -32,10 +32,17 @@ const refs = (await git("", "branch", "--all", "--format=%(refname)")).match(/^r
 const branches = refs.map((ref) => ref.replace(/^refs\/\w+\//, ""));
 /** @type {{ task: string, base: string }} */
 const { task, base } = await readArgs("review", DEFAULTS, { base: branches });
-if (args === task && /^(HEAD[~^]\S*|origin\/\S+|[0-9a-f]{7,40}|\S*\w\.\.\.?\w\S*)$/.test(task)) {
-  throw badArgs(
-    `"${task}" is no branch here; to compare with a commit or a range, give ${JSON.stringify({ base: task })}`,
-  );
+// One word that is not a branch may still be meant as the base.
+const isWord = args === task && /^[^\s-]\S*$/.test(task);
+const notABranch = badArgs(
+  `"${task}" is no branch here; to compare with a commit or a range, give ${JSON.stringify({ base: task })}`,
+);
+if (
+  isWord &&
+  (/^(HEAD[~^]|origin\/|refs\/|[0-9a-f]{7,40}$)|\w\.\.\.?\w/.test(task) ||
+    (await list("", "tag", "--list", task)).length > 0)
+) {
+  throw notABranch;
 }
 if (head.failed && base && base !== "HEAD") {
   throw new Error(`there is no commit here yet to compare with ${base}; leave out base`);
@@ -144,23 +151,16 @@ async function gather(folder, ...span) {
   }
 }
 
-/** A branch's own commits are what its author expects to have reviewed, so a pass on nothing would mislead. */
-async function refuseIfAhead() {
+/** The default branch, if there is one, and how many commits this one is ahead of it. */
+async function lead() {
   const remote = await tools.git("rev-parse", "--abbrev-ref", "origin/HEAD");
   const names = [remote.failed ? "" : remote.stdout.trim(), "origin/main", "origin/master", "main", "master", "trunk"];
   const main = names.find((name) => branches.includes(name));
   const ahead = main ? Number(await git("", "rev-list", "--count", `${main}..HEAD`, "--")) : 0;
-  if (ahead > 0) {
-    const commits = ahead === 1 ? "1 commit" : `${ahead} commits`;
-    throw badArgs(
-      `nothing is uncommitted, but this branch is ${commits} ahead of ${main}; to review that, give the base: --args ${main}`,
-    );
-  }
-  if (!main && (refs.some((ref) => ref.startsWith("refs/remotes/")) || branches.length !== 1)) {
-    throw badArgs(
-      "nothing is uncommitted, and there is no default branch here to compare with; fetch one, and give it as the base",
-    );
-  }
+  return {
+    main,
+    ahead: ahead > 0 && `this branch is ${ahead === 1 ? "1 commit" : `${ahead} commits`} ahead of ${main}`,
+  };
 }
 
 // Before the first commit, every file is new. A pattern, unlike a list of names, leaves out lock files and minified code.
@@ -168,12 +168,24 @@ if (!head.failed) await gather("", ...(await ends()));
 else if ((await tools.glob("**/*")).length > 0) files.push("**/*");
 
 const { chunks, coverage } = await readChunks(files);
-if (chunks.length === 0) {
+// A branch's own commits are what its author expects to have reviewed, so a pass without them would mislead.
+const { main, ahead } = !base && !head.failed ? await lead() : { main: base || "HEAD", ahead: false };
+// An empty file, such as one that tee has just made, has only its heading.
+if (!chunks.some((chunk) => /\n\d*\t/.test(chunk.text))) {
+  if (isWord) throw notABranch;
+  if (ahead) throw badArgs(`nothing is uncommitted, but ${ahead}; to review that, give the base: --args ${main}`);
+  if (!main && (refs.some((ref) => ref.startsWith("refs/remotes/")) || branches.length !== 1)) {
+    throw badArgs(
+      "nothing is uncommitted, and there is no default branch here to compare with; fetch one, and give it as the base",
+    );
+  }
   const notCovered = [...coverage([]).notCovered, ...unread];
-  if (!base && !head.failed) await refuseIfAhead();
   const summary = `There are no lines to review against ${base || "HEAD"}.`;
   return { summary, findings: [], unverified: [], rejected: [], coverage: { covered: 0, notCovered } };
 }
+
+if (ahead)
+  console.warn(`only what is uncommitted is reviewed, though ${ahead}; to review that too, give it as the base`);
 
 const KINDS = [
   "logic",

@@ -74,6 +74,9 @@ export function readArgs(scope, workflow, defaults, choices = {}) {
     if (typeof defaults[name] === "boolean" && typeof (value ?? false) !== "boolean") {
       throw badArgs(`the argument ${name} of ${workflow} is true or false, not ${JSON.stringify(value)}`);
     }
+    if (typeof defaults[name] === "number" && Number.isNaN(Number(value ?? 0))) {
+      throw badArgs(`the argument ${name} of ${workflow} is a number, not ${JSON.stringify(value)}`);
+    }
     read[name] = value ?? defaults[name];
   }
   return read;

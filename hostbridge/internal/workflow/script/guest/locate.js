@@ -69,7 +69,7 @@ function search(lines, quote, near) {
 }
 
 /** The place of a finding among some lines of a file, or null. */
-function place(file, lines, { line, quote, evidence }) {
+function place(file, lines, { line, quote, evidence }, isElsewhere = false) {
   const isQuoted = typeof quote === "string" && quote.trim() !== "";
   const code = isQuoted
     ? quote
@@ -79,6 +79,10 @@ function place(file, lines, { line, quote, evidence }) {
   if (!span?.length) return null;
   const [first, last] = [span[0].number, span.at(-1).number];
   const quoted = span.map((one) => one.code).join("\n");
+  // A scrap that is a part of some other line is no reason to move a finding there.
+  const matched = code ? fragments(code).join("").length : 0;
+  const isScrap = matched < Math.min(squeeze(quoted).length - 1, isElsewhere ? 2 * LEAST_EVIDENCE : LEAST_EVIDENCE);
+  if (isScrap && (isElsewhere || line < first - 2 || line > last + 2)) return null;
   return { file, line: first <= line && line <= last ? line : first, first, last, code: quoted };
 }
 
@@ -103,7 +107,7 @@ export async function locate(_scope, finding, chunk) {
 
   // The name may be cut short or, where the code is quoted, be that of the file beside it.
   const others = finding.quote ? [...shown.keys()] : !lines && !exact ? alike : [];
-  const elsewhere = others.flatMap((name) => place(name, shown.get(name), finding) ?? []);
+  const elsewhere = others.flatMap((name) => place(name, shown.get(name), finding, !alike.includes(name)) ?? []);
   const likely = elsewhere.length > 1 ? elsewhere.filter((one) => alike.includes(one.file)) : elsewhere;
   if (likely.length === 1) return likely[0];
   if (!lines && !exact && alike.length === 0) return { missing: `there is no file ${file} that can be read` };

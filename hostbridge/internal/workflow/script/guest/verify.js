@@ -22,6 +22,11 @@ const VERDICT = {
   },
   required: ["approved", "confidence"],
 };
+// A critic who is asked for numbers may give them as such. Format 1 knows its critics by the schema above.
+const LENIENT_VERDICT = {
+  ...VERDICT,
+  properties: { ...VERDICT.properties, rejectedItems: { type: "array", items: { type: ["string", "integer"] } } },
+};
 const MAX_TEST_OUTPUT = 4000;
 const MAX_TEST_SECONDS = 3600;
 
@@ -80,6 +85,15 @@ function meant(reference, batch, items) {
   return shown.filter((index) => names(items[index]).includes(reference));
 }
 
+/** Says whether a reference goes on to mention an item that the verdict does not name, as in "1: guarded, and so is 2". */
+function hintsAtMore(verdict, objections, batch) {
+  const unnamed = batch.filter(({ index }) => !objections.some((one) => one.index === index));
+  const numbers = verdict.rejectedItems.flatMap(
+    (reference) => reference.match(/(?<!lines? |[\w:./[(=])\d+(?![.]?\w)/g) ?? [],
+  );
+  return unnamed.some(({ index }) => numbers.includes(String(index + 1)));
+}
+
 /** What a verdict holds against each item, and whether it also objects without saying to which. */
 function opposed(verdict, batch, items) {
   const named = verdict.rejectedItems.map((reference) => meant(reference, batch, items));
@@ -97,7 +111,12 @@ function opposed(verdict, batch, items) {
 
 /** One critic's verdict on all batches. `against` and `silent` hold its words on the items that it rejects or leaves open. */
 async function hear(scope, { role, prompt, ...critic }, batches, options) {
-  const agentOptions = { ...critic, system: rolePrompt(role), schema: VERDICT, phase: options.phase };
+  const agentOptions = {
+    ...critic,
+    system: rolePrompt(role),
+    schema: terms.format1 ? VERDICT : LENIENT_VERDICT,
+    phase: options.phase,
+  };
   const against = new Map();
   const silent = new Map();
   const judge = async (batch) => {
@@ -108,14 +127,16 @@ async function hear(scope, { role, prompt, ...critic }, batches, options) {
         return { approved: false, confidence: 0, critique: `The critic failed: ${error.message}`, failed: true };
       });
     const verdict = { critique: "", rejectedItems: [], ...reply };
-    verdict.rejectedItems = verdict.rejectedItems.filter((reference) => !NOTHING.test(reference));
+    verdict.rejectedItems = verdict.rejectedItems.map(String).filter((reference) => !NOTHING.test(reference));
     verdict.unsure = verdict.confidence === 0 || verdict.confidence < options.minConfidence;
     let leavesOpen = verdict.unsure;
     if (!verdict.unsure && Array.isArray(options.target)) {
       const { objections, isVague } = opposed(verdict, batch, options.target);
       const byItem = [...Map.groupBy(batch, (entry) => entry.index).values()];
       // A veto must not go astray, so a critic who does not say which item it means is asked about each.
-      if (isVague && options.mode === "veto" && byItem.length > 1) return (await Promise.all(byItem.map(judge))).flat();
+      if (options.mode === "veto" && byItem.length > 1 && (isVague || hintsAtMore(verdict, objections, batch))) {
+        return (await Promise.all(byItem.map(judge))).flat();
+      }
       for (const { index, reason } of objections) against.set(index, against.get(index) || reason);
       verdict.approved &&= objections.length === 0 && !isVague;
       // Neither side may be guessed: a true finding would be dropped, or a false one kept.
