@@ -147,6 +147,8 @@ export interface ChangedFile {
   status: string;
   /** Presumed says that a command or an agent backend was at work when it changed. It may be someone else's change. */
   presumed?: boolean;
+  /** Overwritten says that someone has since changed the same lines, or deleted the file. */
+  overwritten?: boolean;
   /** Agent and Label name an isolated agent, if the change is in its worktree and not yet in the project. */
   agent?: number;
   label?: string;

@@ -53,7 +53,7 @@ type agent struct {
 func (c *Crew) Run(ctx context.Context, task Task) (Outcome, error) {
 	a := &agent{Crew: c, Task: task, ctx: ctx, gate: c.Gate, turns: task.Earlier.turns}
 	config := task.Place.Tools
-	a.sight = &tools.Sight{Shown: a.shown}
+	a.sight = &tools.Sight{Shown: a.shown, Script: config.Sight}
 	for _, turn := range a.turns[:max(len(a.turns)-1, 0)] {
 		for _, result := range turn.results {
 			a.sight.Note(result.saw)

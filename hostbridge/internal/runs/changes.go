@@ -19,6 +19,8 @@ type Change struct {
 	After  Version `json:"after,omitzero"`
 	// Found says that it was found by comparing the folder around a command, and not seen being made.
 	Found bool `json:"found,omitempty"`
+	// Secret says that it is of a secret file.
+	Secret bool `json:"secret,omitempty"`
 	// Late says that it was found only after a crash, so a resume takes it for someone else's edit.
 	Late bool `json:"late,omitempty"`
 	// Pristine says that the file had not changed since the run began, or did not exist.
@@ -42,6 +44,8 @@ type Observation struct {
 	Digest string `json:"digest,omitempty"`
 	// Files holds the digest of each file that was read, or "" if there was none.
 	Files map[string]string `json:"files,omitempty"`
+	// Partial says that only some lines of the file were read.
+	Partial bool `json:"partial,omitempty"`
 	// Snapshot finds, in [Contents], the state of the whole project.
 	Snapshot string `json:"snapshot,omitempty"`
 	// At is the number of the journal's last event at that moment.
@@ -55,6 +59,8 @@ type ChangedFile struct {
 	Status string `json:"status"`
 	// Presumed says that a command or an agent backend was at work when it changed. It may be someone else's change.
 	Presumed bool `json:"presumed,omitempty"`
+	// Overwritten says that someone has since changed the same lines, or deleted the file.
+	Overwritten bool `json:"overwritten,omitempty"`
 	// Agent and Label name an isolated agent, if the change is in its worktree and not yet in the project.
 	Agent int    `json:"agent,omitempty"`
 	Label string `json:"label,omitempty"`

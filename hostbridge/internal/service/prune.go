@@ -79,7 +79,14 @@ func (s *Service) Prune(ctx context.Context, doomed []*runs.Run, insist, dryRun 
 	}
 	for i, tree := range pruned.Worktrees {
 		if !tree.Kept {
-			if err := tree.checkout.Remove(ctx); err != nil {
+			branches, err := tree.checkout.Publish(ctx)
+			if len(branches) > 0 {
+				pruned.Worktrees[i].Reason = strings.TrimPrefix(tree.Reason+"; its commits are on "+text.Some(branches), "; ")
+			}
+			if err == nil {
+				err = tree.checkout.Remove(ctx)
+			}
+			if err != nil {
 				pruned.Worktrees[i].Kept, pruned.Worktrees[i].Reason = true, err.Error()
 			}
 		}
@@ -128,7 +135,7 @@ func judgeTree(ctx context.Context, changes *record.Record, tree *record.Tree, c
 	if err != nil {
 		return true, "", err
 	}
-	outside, err := checkout.Outside(ctx)
+	outside, err := checkout.Unfollowed(ctx)
 	if other := append(unrecorded, outside...); err != nil || len(other) > 0 {
 		return true, "it has other changes, to " + text.Some(other), err
 	}

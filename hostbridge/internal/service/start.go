@@ -171,9 +171,12 @@ func recall(job *engine.Job, request Request) (err error) {
 
 // choose lays the request over the run.
 func (s *Service) choose(job *engine.Job, request Request) (err error) {
-	run := job.Run
+	run, left := job.Run, job.Run.Dir
 	if run.Dir, err = ProjectDir(cmp.Or(request.Dir, run.Dir)); err != nil {
 		return err
+	}
+	if _, err := os.Stat(left); err == nil && left != run.Dir && len(run.Changes) > 0 {
+		job.Notes = append(job.Notes, "its changes in "+left+" stay there, and are not made again here; diff and undo reach them only after a resume in that folder")
 	}
 	job.Library, job.Args = library.Library{Project: run.Dir, Home: s.Home}, cmp.Or(request.Args, job.Args)
 	if job.Script == nil {

@@ -23,6 +23,7 @@ func (c *call) readFile(ctx context.Context) (Result, error) {
 	content := file.Text
 	total := strings.Count(strings.TrimSuffix(content, "\n"), "\n") + 1
 	first, column := max(c.number("offset"), 1), max(c.number("column"), 1)
+	c.saw.Partial = first > 1 || column > 1 || c.number("limit") > 0 && c.number("limit") < total
 	if content == "" {
 		return Result{Text: "[the file is empty]", Value: ""}, nil
 	} else if first > total {

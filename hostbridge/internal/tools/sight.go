@@ -17,6 +17,9 @@ type Sight struct {
 	// A file that it reads then counts only from the next call of [Sight.Look].
 	Shown func() []string
 
+	// Script, for an agent, is the sight of the script that wrote its prompt.
+	Script *Sight
+
 	mu sync.Mutex
 	// seen and coming hold digests by folded name.
 	seen, coming map[string]string
@@ -24,7 +27,7 @@ type Sight struct {
 
 // Note takes in the files that a call has read, or has written knowing all that they hold.
 func (s *Sight) Note(saw *runs.Observation) {
-	if saw == nil || len(saw.Files) == 0 {
+	if saw == nil || len(saw.Files) == 0 || saw.Partial && s.Shown == nil {
 		return
 	}
 	s.mu.Lock()
@@ -52,6 +55,9 @@ func (s *Sight) Look() {
 
 // version returns the digest of a file as it was last seen: "" if it was not there.
 func (s *Sight) version(name string) (digest string, seen bool) {
+	if s == nil {
+		return "", false
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	digest, seen = s.seen[files.Fold(name)]

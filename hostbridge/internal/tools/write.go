@@ -63,11 +63,12 @@ func (c *call) checkSeen(revision *files.Revision) error {
 		return nil
 	}
 	digest, seen := c.Sight.version(old.Name)
+	quoted, _ := c.Sight.Script.version(old.Name)
 	switch {
 	case seen && digest != old.Digest:
 		return fmt.Errorf("%s has changed since you read it; read it again, or use edit_file", old.Name)
-	case c.script && !seen && !c.Recorder.Untouched(old.Name, revision.Before):
-		return fmt.Errorf("%s has changed since the run began, and the script has not read it; read it first", old.Name)
+	case !seen && quoted != old.Digest && !c.Recorder.Untouched(old.Name, revision.Before):
+		return fmt.Errorf("%s has changed since the run began, and you have not seen it as it is; read it first", old.Name)
 	case c.script:
 	case !seen && old.Text == "":
 		return fmt.Errorf("%s is there already, and is not text that you could have read", old.Name)
@@ -129,6 +130,9 @@ func (c *call) approve(ctx context.Context, verb string, revision *files.Revisio
 		verb = "replace"
 	}
 	var diff strings.Builder
+	if before != nil && len(before.Content) == 0 && revision.Before.Stamp.Size > 0 {
+		fmt.Fprintf(&diff, "This replaces %d bytes that are not text.\n", revision.Before.Stamp.Size)
+	}
 	_, _, _ = patch.Write(&diff, name, before, after) // a builder cannot fail
 	request := Request{Action: verb + " " + name, Diff: c.runner().Redact(diff.String())}
 	for _, request.Permission = range needed {

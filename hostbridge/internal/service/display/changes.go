@@ -56,6 +56,8 @@ func Files(files []runs.FileDiff) (lines []string) {
 		heading := "Changed:"
 		if file.Agent != 0 {
 			heading = fmt.Sprintf("In the worktree of agent %d (%s):", file.Agent, text.Line(file.Label, 48))
+		} else if file.Overwritten {
+			heading = "Changed by the run, and since then by someone else in the same lines:"
 		} else if file.Presumed {
 			heading = "Presumed, since they changed while a command ran; another agent or you may have changed them:"
 		}

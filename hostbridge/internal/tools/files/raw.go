@@ -12,6 +12,7 @@ import (
 	"path"
 	"syscall"
 	"time"
+	"unicode/utf8"
 )
 
 // File is a file's exact bytes, or a link's target. A nil one is no file.
@@ -36,6 +37,9 @@ type Stamp struct {
 	modified int64
 	inode    uint64
 }
+
+// Modified is the time that the file bears, which a move keeps.
+func (s Stamp) Modified() time.Time { return time.Unix(0, s.modified) }
 
 func stampOf(info fs.FileInfo) Stamp {
 	stamp := Stamp{Size: info.Size(), Mode: info.Mode().Perm(), modified: info.ModTime().UnixNano()}
@@ -62,17 +66,18 @@ func newFile(content []byte, info fs.FileInfo) *File {
 	return &File{Content: content, Digest: Digest(content), Mode: stamp.Mode, Stamp: stamp}
 }
 
-// Scan returns every file and link that git does not ignore, withheld ones included.
-func (p *Project) Scan(ctx context.Context) (map[string]Stamp, error) {
+// Scan returns every file and link that git does not ignore, withheld ones included, if its name is UTF-8.
+// ignored, which may be called from any goroutine, is told of what git ignores; a folder's name ends in a slash.
+func (p *Project) Scan(ctx context.Context, ignored func(name string)) (map[string]Stamp, error) {
 	type found struct {
 		name  string
 		stamp Stamp
 	}
 	var all shares[found]
-	_, err := p.walk(ctx, scope{start: ".", links: true}, func() visitor {
+	_, err := p.walk(ctx, scope{start: ".", links: true, skipped: ignored}, func() visitor {
 		own := all.new()
 		return func(file entry) error {
-			if info, err := os.Lstat(p.absolute(file.name)); err == nil {
+			if info, err := os.Lstat(p.absolute(file.name)); err == nil && utf8.ValidString(file.name) {
 				*own = append(*own, found{file.name, stampOf(info)})
 			}
 			return nil

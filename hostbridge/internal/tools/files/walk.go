@@ -18,6 +18,14 @@ type scope struct {
 	filter       *filter
 	ignoredFiles bool // also visit ignored files, though not ignored folders
 	links        bool // visit every link, wherever it leads
+	// skipped, if set, is told of each ignored file, and with a slash after it of each ignored folder.
+	skipped func(name string)
+}
+
+func (s scope) skip(name string) {
+	if s.skipped != nil {
+		s.skipped(name)
+	}
 }
 
 // entry is a regular file of the project, or a link to one.
@@ -181,6 +189,7 @@ func (w *walker) entries(dir *os.File, folder string, entries []fs.DirEntry, rul
 			inner := rules
 			if rules.ignored(w.place+name, true) {
 				if !rules.tracked(w.place+name, true, w.tracked) {
+					w.skip(name + "/")
 					continue
 				}
 				inner = &ignores{outer: rules, all: true}
@@ -188,8 +197,10 @@ func (w *walker) entries(dir *os.File, folder string, entries []fs.DirEntry, rul
 			w.add(func(visit visitor) error { return w.folder(name, inner, visit) })
 			continue
 		}
-		if !w.filter.matches(name) || e.Name() == ".git" || strings.HasPrefix(e.Name(), draftPrefix) || w.isHidden(name) ||
-			!w.ignoredFiles && rules.ignored(w.place+name, false) && !rules.tracked(w.place+name, false, w.tracked) {
+		if !w.filter.matches(name) || e.Name() == ".git" || strings.HasPrefix(e.Name(), draftPrefix) || w.isHidden(name) {
+			continue
+		} else if !w.ignoredFiles && rules.ignored(w.place+name, false) && !rules.tracked(w.place+name, false, w.tracked) {
+			w.skip(name)
 			continue
 		}
 		if exists, overlaid := w.Overlay.has(name); overlaid && !exists {

@@ -16,7 +16,10 @@ import (
 // none is the version of a file that does not exist.
 var none runs.Version
 
-var errNotKept = errors.New("its content was not kept, since it is a secret file or a very large one")
+// unknown is the digest of a content that was never seen.
+const unknown = "unknown"
+
+var errNotKept = errors.New("its content was not kept, since it was secret, very large, ignored or outside the project")
 
 func versionOf(file *files.File) runs.Version {
 	if file == nil {
@@ -44,7 +47,7 @@ func (r *Record) current(w *workspace, path string) runs.Version {
 	if !ok {
 		file, err := r.load(w, path)
 		if version = versionOf(file); err != nil {
-			version = runs.Version{Digest: "unreadable"}
+			version = runs.Version{Digest: unknown}
 		}
 		w.disk[path] = version
 	}
@@ -52,7 +55,9 @@ func (r *Record) current(w *workspace, path string) runs.Version {
 }
 
 func (r *Record) content(digest string) ([]byte, error) {
-	if text, err := r.Spool.Text(digest); err == nil {
+	if _, secret := r.secrets.Load(digest); secret {
+		return nil, errNotKept
+	} else if text, err := r.Spool.Text(digest); err == nil {
 		return []byte(text), nil
 	}
 	content, err := r.Store.Contents().Get(digest)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/tools/files"
@@ -28,10 +29,10 @@ func (r *Record) announce(saw runs.Observation) error {
 	return r.Journal.Append(runs.Event{Type: runs.EventWatching, Detail: runs.Detail{Saw: &saw}}).Wait()
 }
 
-// recoverWatch finds what has changed since commands began whose end the journal does not have. since holds the events after that.
-func (r *Record) recoverWatch(began runs.Observation, since []runs.Event) error {
+// recoverWatch finds what has changed since commands began whose end the journal does not have. since holds the events from then on.
+func (r *Record) recoverWatch(since []runs.Event) error {
 	ctx := context.Background()
-	then, err := r.versionsIn(began.Snapshot)
+	then, err := r.versionsIn(since[0].Saw.Snapshot)
 	if err == nil {
 		err = r.scan(ctx, r.main, 0)
 	}
@@ -51,6 +52,8 @@ func (r *Record) recoverWatch(began runs.Observation, since []runs.Event) error 
 			changes = append(changes, &runs.Change{Path: name, Before: then[name], After: now[name].Version, Found: true, Late: true})
 		}
 	}
+	stamps, _ := project.Scan(ctx, nil)
+	changes = (&watcher{scanned: time.UnixMilli(since[0].At)}).vetAdditions(changes, stamps)
 	if err := r.noteFound(ctx, r.main, 0, changes); err != nil || r.Journal == nil {
 		return err
 	}

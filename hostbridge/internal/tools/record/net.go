@@ -14,6 +14,8 @@ type net struct {
 	before, after runs.Version
 	// found says that some of them were found by comparison.
 	found bool
+	// overwritten says that someone has since changed the same lines.
+	overwritten bool
 	// tree is the worktree that they are in, or nil.
 	tree *Tree
 }
@@ -25,6 +27,7 @@ func (r *Record) netOf(entries []*entry, tree *Tree) *net {
 	}
 	n := &net{path: entries[0].Path, after: entries[len(entries)-1].After, tree: tree}
 	n.found = tree == nil && slices.ContainsFunc(entries, func(e *entry) bool { return e.Found })
+	n.overwritten = slices.ContainsFunc(entries, func(e *entry) bool { return e.state == overwritten })
 	var ok bool
 	if n.before, ok = r.without(n.after, entries); !ok {
 		n.before = entries[0].Before
@@ -102,7 +105,7 @@ func (r *Record) List() []runs.ChangedFile {
 
 func describe(nets []*net) (list []runs.ChangedFile) {
 	for _, n := range nets {
-		file := runs.ChangedFile{Path: n.path, Status: "modified", Presumed: n.found}
+		file := runs.ChangedFile{Path: n.path, Status: "modified", Presumed: n.found, Overwritten: n.overwritten}
 		if n.before == none {
 			file.Status = "added"
 		} else if n.after == none {

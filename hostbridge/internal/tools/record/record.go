@@ -53,6 +53,8 @@ type Record struct {
 	// opened is the last event from before this process, and aligned says that the disk has no change that should be set aside.
 	opened  int64
 	aligned bool
+	// secrets holds the digests of the secret files that have changed, whose contents are not kept under any name.
+	secrets sync.Map
 	// kept holds the digests that are known to be stored, and snapshots those that have been read back.
 	kept      sync.Map
 	snapshots map[string]*snapshot
@@ -151,7 +153,7 @@ func Open(config Config, events []runs.Event) *Record {
 		r.settle(unsaved)
 	}
 	if watching >= 0 {
-		_ = r.recoverWatch(*events[watching].Saw, events[watching:]) // the project may be gone
+		_ = r.recoverWatch(events[watching:]) // the project may be gone
 	}
 	for path := range r.main.chains {
 		r.reconcile(path)
@@ -182,6 +184,7 @@ func (r *Record) fold(events ...runs.Event) {
 			continue
 		}
 		change := *event.Change
+		r.noteSecret(&change)
 		w := r.workspace(change.Tree)
 		chain := w.chains[change.Path]
 		if event.Type == runs.EventChanged {

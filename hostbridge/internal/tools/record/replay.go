@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 
@@ -158,6 +159,18 @@ func (v View) Differences(ctx context.Context, snapshot string) (names []string,
 	}
 	slices.Sort(names)
 	return names, nil
+}
+
+// Presumed names those of some files that were found changed after a place in the journal. A view takes such a change for the run's own.
+func (p Replay) Presumed(at int64, paths iter.Seq[string]) (names []string) {
+	p.record.mu.Lock()
+	defer p.record.mu.Unlock()
+	for path := range paths {
+		if slices.ContainsFunc(p.record.main.chains[path], func(e *entry) bool { return e.Found && !e.Late && e.state == onDisk && e.seq > at }) {
+			names = append(names, path)
+		}
+	}
+	return names
 }
 
 // Lost names the files in which someone has undone or overwritten some changes. Those that were only found count if asked for.

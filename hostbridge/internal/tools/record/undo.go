@@ -56,8 +56,21 @@ func (r *Record) Undo(paths []string, presumed bool) runs.Merged {
 	outcome := newOutcome()
 	nets := slices.DeleteFunc(r.standing(nil), func(n *net) bool { return !under(paths, n.path) })
 	slices.SortStableFunc(nets, deletionsFirst(func(n *net) runs.Version { return n.before }))
+	// A file that a command made may be all that is left of one that it deleted.
+	lost := map[int]string{}
+	for _, n := range nets {
+		if _, err := r.file(n.before); err != nil && n.after == none {
+			for _, e := range r.main.pick(n.path, (*entry).stands) {
+				lost[e.call] = n.path
+			}
+		}
+	}
 	for _, n := range nets {
 		entries := r.main.pick(n.path, (*entry).stands)
+		if gone := lost[entries[0].call]; gone != "" && n.before == none && n.found {
+			tally(&outcome, n.path, fmt.Errorf("it was made as %s was deleted, which cannot be restored; name it alone to undo it", gone))
+			continue
+		}
 		if !n.found || presumed {
 			tally(&outcome, n.path, r.takeBack(n.path, entries, runs.ByUser))
 			continue
@@ -146,7 +159,7 @@ func (p Replay) List(at int64, agents []int) []runs.ChangedFile {
 	merge := p.Merge(at, agents)
 	p.record.mu.Lock()
 	defer p.record.mu.Unlock()
-	return append([]runs.ChangedFile{}, describe(append(p.record.nets(p.counts(at)), merge.nets...))...)
+	return append([]runs.ChangedFile{}, describe(append(p.record.nets(func(e *entry) bool { return e.state != overwritten && p.counts(at)(e) }), merge.nets...))...)
 }
 
 // Merge plans to bring some isolated agents' work into the project.

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"odw-wasm/hostbridge/internal/runs"
@@ -32,8 +33,10 @@ type watcher struct {
 	// uninsured holds the spooled digests that a crash would lose.
 	uninsured []string
 	// fresh says that the folder has been scanned since the replay last went live.
-	fresh   bool
+	fresh bool
+	// scanned is the time of the last scan, and ignored holds what that passed over.
 	scanned time.Time
+	ignored *sync.Map
 
 	// base is the first snapshot, changed holds the files that may differ from it, and latest is the last one.
 	base, latest string
@@ -85,7 +88,8 @@ func (r *Record) scan(ctx context.Context, in *workspace, call int) error {
 	if err != nil {
 		return err
 	}
-	stamps, err := project.Scan(ctx)
+	ignored := &sync.Map{}
+	stamps, err := project.Scan(ctx, func(name string) { ignored.Store(name, true) })
 	if err != nil {
 		return err
 	}
@@ -125,17 +129,37 @@ func (r *Record) scan(ctx context.Context, in *workspace, call int) error {
 			look(name)
 		}
 	}
-	since := w.scanned
-	if w.fresh, w.scanned = true, time.Now(); call == 0 || len(changes) == 0 {
+	if call != 0 {
+		changes = w.vetAdditions(changes, stamps)
+	}
+	if w.fresh, w.scanned, w.ignored = true, time.Now(), ignored; call == 0 || len(changes) == 0 {
 		return nil
 	}
-	// An old file that is no longer ignored has not been made.
-	if slices.ContainsFunc(changes, func(c *runs.Change) bool { return path.Base(c.Path) == ".gitignore" }) {
-		changes = slices.DeleteFunc(changes, func(c *runs.Change) bool {
-			return c.Before == none && stamps[c.Path].Changed.Before(since.Add(-clockTick))
-		})
-	}
 	return r.noteFound(ctx, in, call, changes)
+}
+
+// vetAdditions looks among the files that have appeared for those that were not made since the last scan.
+// One that was only ignored is no change. One that was changed too, or moved in from elsewhere, had a content that is unknown.
+func (w *watcher) vetAdditions(changes []*runs.Change, stamps map[string]files.Stamp) []*runs.Change {
+	since, removed := w.scanned.Add(-clockTick), map[string]bool{}
+	for _, change := range changes {
+		removed[change.Before.Digest] = true
+	}
+	return slices.DeleteFunc(changes, func(change *runs.Change) bool {
+		if change.Before != none {
+			return false
+		}
+		stamp, wasIgnored := stamps[change.Path], false
+		for name := change.Path; name != "./" && w.ignored != nil && !wasIgnored; name = path.Dir(strings.TrimSuffix(name, "/")) + "/" {
+			_, wasIgnored = w.ignored.Load(name)
+		}
+		if wasIgnored && stamp.Changed.Before(w.scanned) {
+			return true
+		} else if wasIgnored || stamp.Modified().Before(since) && !removed[change.After.Digest] {
+			change.Before = runs.Version{Digest: unknown, Mode: change.After.Mode}
+		}
+		return false
+	})
 }
 
 // start takes from git's index the digests of the files that it has a true copy of, so that those are never read.
@@ -159,13 +183,17 @@ func (w *watcher) start(ctx context.Context, project *files.Project, stamps map[
 func (r *Record) noteFound(ctx context.Context, in *workspace, call int, changes []*runs.Change) error {
 	project, _ := in.project() // it has just been scanned
 	slices.SortFunc(changes, func(a, b *runs.Change) int { return strings.Compare(a.Path, b.Path) })
+	for _, change := range changes {
+		change.Secret = project.Withheld(change.Path) != nil
+		r.noteSecret(change)
+	}
 	for batch := range slices.Chunk(changes, 256) {
 		contents, events := map[string][]byte{}, make([]runs.Event, len(batch))
 		var inGit []string
 		for i, change := range batch {
 			events[i] = runs.Event{Type: runs.EventChanged, Call: call, Detail: runs.Detail{Change: change}}
 			for _, version := range []runs.Version{change.Before, change.After} {
-				if version == none || project.Withheld(change.Path) != nil {
+				if _, secret := r.secrets.Load(version.Digest); secret || version == none || change.Secret {
 					continue
 				} else if content, err := r.content(version.Digest); err == nil {
 					contents[version.Digest] = content
@@ -183,6 +211,14 @@ func (r *Record) noteFound(ctx context.Context, in *workspace, call int, changes
 		r.note(events...)
 	}
 	return nil
+}
+
+func (r *Record) noteSecret(change *runs.Change) {
+	for _, version := range []runs.Version{change.Before, change.After} {
+		if change.Secret && version != none && version.Digest != files.Digest(nil) {
+			r.secrets.Store(version.Digest, true)
+		}
+	}
 }
 
 // snapshot scans a folder and returns its state. The caller holds the lock.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"odw-wasm/hostbridge/internal/tools/git"
 )
@@ -28,13 +29,13 @@ func (t *Tree) Changed(ctx context.Context) ([]string, error) {
 	return t.relative(append(split(tracked+untracked, 0), t.usedSubmodules(ctx, repo)...)), nil
 }
 
-// Outside lists those of the [Tree.Changed] files that are outside Dir.
-func (t *Tree) Outside(ctx context.Context) ([]string, error) {
-	if t.Dir == t.Top {
-		return nil, nil
-	}
+// Unfollowed lists those of the [Tree.Changed] files that a run's record does not follow: outside Dir,
+// in node_modules, or with a name that is not UTF-8.
+func (t *Tree) Unfollowed(ctx context.Context) ([]string, error) {
 	names, err := t.Changed(ctx)
-	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, "../") }), err
+	return slices.DeleteFunc(names, func(name string) bool {
+		return !strings.HasPrefix(name, "../") && !strings.Contains("/"+name, "/node_modules/") && utf8.ValidString(name)
+	}), err
 }
 
 // Ignored lists what git ignores anywhere in the tree, relative to Dir. A whole folder has a slash after it.

@@ -23,6 +23,6 @@ func TestWhatIsIgnoredAndWhatChangedOutside(t *testing.T) {
 		mkdir -p cache/deep new ../apple; touch cache/deep/file new/cache new/file ../cache '../apple/é "1"' '../the module/file'`)
 	const outside = `../apple/é "1"|../lib/file|../lib/moved|../the module`
 	lists(t, tree.Ignored, "../cache|cache/|new/cache")
-	lists(t, tree.Outside, outside)
+	lists(t, tree.Unfollowed, outside)
 	lists(t, tree.Changed, outside+"|file|new/file")
 }

@@ -70,7 +70,8 @@ func (e *Engine) planChanges(c *call, replay record.Replay, at int64) (plan chan
 		if len(plan.agents) != 1 {
 			return plan, errors.New("it takes one agent, and several have that label")
 		}
-		basis = []any{e.treeName(plan.agents[0])}
+		plan.saw.Args = e.treeName(plan.agents[0])
+		basis = []any{plan.saw.Args}
 	case len(paths) > 0:
 		view := replay.View(at, paths...)
 		for _, path := range paths {

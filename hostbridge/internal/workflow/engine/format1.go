@@ -56,9 +56,9 @@ func (d *driver) deriveFormat1(history *runs.History) error {
 		return err
 	}
 	d.format1 = format1{lost: map[int64][]string{}, wrote: map[int][]string{}, written: map[string]bool{}, edited: sync.OnceValues(func() (names []string, err error) {
-		stamps, err := project.Scan(d.gate)
+		stamps, err := project.Scan(d.gate, nil)
 		for name, stamp := range stamps {
-			if stamp.Changed.After(time.UnixMilli(history.Format1Until)) && !d.record.Made(name) && !d.format1.written[name] {
+			if stamp.Changed.After(time.UnixMilli(history.Format1Until+1)) && !d.record.Made(name) && !d.format1.written[name] {
 				names = append(names, name)
 			}
 		}

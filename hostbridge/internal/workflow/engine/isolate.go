@@ -99,12 +99,12 @@ func (e *Engine) closeTree(checkout *worktree.Tree, tree *record.Tree, done bool
 	if err != nil {
 		return "", err
 	}
-	outside, err := checkout.Outside(ctx)
+	outside, err := checkout.Unfollowed(ctx)
 	if err != nil {
 		return "", err
 	}
 	if extra := append(ignored, outside...); len(extra) > 0 {
-		note = fmt.Sprintf("left files that git ignores, or that are outside the project, in the worktree %s: %s", checkout.Dir, text.Some(extra))
+		note = fmt.Sprintf("left files that the run does not follow, such as those that git ignores, in the worktree %s: %s", checkout.Dir, text.Some(extra))
 	} else if done && e.record.Empty(tree) {
 		err = checkout.Remove(ctx)
 	}

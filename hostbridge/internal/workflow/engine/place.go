@@ -50,6 +50,9 @@ func (e *Engine) place(c *call, dir string, rehearse bool) agent.Place {
 	if c != nil && !rehearse {
 		place.Tools.Recorder, place.Tools.Snapshots = e.record.For(c.number, nil), e.mayChange
 	}
+	if c != nil {
+		place.Tools.Sight = &e.sight
+	}
 	return place
 }
 

@@ -225,3 +225,46 @@ func TestWhatACommandChangedBeforeACrashCanBeUndone(t *testing.T) {
 	r.cli("undo", "last", "--yes").has("changed", `["a"]`)
 	r.wantFiles("a", "old")
 }
+
+func TestAWriteNeedsSightOfAllThatTheUserHasChanged(t *testing.T) {
+	for name, body := range map[string]string{
+		"quoted in a prompt": `await agent("edit " + await tools.read_file("a"))`,
+		"read in part":       `await agent("wait", { tools: [] }); await tools.read_file("a", 1, 1); await tools.write_file("a", "x").catch(() => {})`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, echo)
+			r.Write("a", "one\nlimit 100\n")
+			r.answerWith(func(asked request) response {
+				if len(asked.Results()) == 0 {
+					r.Write("a", "one\nlimit 1\n")
+				}
+				if asked.Prompt == "wait" {
+					return echo(asked)
+				}
+				return using("write_file", `{"path":"a","content":"two\nlimit 100\n"}`)(asked)
+			})
+			r.run(body, "--allow", "write")
+			r.wantFiles("a", "one\nlimit 1\n")
+		})
+	}
+}
+
+func TestATestInAWorktreeDoesNotVouchForALaterProject(t *testing.T) {
+	r := newEditor(t, "git", "sh", "grep")
+	r.Write("a", "old")
+	r.Write("b", "good")
+	r.commitAll()
+	first := r.run(isolated+`await edit("A", "a", "old", "new"); return (await changes.test("grep good b", { agent: "A" })).failed`, "--allow", "write,shell").is("completed", "false")
+	r.sent()
+	r.resume(first.id).is("completed", "false")
+	r.wantSent()
+	r.Write("b", "bad")
+	r.resume(first.id).is("completed", "true")
+}
+
+func TestAReadThatRestsOnAPresumedChangeIsNamed(t *testing.T) {
+	r := newRig(t, echo, "sh")
+	r.Write("a", "old")
+	first := r.run(`await tools.read_file("a"); await changes.test("echo new > a")`, "--allow", "shell").is("completed", "")
+	r.resume(first.id).is("completed", "").says("a changed while a command ran, after the run had read it")
+}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"odw-wasm/hostbridge/internal/runs"
@@ -35,6 +36,12 @@ func (d *driver) examine(c *call) error {
 		return nil
 	}
 	first, found, err := d.firstOutdated(c)
+	// A test in its worktree has observed all the project that it began with.
+	if tree := d.record.TreeOf(c.number); err == nil && first == len(steps) && tree != nil && d.outdated.tested[tree.Name] {
+		if found, err = d.compareWhole(&tree.Start, c.replay.View(tree.Start.At)); found.files != nil {
+			first = 0
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -80,7 +87,9 @@ func (d *driver) firstOutdated(c *call) (int, difference, error) {
 		}
 		found, err := d.compare(c, step)
 		if err == nil && found.files == nil {
-			found.files = c.replay.Reach(step.Changes)
+			if found.files = c.replay.Reach(step.Changes); step.Saw != nil {
+				d.outdated.presumed = append(d.outdated.presumed, c.replay.Presumed(step.Saw.At, maps.Keys(step.Saw.Files))...)
+			}
 		}
 		if err != nil || found.files != nil {
 			return i, found, err
@@ -122,6 +131,10 @@ func (c *call) name() string {
 // outdated gathers, for the summary, what a resume has found changed.
 type outdated struct {
 	files, calls []string
+	// presumed names the files whose reads stand only if a later command, and not someone else, changed them.
+	presumed []string
+	// tested holds the names of the worktrees in which the script has run a test.
+	tested map[string]bool
 	// unreached holds the finished calls that the script has not made again, by number.
 	unreached map[int]*runs.Call
 	// replacing holds the label and name of each new agent since the first change was found.
@@ -142,12 +155,15 @@ func (o *outdated) noteNew(c *call) {
 
 // recall prepares to replay a history.
 func (d *driver) recall(history *runs.History) error {
-	d.outdated.unreached = map[int]*runs.Call{}
+	d.outdated.unreached, d.outdated.tested = map[int]*runs.Call{}, map[string]bool{}
 	for _, past := range history.Calls {
 		if past.Status == runs.CallCompleted {
 			d.outdated.unreached[past.Number] = past
 		}
 		for _, step := range past.Steps {
+			if step.Saw != nil && step.Saw.Tool == changesTest {
+				d.outdated.tested[step.Saw.Args] = true
+			}
 			if step.Lasting {
 				d.lastLasting = max(d.lastLasting, step.Seq)
 			}
@@ -161,6 +177,10 @@ func (d *driver) noteOutdated() {
 	o := &d.outdated
 	if d.vm.Done() {
 		d.noteFormat1Leftovers()
+	}
+	if o.presumed != nil {
+		d.warn(text.Some(slices.Compact(slices.Sorted(slices.Values(o.presumed)))) + " changed while a command ran, after the run had read it; " +
+			"that is presumed to be the command's doing, and if it was your edit, the earlier answers do not take it in")
 	}
 	if o.files == nil {
 		return

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"odw-wasm/hostbridge/internal/tools/worktree"
 )
@@ -250,4 +251,40 @@ func TestAnApprovalShowsTheChangeAndAllowsOnlyThat(t *testing.T) {
 	r.Run("approve", id, "--once")
 	r.await("the end", func() bool { return r.cli("status", id).json.Get("status").Str == "completed" })
 	r.wantFiles("a", "new\nmine\n", "b", "x")
+}
+
+func TestUndoNeverDeletesTheOnlyCopyOfAFile(t *testing.T) {
+	for command, kept := range map[string]string{
+		"git add -f notes.log": "notes.log", "rm .gitignore; echo >> notes.log": "notes.log", "mv notes.log notes.txt": "notes.txt", "mv server.key key.txt": "key.txt",
+	} {
+		t.Run(command, func(t *testing.T) {
+			r := newRig(t, echo, "git", "sh", "rm", "mv")
+			r.Write(".gitignore", "*.log\n")
+			r.commitAll()
+			for _, name := range []string{"notes.log", "server.key"} {
+				if err := os.Chtimes(r.Write(name, "only copy of "+name), time.Time{}, time.Now().Add(-time.Hour)); err != nil {
+					t.Fatal(err)
+				}
+			}
+			r.run(`await tools.run_bash("`+command+`")`, "--allow", "shell").is("completed", "")
+			if shown := r.cli("diff", "last").Stdout + r.keptContents(); strings.Contains(shown, "only copy of server.key") {
+				t.Error("a secret was shown or kept")
+			}
+			if r.cli("undo", "last", "--yes"); !strings.HasPrefix(r.file(kept), "only copy") {
+				t.Errorf("the project holds %q", r.tree())
+			}
+		})
+	}
+}
+
+func TestPruneKeepsCommitsMadeLaterInAWorktree(t *testing.T) {
+	r := newEditor(t, "git")
+	r.Write("a", "old")
+	r.commitAll()
+	r.run(isolated+`await edit("A", "a", "old", "new"); await changes.merge()`, "--allow", "write").is("completed", "")
+	tree := r.Home.Path("worktrees", r.worktrees()[0])
+	r.git("-C", tree, "switch", "-c", "mine")
+	r.git("-C", tree, "commit", "-am", "Mine")
+	r.cli("prune", "--all").has("worktrees.0.reason", `"its commits are on mine"`)
+	r.git("rev-parse", "--verify", "mine")
 }

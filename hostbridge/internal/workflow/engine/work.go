@@ -124,7 +124,6 @@ func (e *Engine) runTool(c *call) {
 		return
 	}
 	place := e.place(c, e.job.Run.Dir, e.job.Run.Options.DryRun)
-	place.Tools.Sight = &e.sight
 	label, lasting := c.Text+" "+text.Line(c.Options, 80), c.Label != script.LabelTest && place.Tools.Lasting(c.Text, c.Options)
 	started := e.job.Journal.Append(runs.Event{Type: runs.EventStepStart, Call: c.number, Detail: runs.Detail{Key: c.key, Label: label, Lasting: lasting}, Body: c.Options})
 	if lasting && c.past != nil && c.past.Status == runs.CallHalted {

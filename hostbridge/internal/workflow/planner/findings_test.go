@@ -280,7 +280,7 @@ func TestAMergedFindingHasTheWorstSeverity(t *testing.T) {
 		return says("the report")
 	})
 	u.Write("src/app.js", handlers)
-	u.Write("src/caller.js", strings.Repeat("show(request);\n", 800))
+	u.Write("src/caller.js", strings.Repeat("show(request);\n", 1500))
 	u.builtIn("audit", object{}, "--concurrency", "1").says(0).want("result.findings.#.severity", list("critical"))
 }
 

@@ -50,3 +50,10 @@ func TestAResumedMigrationKeepsTheUsersEditAndTestsAgain(t *testing.T) {
 	u.odw("resume", id, "--max-agents", "20").says(3).want("result.passed", false)
 	u.wantFile("src/mine", "broken\n")
 }
+
+func TestAResumedMigrationDoesNotClaimWhatTheUserUndid(t *testing.T) {
+	u := newMigration(t, "true")
+	id := u.builtIn("migrate", migration, "--allow", "write,shell").says(0).Get("id").Str
+	u.odw("undo", id, "src/a")
+	u.odw("resume", id).says(3).want("result.passed", false, "result.changed.#", 11, "result.remaining", list("src/a"))
+}

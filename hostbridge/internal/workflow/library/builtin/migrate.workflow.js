@@ -191,7 +191,10 @@ for (let repair = 1; repair <= repairs && faults.length > 0; repair++) {
 
 const dropped = pending();
 if (keep) await putIn(dropped);
-const remaining = [...new Set([...dropped, ...unreached])].sort();
+// The user may have undone some edits while the run was stopped.
+const onDisk = new Set((await changes.list()).map(({ path }) => path));
+const lost = [...applied].filter((file) => !onDisk.has(file));
+const remaining = [...new Set([...dropped, ...unreached, ...lost])].sort();
 if (dropped.length > 0) {
   const except = stuck.size > 0 ? `, except in ${[...stuck].join(", ")}` : "";
   const fate = keep ? "were kept" : `were undone${except}`;
@@ -202,8 +205,8 @@ if (dropped.length > 0) {
 if (remaining.length > 0) incomplete(`these files still need the change: ${remaining.join(", ")}`);
 
 return {
-  passed: dropped.length === 0,
-  changed: [...applied].sort(),
+  passed: dropped.length + lost.length === 0,
+  changed: [...applied].filter((file) => onDisk.has(file)).sort(),
   undone: dropped.filter((file) => !applied.has(file)),
   remaining,
   testOutput: dropped.length > 0 && failure ? failure : testOutput,
