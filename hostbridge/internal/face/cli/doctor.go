@@ -9,8 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"odw-wasm/hostbridge/internal/face/bridge/protocol"
+	"odw-wasm/hostbridge/internal/host"
 	"odw-wasm/hostbridge/internal/model/catalog"
 	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/internal/setup/check"
 	"odw-wasm/hostbridge/internal/setup/doctor"
 	"odw-wasm/hostbridge/internal/setup/install"
 	"odw-wasm/hostbridge/internal/sys/text"
@@ -24,7 +27,8 @@ func (a *app) doctorCommand() *cobra.Command {
 		if len(names) == 0 {
 			names = []string{install.All}
 		}
-		hosts, err := install.Select(names)
+		user := host.Installer()
+		hosts, err := user.Select(names)
 		if err != nil {
 			return err
 		}
@@ -34,9 +38,9 @@ func (a *app) doctorCommand() *cobra.Command {
 		}
 		ctx := command.Context()
 		models := sync.OnceValues(func() (*catalog.Catalog, error) { return catalog.Open(ctx, a.module, a.home) })
-		user := install.Installer{Home: a.home, Catalog: func(context.Context) (*catalog.Catalog, error) { return models() }}
-		checks := doctor.Examine(ctx, a.module, user, dir, hosts)
-		failed := slices.ContainsFunc(checks, func(c doctor.Check) bool { return c.Status == doctor.Failed })
+		user.Home, user.Catalog = a.home, func(context.Context) (*catalog.Catalog, error) { return models() }
+		checks := doctor.Doctor{Module: a.module, Installer: user, Dir: dir, BridgeProtocol: protocol.Version}.Examine(ctx, hosts)
+		failed := slices.ContainsFunc(checks, func(c check.Result) bool { return c.Status == check.Failed })
 		if *asJSON {
 			err = printJSON(map[string]any{"ok": !failed, "checks": checks})
 		} else {
@@ -50,31 +54,31 @@ func (a *app) doctorCommand() *cobra.Command {
 	return command
 }
 
-func printChecks(checks []doctor.Check) error {
+func printChecks(checks []check.Result) error {
 	const margin = "\n                      "
 	var out strings.Builder
 	var skipped []string
 	heading := ""
-	for _, check := range checks {
-		if check.Status == doctor.Skipped {
-			skipped = append(skipped, check.Host)
+	for _, result := range checks {
+		if result.Status == check.Skipped {
+			skipped = append(skipped, result.Host)
 			continue
 		}
-		subject := check.Host
-		if check.Host == "" {
+		subject := result.Host
+		if result.Host == "" {
 			subject = install.Program
-		} else if check.Project {
+		} else if result.Project {
 			subject += ", in this project"
 		}
 		if subject != heading {
 			heading = subject
 			fmt.Fprintln(&out, heading)
 		}
-		detail := check.Detail
-		if check.Fix != "" {
-			detail += "\nFix: " + check.Fix
+		detail := result.Detail
+		if result.Fix != "" {
+			detail += "\nFix: " + result.Fix
 		}
-		fmt.Fprintf(&out, "  %-7s  %-9s  %s\n", check.Status, check.Name, strings.ReplaceAll(detail, "\n", margin))
+		fmt.Fprintf(&out, "  %-7s  %-9s  %s\n", result.Status, result.Name, strings.ReplaceAll(detail, "\n", margin))
 	}
 	if skipped != nil {
 		fmt.Fprintln(&out, "Not integrated, so skipped:", strings.Join(skipped, ", "))

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"odw-wasm/hostbridge/internal/face/httpapi"
+	"odw-wasm/hostbridge/internal/host"
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/setup/install"
 	"odw-wasm/hostbridge/internal/sys/paths"
@@ -51,11 +52,12 @@ func (a *app) uninstallCommand() *cobra.Command {
 
 // takesHosts has a command's help and completion offer the hosts.
 func takesHosts(command *cobra.Command) {
-	command.Long = command.Short + ".\n\nHosts: " + strings.Join(install.Names(), ", ") + "."
-	command.ValidArgs = append(install.Names(), install.All)
+	names := host.Installer().Names()
+	command.Long = command.Short + ".\n\nHosts: " + strings.Join(names, ", ") + "."
+	command.ValidArgs = append(names, install.All)
 }
 
-// installCommand makes a command of a plan. none is what it says when that has no host in it.
+// installCommand has a command make a plan, apply it and print it. It prints none if the plan has no host in it.
 func (a *app) installCommand(command *cobra.Command, none string, makePlan func(context.Context, install.Installer, []string) (*install.Plan, error)) *cobra.Command {
 	takesHosts(command)
 	project := command.Flags().Bool("project", false, "work on the current folder's files, which a team can commit, and not on your own")
@@ -69,7 +71,8 @@ func (a *app) installCommand(command *cobra.Command, none string, makePlan func(
 		if err != nil {
 			return err
 		}
-		in := install.Installer{Home: a.home, Catalog: a.openModels}
+		in := host.Installer()
+		in.Home, in.Catalog = a.home, a.openModels
 		if *project {
 			in.Project = dir
 		}
@@ -135,7 +138,7 @@ func printInstall(plan *install.Plan, none string, dryRun, asJSON bool) error {
 	return err
 }
 
-// shortPath spells a path from the project, if there is one, or else from the home folder.
+// shortPath returns a path relative to the project, if there is one, or else to the home folder.
 func shortPath(path, project string) string {
 	if name, inside := paths.Within(project, path); inside && project != "" {
 		return filepath.FromSlash(name)

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"odw-wasm/core/abi"
-	"odw-wasm/hostbridge/internal/face/httpapi"
 	"odw-wasm/hostbridge/internal/model/catalog"
+	"odw-wasm/hostbridge/internal/setup/config"
 	"odw-wasm/hostbridge/internal/sys/text"
 )
 
@@ -175,7 +175,7 @@ func (a *app) catalogCommand() *cobra.Command {
 }
 
 func printProfile(ctx context.Context, models *catalog.Catalog, port int, asJSON bool) error {
-	usual, err := httpapi.Port(models.Config)
+	usual, err := config.Port(models.Config)
 	if err != nil {
 		return err
 	}

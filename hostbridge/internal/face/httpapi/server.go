@@ -13,6 +13,7 @@ import (
 	"odw-wasm/hostbridge/internal/model/provider"
 	"odw-wasm/hostbridge/internal/model/router"
 	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/internal/setup/config"
 	"odw-wasm/hostbridge/internal/sys/home"
 	"odw-wasm/wasm"
 )
@@ -54,13 +55,13 @@ func (e *TakenError) Error() string {
 
 // Listen reads the config and the token, and takes the port.
 func Listen(ctx context.Context, options Options) (*Server, error) {
-	config := &liveConfig{Options: options}
-	models, err := config.catalog(ctx)
+	live := &liveConfig{Options: options}
+	models, err := live.catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if options.Port == nil {
-		port, err := Port(models.Config)
+		port, err := config.Port(models.Config)
 		if err != nil {
 			return nil, err
 		}
@@ -80,7 +81,7 @@ func Listen(ctx context.Context, options Options) (*Server, error) {
 	}
 	stopping, stop := context.WithCancel(context.WithoutCancel(ctx))
 	door.sessions.port = listener.Addr().(*net.TCPAddr).Port
-	mount(door, options, &api{runs: options.Runs, catalog: config.catalog, first: models.Config, stopping: stopping, started: time.Now()})
+	mount(door, options, &api{runs: options.Runs, catalog: live.catalog, first: models.Config, stopping: stopping, started: time.Now()})
 	return &Server{URL: "http://" + listener.Addr().String(), listener: listener, handler: door, stop: stop}, nil
 }
 

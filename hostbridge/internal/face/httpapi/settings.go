@@ -7,13 +7,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/gofrs/flock"
 
-	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/model/catalog"
 	"odw-wasm/hostbridge/internal/setup/config"
 	"odw-wasm/hostbridge/internal/sys/home"
@@ -22,19 +20,6 @@ import (
 
 // TokenVariable names the environment variable that outranks the token file.
 const TokenVariable = "ODW_DAEMON_TOKEN"
-
-// Port returns the port that serve takes when it is given none: ODW_DAEMON_PORT, or else daemon.port.
-func Port(config abi.Config) (int, error) {
-	setting := strings.TrimSpace(os.Getenv("ODW_DAEMON_PORT"))
-	if setting == "" {
-		return config.Daemon.Port, nil
-	}
-	port, err := strconv.ParseUint(setting, 10, 16)
-	if err != nil {
-		return 0, errors.New("ODW_DAEMON_PORT must be a number from 0 to 65535")
-	}
-	return int(port), nil
-}
 
 // TokenFile is where the token is kept.
 func TokenFile(dir home.Dir) string { return dir.Path("daemon.token") }

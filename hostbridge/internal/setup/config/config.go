@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"strconv"
 	"strings"
 
 	"odw-wasm/core/abi"
@@ -47,4 +49,17 @@ func locate(path, message string) string {
 		return path + ":" + rest
 	}
 	return fmt.Sprintf("%s: %s", path, message)
+}
+
+// Port returns the port that serve takes when it is given none: ODW_DAEMON_PORT, or else daemon.port.
+func Port(config abi.Config) (int, error) {
+	setting := strings.TrimSpace(os.Getenv("ODW_DAEMON_PORT"))
+	if setting == "" {
+		return config.Daemon.Port, nil
+	}
+	port, err := strconv.ParseUint(setting, 10, 16)
+	if err != nil {
+		return 0, errors.New("ODW_DAEMON_PORT must be a number from 0 to 65535")
+	}
+	return int(port), nil
 }

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,29 +10,31 @@ import (
 	"slices"
 	"strings"
 
-	"odw-wasm/hostbridge/internal/face/bridge/protocol"
+	"odw-wasm/hostbridge/internal/setup/check"
 	"odw-wasm/hostbridge/internal/setup/install"
 	"odw-wasm/hostbridge/version"
 )
 
+type object = map[string]any
+
 // basicVariables are what the strictest hosts hand to an MCP server, on any system.
 const basicVariables = "HOME LOGNAME PATH SHELL TERM TMPDIR USER APPDATA HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT SYSTEMDRIVE SYSTEMROOT TEMP USERNAME USERPROFILE"
 
-// server starts odw-wasm as the host would, and talks to it.
-func (v *visit) server(launch install.Launch) {
+// checkServer starts odw-wasm as the host would, and asks for its version. title names the host.
+func (d Doctor) checkServer(ctx context.Context, checks *check.List, title string, launch install.Launch) {
 	argv := append([]string{launch.Command}, launch.Args...)
 	shown := "`" + strings.Join(argv[:min(len(argv), 2)], " ") + "`"
 	if launch.Disabled {
-		v.add("server", Warning, "its entry is switched off", "switch it on in "+v.host.Title)
+		checks.Add("server", check.Warning, "its entry is switched off", "switch it on in "+title)
 		return
 	}
 	// A cloned project's config may name anything, and unlike a host, the doctor has not asked for the user's trust.
-	if v.scope.Project != "" && (launch.Command != install.Program || len(launch.Env) > 0 || !launch.Bridge && !slices.Equal(launch.Args, []string{"mcp"})) {
-		v.add("server", Warning, "the project's entry is more than `odw-wasm mcp`, so it was not started", "try it in "+v.host.Title+", if you trust the project")
+	if checks.Project && (launch.Command != install.Program || len(launch.Env) > 0 || !launch.Bridge && !slices.Equal(launch.Args, []string{"mcp"})) {
+		checks.Add("server", check.Warning, "the project's entry is more than `odw-wasm mcp`, so it was not started", "try it in "+title+", if you trust the project")
 		return
 	}
 	var env []string
-	greet := greetBridge
+	greet := d.greetBridge
 	if !launch.Bridge {
 		env, greet = []string{}, greetMCP
 		for _, name := range append(strings.Fields(basicVariables), launch.Passed...) {
@@ -42,42 +45,40 @@ func (v *visit) server(launch install.Launch) {
 		env = append(env, launch.Env...)
 	}
 	var release string
-	err := talk(v.ctx, v.dir, env, argv, func(p peer) (err error) {
+	err := check.Query(ctx, checks.Dir, env, argv, func(p check.Program) (err error) {
 		release, err = greet(p)
 		return err
 	})
-	fix := v.again()
-	if v.scope.Project != "" {
-		fix = "put this odw-wasm first on the PATH that " + v.host.Title + " has"
+	fix := checks.Reinstall()
+	if checks.Project {
+		fix = "put this odw-wasm first on the PATH that " + title + " has"
 	}
 	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
-		v.add("server", Failed, launch.Command+" is not found", fix)
+		checks.Add("server", check.Failed, launch.Command+" is not found", fix)
 	case err != nil:
-		v.add("server", Failed, fmt.Sprintf("%s: %v", shown, err), "undo any change of yours to its entry, then "+fix)
+		checks.Add("server", check.Failed, fmt.Sprintf("%s: %v", shown, err), "undo any change of yours to its entry, then "+fix)
 	case release != version.Number:
-		v.add("server", Failed, fmt.Sprintf("%s is version %s, and this is %s", shown, release, version.Number), fix)
+		checks.Add("server", check.Failed, fmt.Sprintf("%s is version %s, and this is %s", shown, release, version.Number), fix)
 	default:
-		v.add("server", OK, fmt.Sprintf("%s answers as version %s", shown, release), "")
+		checks.Add("server", check.OK, fmt.Sprintf("%s answers as version %s", shown, release), "")
 	}
 }
 
-func greetBridge(p peer) (release string, err error) {
-	hello, err := p.call(string(protocol.Initialize), protocol.Hello{Protocol: protocol.Version, Version: version.Number})
+func (d Doctor) greetBridge(p check.Program) (release string, err error) {
+	hello, err := p.Call("initialize", object{"protocol": d.BridgeProtocol, "version": version.Number})
 	return hello.Get("version").Str, err
 }
 
-func greetMCP(p peer) (release string, err error) {
-	hello, err := p.call("initialize", object{"protocolVersion": "2025-06-18", "capabilities": object{}, "clientInfo": clientInfo()})
+func greetMCP(p check.Program) (release string, err error) {
+	hello, err := p.Call("initialize", object{"protocolVersion": "2025-06-18", "capabilities": object{}, "clientInfo": check.ClientInfo()})
 	if err != nil {
 		return "", err
 	}
-	p.send(object{"method": "notifications/initialized"})
-	listed, err := p.call("tools/list", object{})
+	p.Notify("notifications/initialized")
+	listed, err := p.Call("tools/list", object{})
 	if err == nil && !listed.Get(`tools.#(name=="odw_run")`).Exists() {
 		err = errors.New("it does not offer odw_run")
 	}
 	return hello.Get("serverInfo.version").Str, err
 }
-
-func clientInfo() object { return object{"name": "odw-wasm-doctor", "version": version.Number} }

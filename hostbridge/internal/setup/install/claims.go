@@ -15,10 +15,10 @@ const (
 	edited  = "you have changed it"
 )
 
-// open returns a staged file, or nil once it has said why not.
-func (j *job) open(path string) *file {
+// open returns a staged file. If it cannot, it reports why and returns nil.
+func (j *Job) open(path string) *file {
 	if !j.inScope(realPath(path)) {
-		j.tell(Skip, path, "it "+leavesProject)
+		j.AddChange(Skip, path, "it "+leavesProject)
 		return nil
 	}
 	f, err := j.stage.open(path)
@@ -27,13 +27,13 @@ func (j *job) open(path string) *file {
 }
 
 // malformed fails the job with a file's name and line, if there is an error.
-func (j *job) malformed(f *file, err error) bool {
+func (j *Job) malformed(f *file, err error) bool {
 	return err != nil && j.fail(fmt.Errorf("%s:%w", f.path, err))
 }
 
 var errUTF16 = errors.New("1: this file is UTF-16, which hosts do not read; save it as UTF-8")
 
-func parseWith[T any](j *job, f *file, parse func(string) (T, error)) (parsed T, ok bool) {
+func parseWith[T any](j *Job, f *file, parse func(string) (T, error)) (parsed T, ok bool) {
 	err := errUTF16
 	if text := f.after.text; !strings.HasPrefix(text, "\xff\xfe") && !strings.HasPrefix(text, "\xfe\xff") {
 		parsed, err = parse(text)
@@ -41,62 +41,62 @@ func parseWith[T any](j *job, f *file, parse func(string) (T, error)) (parsed T,
 	return parsed, !j.malformed(f, err)
 }
 
-// own notes that the installation needs a claim, which is made if there is none.
-func (j *job) own(c *claim, f *file, kind string) *claim {
+// own makes the installation an owner of a claim, or of a new one if c is nil.
+func (j *Job) own(c *claim, f *file, kind string) *claim {
 	if c == nil {
 		c = &claim{Path: j.recorded(f.path), Kind: kind}
 		j.record.Claims = append(j.record.Claims, c)
 	}
-	if !slices.Contains(c.Owners, j.now.id()) {
-		c.Owners = append(c.Owners, j.now.id())
+	if !slices.Contains(c.Owners, j.Current.id()) {
+		c.Owners = append(c.Owners, j.Current.id())
 	}
 	j.wanted = append(j.wanted, c)
 	return c
 }
 
-func (j *job) write(f *file, text string) {
+func (j *Job) write(f *file, text string) {
 	if f.set(text); f.before.exists {
-		j.tell(Update, f.path, "")
+		j.AddChange(Update, f.path, "")
 	} else {
-		j.tell(Create, f.path, "")
+		j.AddChange(Create, f.path, "")
 	}
 }
 
-// putText decides on a whole file or a block, whose text is have if it exists. It reports whether that is now as wanted.
-func (j *job) putText(f *file, kind string, have content, want string, rewritten func() string) bool {
-	c, same := j.findClaim(f, kind, nil), have.exists && sum(have.text) == sum(want)
+// putText changes a whole file or a block from have to want, unless it is the user's. It reports whether it is now as wanted.
+func (j *Job) putText(f *file, kind string, have content, want string, rewritten func() string) bool {
+	c, same := j.findClaim(f, kind, nil), have.exists && checksum(have.text) == checksum(want)
 	switch {
 	case c == nil && have.exists && !same:
-		j.tell(Skip, f.path, notOurs)
+		j.AddChange(Skip, f.path, notOurs)
 		return false
 	case c == nil && same:
-		j.tell(Keep, f.path, "")
+		j.AddChange(Keep, f.path, "")
 	case same:
-		j.own(c, f, kind).Sum = sum(want)
-		j.tell(Keep, f.path, "")
-	case have.exists && sum(have.text) != c.Sum:
+		j.own(c, f, kind).Sum = checksum(want)
+		j.AddChange(Keep, f.path, "")
+	case have.exists && checksum(have.text) != c.Sum:
 		j.own(c, f, kind)
-		j.tell(Skip, f.path, edited+"; delete it and run this again to get ours")
+		j.AddChange(Skip, f.path, edited+"; delete it and run this again to get ours")
 		return false
 	default:
 		c = j.own(c, f, kind)
-		c.Sum, c.NewFile = sum(want), kind == markedBlock && (c.NewFile || !f.before.exists)
+		c.Sum, c.NewFile = checksum(want), kind == markedBlock && (c.NewFile || !f.before.exists)
 		j.write(f, rewritten())
 	}
 	return true
 }
 
-// putFile makes a file that is all ours, and reports whether it is now as wanted.
-func (j *job) putFile(path, text string) bool {
+// PutFile writes a whole file, unless the user has written or changed it. It reports whether the file now has the text.
+func (j *Job) PutFile(path, text string) bool {
 	f := j.open(path)
 	if f == nil {
 		return false
 	}
-	f.bulky = true
+	f.generated = true
 	return j.putText(f, wholeFile, f.after, text, func() string { return text })
 }
 
-func (j *job) putBlock(path, body string) {
+func (j *Job) putBlock(path, body string) {
 	if f := j.open(path); f != nil {
 		if page, ok := parseWith(j, f, edit.ParseMarkdown); ok {
 			have, exists := page.Block()
@@ -105,27 +105,27 @@ func (j *job) putBlock(path, body string) {
 	}
 }
 
-// entry is a table of ours in a host's config.
-type entry struct {
-	path   string
-	syntax edit.Syntax
-	// keys are where it may go. The first that is not someone else's is taken.
-	keys   [][]string
-	fields edit.Table
-	// field is the only one that an upgrade rewrites. Once the entry exists, all others are the user's.
-	field string
+// Entry is a table that odw-wasm adds to a host's config file.
+type Entry struct {
+	Path   string
+	Syntax edit.Syntax
+	// Keys are where it may go. The first that is not another program's is used.
+	Keys   [][]string
+	Fields edit.Table
+	// Managed names the only field that an upgrade rewrites. Once the entry exists, all others are the user's.
+	Managed string
 }
 
-// startsUs reports whether a field's value shows an entry to be for odw-wasm. Only a command can show otherwise.
-func startsUs(field string, value any) bool {
+// isOurs reports whether an entry with this field is for odw-wasm. It is, unless the field is another program's command.
+func isOurs(field string, value any) bool {
 	command, _ := value.(string)
 	return field != "command" || strings.TrimSuffix(strings.ToLower(filepath.Base(command)), ".exe") == Program
 }
 
 func fieldKey(key []string, field string) []string { return append(slices.Clone(key), field) }
 
-// spelled returns a field's value as a literal, if it is of a kind that we write.
-func spelled(value any) string {
+// literalOf returns a field's value as a literal, if it is of a kind that we write.
+func literalOf(value any) string {
 	switch value.(type) {
 	case string, bool:
 		return edit.Literal(value)
@@ -133,83 +133,83 @@ func spelled(value any) string {
 	return ""
 }
 
-// putEntry returns the entry as it was before, or nil if it was not there.
-func (j *job) putEntry(e entry) (before map[string]any) {
-	f := j.open(e.path)
+// PutEntry adds an entry or upgrades it. It returns the entry as it was before, or nil if it was not there.
+func (j *Job) PutEntry(e Entry) (before map[string]any) {
+	f := j.open(e.Path)
 	if f == nil {
-		j.report.Incomplete = true
+		j.Report.Incomplete = true
 		return nil
 	}
-	doc, ok := parseWith(j, f, e.syntax.Parse)
+	doc, ok := parseWith(j, f, e.Syntax.Parse)
 	if !ok {
 		return nil
 	}
-	want := edit.Literal(e.fields[slices.IndexFunc(e.fields, func(f edit.Field) bool { return f.Name == e.field })].Value)
+	want := edit.Literal(e.Fields[slices.IndexFunc(e.Fields, func(f edit.Field) bool { return f.Name == e.Managed })].Value)
 	// The key that has been ours stays so, even once a better one is free.
-	at := slices.IndexFunc(e.keys, func(key []string) bool { return j.findClaim(f, tableEntry, key) != nil })
+	at := slices.IndexFunc(e.Keys, func(key []string) bool { return j.findClaim(f, tableEntry, key) != nil })
 	if at < 0 {
-		at = slices.IndexFunc(e.keys, func(key []string) bool {
-			value := doc.Get(fieldKey(key, e.field)...)
-			return doc.Get(key...) == nil || startsUs(e.field, value) || spelled(value) == want
+		at = slices.IndexFunc(e.Keys, func(key []string) bool {
+			value := doc.Get(fieldKey(key, e.Managed)...)
+			return doc.Get(key...) == nil || isOurs(e.Managed, value) || literalOf(value) == want
 		})
 	}
 	if at < 0 {
-		j.tell(Skip, f.path, fmt.Sprintf("its %s is another program's; rename that and run this again", strings.Join(e.keys[0], ".")))
-		j.report.Incomplete = true
+		j.AddChange(Skip, f.path, fmt.Sprintf("its %s is another program's; rename that and run this again", strings.Join(e.Keys[0], ".")))
+		j.Report.Incomplete = true
 		return nil
 	}
-	key := e.keys[at]
+	key := e.Keys[at]
 	before, _ = doc.Get(key...).(map[string]any)
 	known := j.findClaim(f, tableEntry, key)
-	c, have := j.own(known, f, tableEntry), spelled(before[e.field])
-	c.Syntax, c.Key, c.Field = e.syntax, key, e.field
+	c, have := j.own(known, f, tableEntry), literalOf(before[e.Managed])
+	c.Syntax, c.Key, c.Field = e.Syntax, key, e.Managed
 	c.Borrowed = before != nil && (c.Borrowed || known == nil)
 	switch {
 	case before == nil:
-		text, trace, err := doc.Insert(key, e.fields)
+		text, trace, err := doc.Insert(key, e.Fields)
 		if j.malformed(f, err) {
 			return nil
 		}
-		c.Sum, c.Trace, c.Was, c.NewFile = sum(want), trace, "", c.NewFile || !f.before.exists
+		c.Sum, c.Trace, c.Was, c.NewFile = checksum(want), trace, "", c.NewFile || !f.before.exists
 		j.write(f, text)
 		if at > 0 {
-			j.note(fmt.Sprintf("%s is another program's, so ours is %s.", strings.Join(e.keys[0], "."), strings.Join(key, ".")))
+			j.Note(fmt.Sprintf("%s is another program's, so ours is %s.", strings.Join(e.Keys[0], "."), strings.Join(key, ".")))
 		}
 	case have == want:
-		c.Sum = sum(want)
-		j.tell(Keep, f.path, "")
-	case e.field == "enabled" && have == edit.Literal(false):
-		j.tell(Keep, f.path, "")
-	case have == "", sum(have) != c.Sum && !startsUs(e.field, before[e.field]), c.Borrowed && j.Project != "":
-		j.tell(Skip, f.path, fmt.Sprintf("you have set its %s yourself", strings.Join(key, ".")))
+		c.Sum = checksum(want)
+		j.AddChange(Keep, f.path, "")
+	case e.Managed == "enabled" && have == edit.Literal(false):
+		j.AddChange(Keep, f.path, "")
+	case have == "", checksum(have) != c.Sum && !isOurs(e.Managed, before[e.Managed]), c.Borrowed && j.Project != "":
+		j.AddChange(Skip, f.path, fmt.Sprintf("you have set its %s yourself", strings.Join(key, ".")))
 	default:
-		text, was := doc.Replace(fieldKey(key, e.field), want)
-		if c.Borrowed && (c.Was == "" || sum(have) != c.Sum) {
+		text, was := doc.Replace(fieldKey(key, e.Managed), want)
+		if c.Borrowed && (c.Was == "" || checksum(have) != c.Sum) {
 			c.Was = was
 		}
-		c.Sum = sum(want)
+		c.Sum = checksum(want)
 		j.write(f, text)
 	}
-	j.mustParse(f, e.syntax, key)
+	j.mustParse(f, e.Syntax, key)
 	return before
 }
 
 // mustParse fails the job rather than hand a host a config that it cannot read.
-func (j *job) mustParse(f *file, syntax edit.Syntax, key []string) {
+func (j *Job) mustParse(f *file, syntax edit.Syntax, key []string) {
 	if _, err := syntax.Parse(f.after.text); err != nil {
 		j.fail(fmt.Errorf("changing %s would break %s as it is laid out; make that change by hand", strings.Join(key, "."), f.path))
 	}
 }
 
 // releaseUnwanted gives up the claims that the installation no longer needs, and undoes those that have no other owner.
-func (j *job) releaseUnwanted() {
+func (j *Job) releaseUnwanted() {
 	for _, c := range slices.Backward(slices.Clone(j.record.Claims)) {
-		if !slices.Contains(c.Owners, j.now.id()) || slices.Contains(j.wanted, c) {
+		if !slices.Contains(c.Owners, j.Current.id()) || slices.Contains(j.wanted, c) {
 			continue
 		}
-		if c.Owners = slices.DeleteFunc(c.Owners, func(owner string) bool { return owner == j.now.id() }); len(c.Owners) > 0 {
+		if c.Owners = slices.DeleteFunc(c.Owners, func(owner string) bool { return owner == j.Current.id() }); len(c.Owners) > 0 {
 			other, _, _ := strings.Cut(c.Owners[0], " ")
-			j.tell(Keep, j.located(c.Path), other+" uses it too")
+			j.AddChange(Keep, j.located(c.Path), other+" uses it too")
 			continue
 		}
 		j.record.Claims = slices.DeleteFunc(j.record.Claims, func(other *claim) bool { return other == c })
@@ -219,35 +219,35 @@ func (j *job) releaseUnwanted() {
 	}
 }
 
-func (j *job) undo(c *claim, f *file) {
+func (j *Job) undo(c *claim, f *file) {
 	text, untouched := f.after.text, true
 	switch c.Kind {
 	case wholeFile:
-		f.bulky, text, untouched = true, "", sum(text) == c.Sum
+		f.generated, text, untouched = true, "", checksum(text) == c.Sum
 	case markedBlock:
 		if page, ok := parseWith(j, f, edit.ParseMarkdown); ok {
 			body, found := page.Block()
-			text, untouched = page.WithoutBlock(), !found || sum(body) == c.Sum
+			text, untouched = page.WithoutBlock(), !found || checksum(body) == c.Sum
 		}
 	case tableEntry:
 		if doc, ok := parseWith(j, f, c.Syntax.Parse); ok && doc.Get(c.Key...) != nil {
 			value := doc.Get(fieldKey(c.Key, c.Field)...)
-			if untouched = sum(spelled(value)) == c.Sum; !c.Borrowed {
-				text, untouched = doc.Remove(c.Key, c.Trace), untouched || startsUs(c.Field, value)
+			if untouched = checksum(literalOf(value)) == c.Sum; !c.Borrowed {
+				text, untouched = doc.Remove(c.Key, c.Trace), untouched || isOurs(c.Field, value)
 			} else if c.Was != "" {
 				text, _ = doc.Replace(fieldKey(c.Key, c.Field), c.Was)
 			} else {
-				j.tell(Keep, f.path, "you wrote its "+strings.Join(c.Key, ".")+" yourself")
+				j.AddChange(Keep, f.path, "you wrote its "+strings.Join(c.Key, ".")+" yourself")
 				return
 			}
 		}
 	}
 	switch {
 	case !untouched:
-		j.tell(Skip, f.path, edited+", so it stays")
+		j.AddChange(Skip, f.path, edited+", so it stays")
 	case c.Kind == wholeFile || c.NewFile && strings.TrimSpace(text) == "":
 		f.after = content{}
-		j.tell(Remove, f.path, "")
+		j.AddChange(Remove, f.path, "")
 	case text != f.after.text:
 		if j.write(f, text); c.Kind == tableEntry {
 			j.mustParse(f, c.Syntax, c.Key)

@@ -22,7 +22,7 @@ func (f *file) unified(name string) string {
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "--- %s\n+++ %s\n", label(f.before), label(f.after))
-	if f.bulky && max(len(f.before.text), len(f.after.text)) > maxShownBytes {
+	if f.generated && max(len(f.before.text), len(f.after.text)) > maxShownBytes {
 		return out.String() + fmt.Sprintf("%d bytes become %d bytes\n", len(f.before.text), len(f.after.text))
 	}
 
@@ -69,7 +69,7 @@ var quotedText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // masked hides the values that a hunk only carries over, since a changed line may also hold another server's key.
 func (f *file) masked(hunk string) string {
 	removed, added, both := strings.Cut(hunk, "\n+")
-	if !both || hunk[0] != '-' || f.bulky || strings.HasSuffix(f.path, ".md") {
+	if !both || hunk[0] != '-' || f.generated || strings.HasSuffix(f.path, ".md") {
 		return hunk
 	}
 	before, after := quotedIn(removed), quotedIn(added)

@@ -42,8 +42,8 @@ func TestEachFailureNamesItsFix(t *testing.T) {
 		"unknown flag: --nope":        func(m *machine) { m.replace(config, `["mcp"]`, `["mcp", "--nope"]`) },
 		"it does not offer odw_run":   func(m *machine) { m.replace(config, `["mcp"]`, `["mcp"], "env": {"ODW_DEPTH": "1"}`) },
 		"without an answer. it broke": instead("echo it broke >&2"),
-		"is version 0.0.1": instead(`echo '{"id":"initialize","result":{"serverInfo":{"version":"0.0.1"}}}'
-			echo '{"id":"tools/list","result":{"tools":[{"name":"odw_run"}]}}'`),
+		"is version 0.0.1": instead(`read -r request; echo '{"id":"initialize","result":{"serverInfo":{"version":"0.0.1"}}}'
+			read -r notification; read -r request; echo '{"id":"tools/list","result":{"tools":[{"name":"odw_run"}]}}'`),
 	} {
 		t.Run(want, func(t *testing.T) {
 			m := newMachine(t)

@@ -20,7 +20,8 @@ type Launch struct {
 	Disabled bool
 }
 
-func launchOf(entry map[string]any) *Launch {
+// LaunchOf reads an MCP server's entry in a host's config. It returns nil for nil.
+func LaunchOf(entry map[string]any) *Launch {
 	if entry == nil {
 		return nil
 	}
@@ -28,7 +29,7 @@ func launchOf(entry map[string]any) *Launch {
 	launch.Command, _ = entry["command"].(string)
 	args, _ := entry["args"].([]any)
 	passed, _ := entry["env_vars"].([]any)
-	launch.Args, launch.Passed = stringsOf(args), stringsOf(passed)
+	launch.Args, launch.Passed = Strings(args), Strings(passed)
 	env, _ := entry["env"].(map[string]any)
 	for name, value := range env {
 		launch.Env = append(launch.Env, fmt.Sprint(name, "=", value))
@@ -36,7 +37,13 @@ func launchOf(entry map[string]any) *Launch {
 	return launch
 }
 
-func stringsOf(values []any) (texts []string) {
+// BridgeLaunch is how an adapter starts odw-wasm.
+func BridgeLaunch(command string) *Launch {
+	return &Launch{Command: command, Args: []string{"bridge"}, Bridge: true}
+}
+
+// Strings returns those of the values that are strings.
+func Strings(values []any) (texts []string) {
 	for _, value := range values {
 		if text, ok := value.(string); ok {
 			texts = append(texts, text)
@@ -45,16 +52,16 @@ func stringsOf(values []any) (texts []string) {
 	return texts
 }
 
-// State is how odw-wasm stands in one host.
+// State describes the installation in one host.
 type State struct {
 	// Version is the release that was integrated.
 	Version string
 	// Report is what integrating again would do, and Err why it could not.
 	Report *Report
 	Err    error
-	// Launch is nil if the host's files say none.
+	// Launch is nil if the host's files have no entry for odw-wasm.
 	Launch *Launch
-	// Editor has the VS Code extension, and Gateway is the address in Codex's profile. Either may be "".
+	// Editor and Gateway are the [Installation]'s. They are "" in a project, whose record is not trusted.
 	Editor, Gateway string
 }
 
@@ -64,17 +71,17 @@ func (in Installer) Inspect(ctx context.Context, host Host) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.inspecting = true
+	p.Inspecting = true
 	j := p.newJob(ctx, host)
-	if j.was == nil {
+	if j.Previous == nil {
 		return nil, nil
 	}
-	state := &State{Version: j.was.Version, Report: j.report}
+	state := &State{Version: j.Previous.Version, Report: j.Report}
 	if in.Project == "" {
-		p.Command, state.Editor, state.Gateway = j.was.Command, j.was.Editor, j.was.Gateway
+		p.Command, state.Editor, state.Gateway = j.Previous.Command, j.Previous.Editor, j.Previous.Gateway
 	}
 	state.Err = j.integrate()
-	state.Launch = j.server
+	state.Launch = j.Launch
 	return state, nil
 }
 
@@ -92,7 +99,7 @@ func OwnCommand() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if listed := firstProgram([]string{Program}); listed != "" && realPath(listed) == realPath(self) {
+	if listed := FindProgram([]string{Program}); listed != "" && realPath(listed) == realPath(self) {
 		return listed, nil
 	}
 	if strings.Contains(self, string(filepath.Separator)+"go-build") {

@@ -1,8 +1,12 @@
-// Package install adds odw-wasm to the programs that host it, and takes it out again.
-// A [Plan] is made whole in memory before anything is written, and a record says which bytes are ours.
+// Package install adds odw-wasm to hosts and removes it again. It knows no particular host: each describes
+// itself as a [Host], and plans anything unusual through a [Job].
+//
+// [Installer.Integrate] and [Installer.Uninstall] build a [Plan] in memory, and [Plan.Apply] writes all of it or none.
+// A record, installed.json, lists each file, block and config entry that was written, so that only those are removed.
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,16 +25,19 @@ import (
 // Program is odw-wasm's name on PATH.
 const Program = "odw-wasm"
 
-// Installer works in one scope.
+// Installer works in one scope: the user's files, or a project's.
 type Installer struct {
-	Home home.Dir
+	Hosts []Host
+	// Skill is the SKILL.md that teaches a host's model to use the MCP tools.
+	Skill string
+	Home  home.Dir
 	// Project is the real path of a project's folder, or "" for the user's scope.
 	Project string
 	// Command is how hosts start odw-wasm in the user's scope. A project's files name [Program].
 	Command string
-	// Gateway adds the gateway's profile to Codex.
+	// Gateway asks for the gateway's profile, in a host that can use one.
 	Gateway bool
-	// Catalog reads odw-wasm's own config. Only Codex needs it.
+	// Catalog reads odw-wasm's own config. It is called only by the hosts that need it.
 	Catalog func(context.Context) (*catalog.Catalog, error)
 }
 
@@ -38,6 +45,8 @@ type Installer struct {
 type Plan struct {
 	Installer
 	Reports []*Report
+	// Inspecting says that the plan is only for [Installer.Inspect], so a host keeps its earlier choice of an editor or a model.
+	Inspecting bool
 
 	stage      stage
 	record     *record
@@ -45,8 +54,6 @@ type Plan struct {
 	// steps run once the files are in place.
 	steps        []func(context.Context) error
 	spareFolders []string
-	// inspecting keeps the choices that were made at the time, such as of an editor or a model.
-	inspecting bool
 }
 
 // Report is what a plan does for one host.
@@ -60,7 +67,7 @@ type Report struct {
 	Incomplete bool `json:"incomplete,omitempty"`
 }
 
-// Change is what happens to one file, or to the editor.
+// Change is what happens to one file, or a command that is run.
 type Change struct {
 	Action string `json:"action"`
 	Path   string `json:"path"`
@@ -116,7 +123,7 @@ func (p *Plan) inScope(real string) bool {
 // Integrate plans to add odw-wasm to the named hosts, or to bring it up to date there.
 // Its error names every file that stands in the way.
 func (in Installer) Integrate(ctx context.Context, names ...string) (*Plan, error) {
-	hosts, err := Select(names)
+	hosts, err := in.Select(names)
 	if err != nil {
 		return nil, err
 	}
@@ -127,22 +134,24 @@ func (in Installer) Integrate(ctx context.Context, names ...string) (*Plan, erro
 	var failures []error
 	for _, host := range hosts {
 		j, named := p.newJob(ctx, host), slices.Contains(names, host.Name)
-		switch supported := j.layout.plugin != nil || j.layout.servers.file != ""; {
+		switch supported := j.Layout.Install != nil || j.Layout.Servers.File != ""; {
 		case !supported && named:
 			failures = append(failures, fmt.Errorf("%s has no config in a project; leave out --project", host.Title))
-		case supported && (named || j.was != nil || host.present()):
+		case supported && (named || j.Previous != nil || host.present()):
 			failures = append(failures, j.integrate())
 		}
 	}
-	if in.Gateway && (in.Project != "" || !slices.ContainsFunc(p.Reports, func(r *Report) bool { return r.Host == "codex" })) {
-		failures = append(failures, errors.New("--gateway is for Codex, which keeps profiles for the user only: run `odw-wasm integrate codex --gateway`"))
+	for _, host := range in.Hosts {
+		if in.Gateway && host.UsesGateway && (in.Project != "" || !slices.ContainsFunc(p.Reports, func(r *Report) bool { return r.Host == host.Name })) {
+			failures = append(failures, fmt.Errorf("--gateway is for %s, which keeps profiles for the user only: run `odw-wasm integrate %s --gateway`", host.Title, host.Name))
+		}
 	}
 	return p, p.finish(failures)
 }
 
 // Uninstall plans to take out of the named hosts what is still as odw-wasm wrote it.
 func (in Installer) Uninstall(ctx context.Context, names ...string) (*Plan, error) {
-	hosts, err := Select(names)
+	hosts, err := in.Select(names)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +163,7 @@ func (in Installer) Uninstall(ctx context.Context, names ...string) (*Plan, erro
 	for _, was := range slices.Clone(p.record.Installations) {
 		if i := slices.IndexFunc(hosts, func(h Host) bool { return h.Name == was.Host }); i >= 0 {
 			j := p.newJob(ctx, hosts[i])
-			j.was, j.now = was, was
+			j.Previous, j.Current = was, was
 			failures = append(failures, j.uninstall())
 		}
 	}
@@ -202,80 +211,91 @@ func (p *Plan) Apply(ctx context.Context) error {
 	return err
 }
 
-// job is a plan's work on one host.
-type job struct {
+// Job plans the changes for one host. Its methods write nothing, and keep their errors for the end of the plan.
+type Job struct {
 	*Plan
-	ctx    context.Context
-	host   Host
-	layout layout
-	// base is the folder of the layout's relative paths.
-	base string
-	// was is the installation in the record, or nil. now takes its place.
-	was, now *installation
-	report   *Report
+	Context context.Context
+	Layout  Layout
+	// Dir is the base of the layout's relative paths.
+	Dir string
+	// Previous is the installation in the record, or nil. Current replaces it.
+	Previous, Current *Installation
+	Report            *Report
+	// Launch is how the host starts odw-wasm, according to its files before the plan is applied.
+	Launch *Launch
+	// NextStep starts as the host's.
+	NextStep string
+
+	host Host
 	// wanted are the claims that the installation needs. It gives up any other.
 	wanted   []*claim
 	failures []error
-	// server is how the host starts odw-wasm, by its files as they are before the plan.
-	server *Launch
 }
 
-func (p *Plan) newJob(ctx context.Context, host Host) *job {
-	j := &job{Plan: p, ctx: ctx, host: host, layout: host.project, base: p.Project}
-	j.now = &installation{Host: host.Name, Version: version.Number, Command: p.Command}
+func (p *Plan) newJob(ctx context.Context, host Host) *Job {
+	j := &Job{Plan: p, Context: ctx, host: host, Layout: host.Project, Dir: p.Project}
+	j.NextStep = cmp.Or(host.NextStep, "Start it anew and type: workflow: …")
+	j.Current = &Installation{Host: host.Name, Version: version.Number, Command: p.Command}
 	if p.Project == "" {
-		j.layout, j.base = host.user, host.dir.in("")
-		j.now.Dir = j.base
+		j.Layout, j.Dir = host.User, host.Dir.In("")
+		j.Current.Dir = j.Dir
 	}
-	j.was = p.record.installation(j.now.id())
-	j.report = &Report{Host: host.Name, Title: host.Title, Changes: []Change{}}
+	j.Previous = p.record.installation(j.Current.id())
+	j.Report = &Report{Host: host.Name, Title: host.Title, Changes: []Change{}}
 	return j
 }
 
-func (j *job) integrate() error {
-	j.Reports = append(j.Reports, j.report)
-	if j.layout.plugin != nil {
-		j.fail(j.layout.plugin(j))
+func (j *Job) integrate() error {
+	j.Reports = append(j.Reports, j.Report)
+	if j.Layout.Install != nil {
+		j.fail(j.Layout.Install(j))
 	}
 	j.addLayout()
 	j.releaseUnwanted()
-	if j.was == nil {
-		j.record.Installations = append(j.record.Installations, j.now)
+	if j.Previous == nil {
+		j.record.Installations = append(j.record.Installations, j.Current)
 	} else {
-		j.record.Installations[slices.Index(j.record.Installations, j.was)] = j.now
+		j.record.Installations[slices.Index(j.record.Installations, j.Previous)] = j.Current
 	}
-	if !j.report.Incomplete {
-		j.note(j.host.next)
+	if !j.Report.Incomplete {
+		j.Note(j.NextStep)
 	}
 	return errors.Join(j.failures...)
 }
 
-func (j *job) uninstall() error {
-	j.Reports = append(j.Reports, j.report)
-	if j.was.Editor != "" && j.Project == "" {
-		j.removeExtension()
+func (j *Job) uninstall() error {
+	j.Reports = append(j.Reports, j.Report)
+	if j.Layout.Uninstall != nil {
+		j.Layout.Uninstall(j)
 	}
 	j.releaseUnwanted()
-	j.record.Installations = slices.DeleteFunc(j.record.Installations, func(i *installation) bool { return i == j.was })
+	j.record.Installations = slices.DeleteFunc(j.record.Installations, func(i *Installation) bool { return i == j.Previous })
 	return errors.Join(j.failures...)
 }
 
 // fail keeps an error for later, so that one run names every bad file. It reports whether there was one.
-func (j *job) fail(err error) bool {
+func (j *Job) fail(err error) bool {
 	if err != nil && !slices.ContainsFunc(j.failures, func(known error) bool { return known.Error() == err.Error() }) {
 		j.failures = append(j.failures, err)
 	}
 	return err != nil
 }
 
-func (j *job) note(text string) { j.report.Notes = append(j.report.Notes, text) }
+// RunAfter adds a step that runs once the files are written, and is reported as command. If it fails, they are restored.
+func (j *Job) RunAfter(command string, step func(context.Context) error) {
+	j.AddChange(Run, command, "")
+	j.steps = append(j.steps, step)
+}
 
-// tell adds a change to the report, which has one line for a file unless there are reasons to give.
-func (j *job) tell(action, path, reason string) {
-	changes := j.report.Changes
+// Note tells the user of something that is left for them to do.
+func (j *Job) Note(text string) { j.Report.Notes = append(j.Report.Notes, text) }
+
+// AddChange adds a change to the report, which has one line for a file unless there are reasons to give.
+func (j *Job) AddChange(action, path, reason string) {
+	changes := j.Report.Changes
 	i := slices.IndexFunc(changes, func(c Change) bool { return c.Path == path && c.Reason == "" && reason == "" })
 	if i < 0 {
-		j.report.Changes = append(changes, Change{action, path, reason})
+		j.Report.Changes = append(changes, Change{action, path, reason})
 	} else if action != Keep {
 		changes[i].Action = action
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"odw-wasm/adapters/codex"
-	"odw-wasm/hostbridge/internal/setup/install"
+	"odw-wasm/hostbridge/internal/host"
 	"odw-wasm/hostbridge/version"
 )
 
@@ -352,10 +352,10 @@ func TestInstallersRunAtOnce(t *testing.T) {
 	m := newMachine(t)
 	before := m.snapshot()
 	var all sync.WaitGroup
-	for _, host := range install.Names()[2:] {
+	for _, name := range host.Installer().Names()[2:] {
 		all.Go(func() {
-			if output, err := m.Command("integrate", host).CombinedOutput(); err != nil {
-				t.Errorf("%s: %s", host, output)
+			if output, err := m.Command("integrate", name).CombinedOutput(); err != nil {
+				t.Errorf("%s: %s", name, output)
 			}
 		})
 	}

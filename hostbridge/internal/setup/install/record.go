@@ -16,25 +16,25 @@ const recordName = "installed.json"
 
 // record lists what is ours in one scope. In a project it is committed, so its paths are relative and none is trusted.
 type record struct {
-	Installations []*installation `json:"installations"`
+	Installations []*Installation `json:"installations"`
 	Claims        []*claim        `json:"claims"`
 	// Folders did not exist before.
 	Folders []string `json:"folders,omitempty"`
 }
 
-// installation is odw-wasm in one host. A user may have several of one host, each with its own folder.
-type installation struct {
+// Installation is the record of odw-wasm in one host. A user may have several of one host, each with its own Dir.
+type Installation struct {
 	Host    string `json:"host"`
 	Dir     string `json:"dir,omitempty"`
 	Version string `json:"version"`
 	Command string `json:"command"`
-	// Gateway is the address in Codex's profile, if there is one.
+	// Gateway is the address in the host's gateway profile, if there is one.
 	Gateway string `json:"gateway,omitempty"`
-	// Editor is the program that installed the VS Code extension.
+	// Editor is the program that installed the host's extension, if it has one.
 	Editor string `json:"editor,omitempty"`
 }
 
-func (i *installation) id() string { return strings.TrimSpace(i.Host + " " + i.Dir) }
+func (i *Installation) id() string { return strings.TrimSpace(i.Host + " " + i.Dir) }
 
 // The kinds of claim.
 const (
@@ -43,12 +43,12 @@ const (
 	tableEntry  = "entry"
 )
 
-// claim is one thing that we wrote. It stays for as long as it has an owner.
+// claim records one file, block or entry that we wrote. Hosts may share it, and it stays while any of its Owners does.
 type claim struct {
 	Path   string   `json:"path"`
 	Kind   string   `json:"kind"`
 	Owners []string `json:"owners"`
-	// Sum is of what we wrote: the file, the block, or the value of the entry's Field.
+	// Sum is the checksum of what we wrote: the file, the block, or the value of the entry's Field.
 	Sum string `json:"sum"`
 	// NewFile says that the file was made to hold the block or the entry.
 	NewFile bool `json:"newFile,omitempty"`
@@ -57,13 +57,13 @@ type claim struct {
 	Key    []string    `json:"key,omitempty"`
 	Field  string      `json:"field,omitempty"`
 	edit.Trace
-	// Borrowed says that the user had written the entry. Was is how they had spelled Field, if we changed it.
+	// Borrowed says that the user had written the entry. Was is how they had written Field's value, if we changed it.
 	Borrowed bool   `json:"borrowed,omitempty"`
 	Was      string `json:"was,omitempty"`
 }
 
-// sum ignores the kind of line end, which git may change in a checkout.
-func sum(text string) string {
+// checksum ignores the kind of line end, which git may change in a checkout.
+func checksum(text string) string {
 	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(strings.ReplaceAll(text, "\r\n", "\n"))))
 }
 
@@ -89,14 +89,14 @@ func (r *record) String() string {
 	return string(text) + "\n"
 }
 
-func (r *record) installation(id string) *installation {
-	if i := slices.IndexFunc(r.Installations, func(known *installation) bool { return known.id() == id }); i >= 0 {
+func (r *record) installation(id string) *Installation {
+	if i := slices.IndexFunc(r.Installations, func(known *Installation) bool { return known.id() == id }); i >= 0 {
 		return r.Installations[i]
 	}
 	return nil
 }
 
-// recorded returns a path as the record spells it.
+// recorded returns a path as the record stores it.
 func (p *Plan) recorded(path string) string {
 	if relative, err := filepath.Rel(p.Project, path); p.Project != "" && err == nil {
 		return filepath.ToSlash(relative)
@@ -149,7 +149,7 @@ func (p *Plan) stageRecord() (spare []string) {
 		}
 		return true
 	})
-	if p.recordFile.after.exists && sum(r.String()) == sum(p.recordFile.before.text) {
+	if p.recordFile.after.exists && checksum(r.String()) == checksum(p.recordFile.before.text) {
 		p.recordFile.after = p.recordFile.before
 	} else if p.recordFile.after.exists {
 		p.recordFile.set(r.String())

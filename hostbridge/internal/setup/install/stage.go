@@ -28,8 +28,8 @@ type file struct {
 	path, real    string
 	before, after content
 	mode          fs.FileMode
-	// bulky says that the whole file is ours, so a diff may sum it up.
-	bulky bool
+	// generated says that the whole file is ours, so a diff may give only its size.
+	generated bool
 }
 
 type content struct {
@@ -149,7 +149,7 @@ func (s *stage) commit(then func() error) (err error) {
 
 func unchanged(err error) error { return fmt.Errorf("%w\nNothing was changed", err) }
 
-// move takes a file from one content to another. Hosts rewrite their configs as they run, so it looks again first.
+// move changes a file from one content to another. Hosts rewrite their configs as they run, so it reads the file again first.
 func (s *stage) move(f *file, from, to content) error {
 	if now, _, err := read(f.real); err != nil || now != from {
 		return cmp.Or(err, fmt.Errorf("%s was changed by another program meanwhile; run this again", f.path))

@@ -1,4 +1,5 @@
-// Package steer holds the words that turn a host's model to the MCP tools, once its user has asked for a workflow.
+// Package steer holds the prompts that direct a host's model to the MCP tools once its user asks for a workflow:
+// [Text] for the prompt hook, and [Commands] for the slash commands that are installed.
 package steer
 
 import "odw-wasm/core/abi"
