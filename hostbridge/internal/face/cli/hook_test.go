@@ -17,6 +17,7 @@ func promptEvent(prompt, more string) string {
 }
 
 func TestTheHookSteersATrigger(t *testing.T) {
+	t.Parallel()
 	s := hosttest.New(t)
 	s.Configure(`{not a config`)
 	for prompt, want := range map[string]string{
@@ -34,6 +35,7 @@ func TestTheHookSteersATrigger(t *testing.T) {
 }
 
 func TestTheHookIsOtherwiseSilentAndNeverFails(t *testing.T) {
+	t.Parallel()
 	trigger := promptEvent("ultracode: audit src", "")
 	for name, c := range map[string]struct {
 		stdin      string
@@ -58,6 +60,7 @@ func TestTheHookIsOtherwiseSilentAndNeverFails(t *testing.T) {
 }
 
 func TestTheHookLoadsNothingForAnOrdinaryPrompt(t *testing.T) {
+	t.Parallel()
 	s := hosttest.New(t)
 	if err := os.RemoveAll(string(s.Home)); err != nil {
 		t.Fatal(err)

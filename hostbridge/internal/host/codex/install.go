@@ -20,10 +20,9 @@ import (
 	"odw-wasm/hostbridge/version"
 )
 
-const (
-	installDir   install.Path = "$CODEX_HOME|~/.codex"
-	pluginFolder              = "plugins/odw/"
-)
+const installDir install.Path = "$CODEX_HOME|~/.codex"
+
+const pluginFolder = "plugins/odw/"
 
 // Installer describes how odw-wasm is installed into Codex, and checked there.
 func Installer() install.Host {

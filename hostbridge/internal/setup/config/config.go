@@ -1,4 +1,5 @@
-// Package config reads and edits the user's config file. The module decides what is valid.
+// Package config reads and edits odw-wasm's own config file: [Load] reads it, and an [Editor] changes it or imports into it.
+// The WebAssembly module decides what is valid.
 package config
 
 import (
@@ -15,13 +16,13 @@ import (
 	"odw-wasm/wasm"
 )
 
-// File is a config file that the module has admitted. Its warnings name the file and the line.
+// File is a config file that the module has validated. Its warnings name the file and the line.
 type File struct {
 	abi.Admitted
 	Text string
 }
 
-// Load reads and admits the config at path. A missing file gives the defaults.
+// Load reads and validates the config at path. A missing file gives the defaults.
 func Load(ctx context.Context, module *wasm.Client, path string) (File, error) {
 	source, err := text.ReadFile(path, abi.MaxConfigBytes)
 	missing := errors.Is(err, fs.ErrNotExist)

@@ -50,6 +50,7 @@ func get(t *testing.T, e config.Editor, key string) string {
 }
 
 func TestEditsChangeOnlyWhatTheyMust(t *testing.T) {
+	t.Parallel()
 	const unset = ""
 	for _, c := range []struct{ name, before, key, value, after string }{
 		{"new file", "", "daemon.port", "1", "{\n  \"daemon\": {\n    \"port\": 1\n  }\n}\n"},
@@ -63,6 +64,7 @@ func TestEditsChangeOnlyWhatTheyMust(t *testing.T) {
 		{"quoted name", `{"providers": {"vllm": {}}}`, `providers["a.b"].baseUrl`, "http://h?a&b", `{"providers": {"vllm": {}, "a.b": {"baseUrl": "http://h?a&b"}}}`},
 		{"a cure", `{"daemon": {"port": "x"}}`, "daemon.port", "1", `{"daemon": {"port": 1}}`},
 		{"unset a line", "{\n  \"a1\": 1, // a\n  \"budgte\": {}\n}", "budgte", unset, "{\n  \"a1\": 1 // a\n}"},
+		{"unset an item", `{"safety": {"allow": ["web", "git"]}}`, "safety.allow[0]", unset, `{"safety": {"allow": ["git"]}}`},
 		{"unset the first", `{"a1": 1, "b1": 2}`, "a1", unset, `{"b1": 2}`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -81,6 +83,7 @@ func TestEditsChangeOnlyWhatTheyMust(t *testing.T) {
 }
 
 func TestARefusedEditChangesNothing(t *testing.T) {
+	t.Parallel()
 	const good = `{"providers": {"vllm": {"models": []}}}`
 	for _, c := range []struct{ before, key, value, want string }{
 		{good, "providers.vllm.routedToolDiscovery", "eager", `schema_invalid: providers.vllm.routedToolDiscovery: must be one of "auto", "deferred", "direct"`},
@@ -105,6 +108,7 @@ func TestARefusedEditChangesNothing(t *testing.T) {
 }
 
 func TestAnEditSaysWhichModelsMayNotWork(t *testing.T) {
+	t.Parallel()
 	const before = `{"providers": {"p": {"baseUrl": "http://h", "models": ["org/m"]}}, "models": {"default": "p/m"}}`
 	for _, c := range [][3]string{
 		{"models.default", "org/m", ""},
@@ -127,6 +131,7 @@ func TestAnEditSaysWhichModelsMayNotWork(t *testing.T) {
 }
 
 func TestACommentNeverSwallowsTheConfig(t *testing.T) {
+	t.Parallel()
 	if got := get(t, editor(t, "// mine\r{\"daemon\": {\"port\": 1}}\r"), "daemon.port"); got != "1" {
 		t.Errorf("with CR line ends, the port is %s", got)
 	}
@@ -136,6 +141,7 @@ func TestACommentNeverSwallowsTheConfig(t *testing.T) {
 }
 
 func TestRandomEditsKeepValuesAndComments(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 40 {
 		comments := 0
@@ -166,6 +172,7 @@ func TestRandomEditsKeepValuesAndComments(t *testing.T) {
 }
 
 func TestEditsAtOnceAllLastAndKeepTheLink(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("symbolic links need a privilege on Windows")
 	}
@@ -185,6 +192,7 @@ func TestEditsAtOnceAllLastAndKeepTheLink(t *testing.T) {
 }
 
 func TestGetGivesWhatIsInForceWithoutSecrets(t *testing.T) {
+	t.Parallel()
 	e := editor(t, `{"mine": {"a": 1}, "providers": {"q": {"baseUrl": "http://h", "apiKey": "$KEY", "disabled": false},
 		"p": {"baseUrl": "http://u:s3cr3t@h/v1?key=s3cr3t&v=1", "apiKey": "s3cr3t", "headers": {"x": "s3cr3t"}},
 		"r": {"baseUrl": "https://s3cr3t@h/v1?code=s3cr3t&sig=s3cr3t&password=s3cr3t"},
@@ -205,6 +213,7 @@ func TestGetGivesWhatIsInForceWithoutSecrets(t *testing.T) {
 }
 
 func TestImport(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		name, foreign, left string
 		values              map[string]string

@@ -45,7 +45,7 @@ func (e Editor) Set(ctx context.Context, key, value string) ([]string, error) {
 	})
 }
 
-// readings returns the JSON that a typed value may mean. 4096 is a number where one fits, and else text.
+// readings returns the JSON values that typed text may mean, best first: 4096 is a number if the setting takes one, and else a string.
 func readings(value string) []string {
 	plain := bytes.TrimSpace(jsonc.ToJSON([]byte(value)))
 	switch {
@@ -72,9 +72,9 @@ func refuseIgnored(path, warnings []string) error {
 // Unset removes a key, so that its default holds. It returns the file's warnings.
 func (e Editor) Unset(ctx context.Context, key string) ([]string, error) {
 	return e.editKey(ctx, key, func(d document, path []string) (document, abi.Admitted, error) {
-		next, found := d.unset(path)
-		if !found {
-			return d, abi.Admitted{}, fmt.Errorf("%s is not in %s", key, e.Path)
+		next, err := d.unset(path)
+		if next.text == d.text {
+			return d, abi.Admitted{}, cmp.Or(err, fmt.Errorf("%s is not in %s", key, e.Path))
 		}
 		admitted, err := e.check(ctx, next)
 		return next, admitted, err
@@ -96,8 +96,8 @@ func (e Editor) editKey(ctx context.Context, key string, change func(document, [
 		if err != nil {
 			return d, err
 		}
-		doubts, err := e.checkModels(ctx, next, admitted, path)
-		for _, warning := range append(admitted.Warnings, doubts...) {
+		modelWarnings, err := e.checkModels(ctx, next, admitted, path)
+		for _, warning := range append(admitted.Warnings, modelWarnings...) {
 			warnings = append(warnings, locate(e.Path, warning))
 		}
 		return next, err
@@ -105,7 +105,7 @@ func (e Editor) editKey(ctx context.Context, key string, change func(document, [
 	return warnings, err
 }
 
-// edit applies a change under a lock, so that two at once both last.
+// edit applies a change under a lock, so that concurrent edits are not lost.
 func (e Editor) edit(ctx context.Context, change func(document) (document, error)) error {
 	if err := os.MkdirAll(filepath.Dir(e.Path), 0o700); err != nil {
 		return err
@@ -129,7 +129,7 @@ func (e Editor) edit(ctx context.Context, change func(document) (document, error
 	return WriteAtomically(e.Path, []byte(after.text))
 }
 
-// open returns a file that parses. It need not be valid, since the edit may be the cure.
+// open returns a file that parses. Its settings need not be valid, since the edit may be what fixes them.
 func (e Editor) open(ctx context.Context, path string) (document, error) {
 	file, err := Load(ctx, e.Module, path)
 	if refusal, ok := errors.AsType[*abi.Error](err); ok && refusal.Code == abi.CodeSchemaInvalid && parse(file.Text).root.IsObject() {

@@ -22,7 +22,7 @@ func (im *importer) translate(foreign gjson.Result) []member {
 			continue
 		}
 		if field, ok := fieldNamed(reflect.TypeFor[abi.Config](), m.name); !ok {
-			im.leave([]string{m.name}, whyNot([]string{m.name}))
+			im.skip([]string{m.name}, whyNot([]string{m.name}))
 		} else if known := im.prune([]string{m.name}, m.value, field); known != "{}" && known != "[]" {
 			settings = append(settings, member{name: m.name, value: gjson.Parse(known)})
 		}
@@ -66,7 +66,7 @@ func (im *importer) opencodexProviders(foreign gjson.Result) []string {
 		path, provider := []string{"providers", m.name}, parse(m.value.Raw)
 		switch child(m.value, "authMode").Str {
 		case "oauth", "forward":
-			im.leave(path, "it signs in with an account, and odw-wasm takes keys only")
+			im.skip(path, "it signs in with an account, and odw-wasm takes keys only")
 			continue
 		case "local":
 			provider, _ = provider.unset([]string{"authMode"})
@@ -114,7 +114,7 @@ func (im *importer) prune(path []string, value gjson.Result, of reflect.Type) st
 		case m.value.Type == gjson.Null && value.IsObject():
 			// Both tools write null for a setting that is not set.
 		case inner == nil:
-			im.leave(at, whyNot(at))
+			im.skip(at, whyNot(at))
 		case value.IsObject():
 			parts = append(parts, quote(m.name)+":"+im.prune(at, m.value, inner))
 		default:

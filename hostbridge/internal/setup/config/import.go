@@ -27,7 +27,7 @@ type LeftOut struct {
 	Reason string `json:"reason"`
 }
 
-// importer adds another config's settings to a document, as far as the module admits them.
+// importer adds another config's settings to a document, as far as they are valid.
 type importer struct {
 	Imported
 	check    func(document) ([]string, error)
@@ -74,14 +74,14 @@ func (e Editor) Import(ctx context.Context, path string, dryRun bool) (Imported,
 	return im.Imported, err
 }
 
-func (im *importer) leave(path []string, reason string) {
+func (im *importer) skip(path []string, reason string) {
 	if len(path) == 2 && path[0] == "providers" {
 		im.dropped[path[1]] = true
 	}
 	im.Left = append(im.Left, LeftOut{strings.Join(path, "."), reason})
 }
 
-// try sets a value if the module then has nothing new to say, and otherwise returns what it says.
+// try sets a value, unless that causes an error or a new warning.
 func (im *importer) try(path []string, value string) error {
 	next, err := im.into.set(path, value)
 	if err != nil {
@@ -99,7 +99,7 @@ func (im *importer) try(path []string, value string) error {
 	return nil
 }
 
-// carry brings over a value whole if it can, and else piece by piece.
+// carry imports a value whole if it can, and else piece by piece.
 func (im *importer) carry(path []string, value gjson.Result) {
 	ours := child(im.into.root, path...)
 	// A provider or a combo is one thing: half of theirs and half of ours could send a key to the wrong place.
@@ -127,7 +127,7 @@ func (im *importer) carry(path []string, value gjson.Result) {
 	case len(path) == 2 && path[0] == "providers" && value.IsObject():
 		im.carryProvider(path, value)
 	default:
-		im.leave(path, err.Error())
+		im.skip(path, err.Error())
 	}
 }
 
@@ -186,25 +186,25 @@ func (im *importer) carryItems(path []string, array gjson.Result) {
 			err = im.try(at, value)
 		}
 		if theirs := []string{path[0], m.name}; err != nil {
-			im.leave(theirs, err.Error())
+			im.skip(theirs, err.Error())
 		} else {
 			im.carried(theirs, m.value, false)
 		}
 	}
 }
 
-// carryProvider brings over what says where a provider is, and then each other field that fits.
+// carryProvider imports the fields that say where a provider is, and then each other field that fits.
 func (im *importer) carryProvider(path []string, provider gjson.Result) {
 	core := provider.Get("{adapter,preset,baseUrl,apiKey,headers,authMode,command,disabled}")
 	if err := im.try(path, core.Raw); err != nil {
-		im.leave(path, err.Error())
+		im.skip(path, err.Error())
 		return
 	}
 	im.carried(path, provider, false)
 	for _, m := range members(provider) {
 		if field := append(slices.Clip(path), m.name); !child(core, m.name).Exists() {
 			if err := im.try(field, m.value.Raw); err != nil {
-				im.leave(field, err.Error())
+				im.skip(field, err.Error())
 			}
 		}
 	}

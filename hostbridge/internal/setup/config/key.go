@@ -55,22 +55,18 @@ func cutName(rest string, path []string, parent gjson.Result) (name, after strin
 
 // member is a member of an object, or an item of an array under its index.
 type member struct {
-	name string
-	// start is where it begins in the document: at its key, if it has one.
-	start int
+	name  string
 	value gjson.Result
 }
-
-func (m member) end() int { return m.value.Index + len(m.value.Raw) }
 
 func members(parent gjson.Result) []member {
 	var found []member
 	if array := parent.IsArray(); array || parent.IsObject() {
 		parent.ForEach(func(key, value gjson.Result) bool {
 			if array {
-				found = append(found, member{strconv.Itoa(len(found)), value.Index, value})
+				found = append(found, member{strconv.Itoa(len(found)), value})
 			} else {
-				found = append(found, member{key.Str, key.Index, value})
+				found = append(found, member{key.Str, value})
 			}
 			return true
 		})

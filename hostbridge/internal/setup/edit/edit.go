@@ -1,5 +1,7 @@
-// Package edit adds one entry to a file that a person keeps, and takes it out again.
-// Every edit is a splice, so all other bytes stay, and a removal is the exact inverse of an insertion.
+// Package edit changes files that people also edit by hand, and keeps every byte that a change does not concern.
+//
+// [Syntax.Parse] opens a JSONC, JSON5 or TOML config, and [ParseMarkdown] a page of instructions. In both, a removal
+// is the exact inverse of an insertion. [SetJSONC] sets any one value, as `odw-wasm config set` does.
 package edit
 
 import (
@@ -28,7 +30,7 @@ type Field struct {
 	Value any
 }
 
-// Trace is what an insertion changed that the text alone does not tell.
+// Trace records what an insertion changed around its entry, so that [Document.Remove] can undo that too.
 type Trace struct {
 	// Parents counts the objects that were made around the entry.
 	Parents int `json:"parents,omitempty"`
@@ -42,7 +44,7 @@ type Document interface {
 	Get(key ...string) any
 	// Insert adds an entry at a key that has no value.
 	Insert(key []string, entry Table) (string, Trace, error)
-	// Replace puts a [Literal] in place of a value, and returns how that value was spelled.
+	// Replace puts a [Literal] in place of a value, and returns the old value's text.
 	Replace(key []string, literal string) (text, was string)
 	// Remove takes out the entry at a key, if there is one.
 	Remove(key []string, trace Trace) string
@@ -68,7 +70,7 @@ func errorAt(text string, offset int, format string, args ...any) error {
 	return &LineError{Line: 1 + strings.Count(text[:offset], "\n"), Reason: fmt.Sprintf(format, args...)}
 }
 
-// Literal spells a string, a number, a bool or a list of strings in a way that every syntax reads.
+// Literal formats a string, a number, a bool or a list of strings in a way that every syntax reads.
 func Literal(value any) string {
 	if list, ok := value.([]string); ok {
 		items := make([]string, len(list))
@@ -77,11 +79,11 @@ func Literal(value any) string {
 		}
 		return "[" + strings.Join(items, ", ") + "]"
 	}
-	var spelled bytes.Buffer
-	encoder := json.NewEncoder(&spelled)
+	var raw bytes.Buffer
+	encoder := json.NewEncoder(&raw)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // these always encode
-	return strings.TrimSuffix(spelled.String(), "\n")
+	return strings.TrimSuffix(raw.String(), "\n")
 }
 
 // nested returns entry inside one table for each name of key.

@@ -26,6 +26,7 @@ func parse(t *testing.T, syntax edit.Syntax, text string) edit.Document {
 }
 
 func TestAnEntryIsLaidOutLikeItsNeighbours(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		syntax        edit.Syntax
 		before, after string
@@ -50,6 +51,7 @@ func TestAnEntryIsLaidOutLikeItsNeighbours(t *testing.T) {
 }
 
 func TestAnEntryIsRemovedWhereverItHasBeenMoved(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		syntax        edit.Syntax
 		before, after string
@@ -71,6 +73,7 @@ func TestAnEntryIsRemovedWhereverItHasBeenMoved(t *testing.T) {
 }
 
 func TestWhatIsMalformedIsNamedByLine(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		syntax     edit.Syntax
 		text, want string

@@ -44,28 +44,28 @@ func (d *jsonDocument) Get(key ...string) any {
 }
 
 func (d *jsonDocument) decode(n *node) any {
-	switch spelled := n.of(d.text); {
-	case spelled[0] == '{':
+	switch raw := n.of(d.text); {
+	case raw[0] == '{':
 		object := map[string]any{}
 		for _, m := range n.members {
 			object[m.name] = d.decode(m.value)
 		}
 		return object
-	case spelled[0] == '[':
+	case raw[0] == '[':
 		list := []any{}
 		for _, m := range n.members {
 			list = append(list, d.decode(m.value))
 		}
 		return list
-	case spelled[0] == '"', spelled[0] == '\'':
-		value, _ := (&jsonParser{json5: d.json5}).unquote(spelled)
+	case raw[0] == '"', raw[0] == '\'':
+		value, _ := (&jsonParser{json5: d.json5}).unquote(raw)
 		return value
-	case spelled == "true", spelled == "false":
-		return spelled == "true"
-	case spelled == "null":
+	case raw == "true", raw == "false":
+		return raw == "true"
+	case raw == "null":
 		return nil
 	default:
-		return json.Number(spelled)
+		return json.Number(raw)
 	}
 }
 
@@ -84,7 +84,7 @@ func (d *jsonDocument) Insert(key []string, entry Table) (string, Trace, error) 
 	trace := Trace{Parents: len(key) - depth - 1}
 
 	outer := lineEnd(text) + indentAt(text, object.start)
-	lines := layout{step: cmp.Or(d.indentOfMembers(d.root), "  ")}
+	lines := layout{step: d.indentStep()}
 	lines.newLine = outer + lines.step
 	if indent := d.indentOfMembers(object); indent != "" {
 		lines.newLine = lineEnd(text) + indent
@@ -152,7 +152,7 @@ func (d *jsonDocument) holdsOneMemberOnly(object *node) bool {
 	return len(object.members) == 1 && !strings.Contains(around, "/")
 }
 
-// cut removes an object's member with one comma, and with its lines if it has them to itself.
+// cut removes a member with one comma, and with its lines if it has them to itself.
 func (d *jsonDocument) cut(object *node, index int, closeUp bool) string {
 	text, m := d.text, object.members[index]
 	gone := span{m.start, m.value.end}
@@ -179,7 +179,7 @@ func (d *jsonDocument) cut(object *node, index int, closeUp bool) string {
 	return text
 }
 
-// layout spells JSON. Its zero value keeps to one line.
+// layout formats JSON. Its zero value keeps to one line.
 type layout struct {
 	// newLine is a line end and the indentation at which the value stands. step indents further.
 	newLine, step string

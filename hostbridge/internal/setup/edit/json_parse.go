@@ -12,10 +12,10 @@ import (
 
 const maxDepth = 1000
 
-// node is a JSON value and where it stands. No library gives the positions in JSON5.
+// node is a JSON value and its position. No library gives the positions in JSON5.
 type node struct {
 	span
-	// members are an object's. An array's have no name.
+	// members are an object's, or an array's items named by their indexes.
 	members []member
 }
 
@@ -33,7 +33,7 @@ type jsonParser struct {
 	json5 bool
 }
 
-func parseJSON(text string, json5 bool) (Document, error) {
+func parseJSON(text string, json5 bool) (*jsonDocument, error) {
 	p := &jsonParser{text: text, at: textStart(text), json5: json5}
 	doc := &jsonDocument{text: text, json5: json5}
 	err := p.skip()
@@ -119,7 +119,7 @@ func (p *jsonParser) value(depth int) (*node, error) {
 	return n, p.skip()
 }
 
-// scalars match the values that are no string, by whether the syntax is JSON5.
+// scalars match the values that are not strings, by whether the syntax is JSON5.
 var scalars = sync.OnceValue(func() map[bool]*regexp.Regexp {
 	return map[bool]*regexp.Regexp{
 		false: regexp.MustCompile(`^(true|false|null|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?)$`),
@@ -147,7 +147,7 @@ func (p *jsonParser) members(closer string, depth int) (members []member, err er
 		if p.sees(closer) {
 			break
 		}
-		m := member{start: p.at}
+		m := member{name: strconv.Itoa(len(members)), start: p.at}
 		if closer == "}" {
 			if m.name, err = p.name(); err != nil {
 				return nil, err

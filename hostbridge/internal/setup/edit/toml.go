@@ -41,9 +41,9 @@ func parseTOML(text string) (Document, error) {
 		if expression := parser.Expression(); expression.Kind == unstable.KeyValue {
 			d.addKeyValue(table, expression, false)
 		} else {
-			var spelled span
-			table, spelled = d.keyOf(expression)
-			d.statements = append(d.statements, statement{span: d.lines(spelled), key: table, header: true})
+			var raw span
+			table, raw = d.keyOf(expression)
+			d.statements = append(d.statements, statement{span: d.lines(raw), key: table, header: true})
 		}
 	}
 	return d, parser.Error()
@@ -58,20 +58,20 @@ func (d *tomlDocument) lines(s span) span {
 	return span{lineStart(d.text, s.start), endOfLine(d.text, s.end)}
 }
 
-func (d *tomlDocument) keyOf(n *unstable.Node) (key []string, spelled span) {
+func (d *tomlDocument) keyOf(n *unstable.Node) (key []string, raw span) {
 	for names := n.Key(); names.Next(); {
 		if key == nil {
-			spelled.start = d.spanOf(names.Node()).start
+			raw.start = d.spanOf(names.Node()).start
 		}
-		key, spelled.end = append(key, string(names.Node().Data)), d.spanOf(names.Node()).end
+		key, raw.end = append(key, string(names.Node().Data)), d.spanOf(names.Node()).end
 	}
-	return key, spelled
+	return key, raw
 }
 
 func (d *tomlDocument) addKeyValue(table []string, n *unstable.Node, inline bool) {
-	key, spelled := d.keyOf(n)
+	key, raw := d.keyOf(n)
 	s := statement{span: d.spanOf(n), key: slices.Concat(table, key), inline: inline}
-	s.value = span{s.end - len(strings.TrimLeft(d.text[spelled.end:s.end], " \t=")), s.end}
+	s.value = span{s.end - len(strings.TrimLeft(d.text[raw.end:s.end], " \t=")), s.end}
 	if !inline {
 		s.span = d.lines(s.span)
 	}
