@@ -87,7 +87,7 @@ func (r *reporter) tell(run *runs.Run) {
 	latest, _ := r.latest.Load().(string)
 	if latest != r.toldLine || !reflect.DeepEqual(run, r.told) {
 		r.told, r.toldLine, r.toldAt = run, latest, time.Now()
-		r.written = r.conn.send(nil, string(protocol.OnProgress), r.id, protocol.Progress{View: view(run), Ticker: ticker(run, latest)})
+		r.written = r.conn.notify(string(protocol.OnProgress), r.id, protocol.Progress{View: view(run), Ticker: ticker(run, latest)})
 	}
 }
 

@@ -58,12 +58,17 @@ func (s *Stream) Handle(_ context.Context, conn *jsonrpc2.Conn, request *jsonrpc
 // ReadObject reads the next line that is a message.
 func (s *Stream) ReadObject(message any) error {
 	for s.lines.Scan() {
-		err := json.Unmarshal(s.lines.Bytes(), message)
+		line := s.lines.Bytes()
+		err := json.Unmarshal(line, message)
 		if err == nil {
 			return nil
 		}
 		reflect.ValueOf(message).Elem().SetZero() // it may be half filled
-		if len(bytes.TrimSpace(s.lines.Bytes())) > 0 {
+		if id := gjson.GetBytes(line, "id"); id.Type == gjson.Number && json.Valid(line) && !gjson.GetBytes(line, "method").Exists() {
+			// The call must fail, or it would wait for ever.
+			return json.Unmarshal(fmt.Appendf(nil, `{"id":%d,"error":{"message":"the response is malformed"}}`, id.Uint()), message)
+		}
+		if len(bytes.TrimSpace(line)) > 0 {
 			// A [jsonrpc2.Response] cannot have a null id.
 			_ = s.WriteObject(map[string]any{"jsonrpc": "2.0", "id": nil, "error": jsonrpc2.Error{Code: jsonrpc2.CodeParseError, Message: err.Error()}})
 		}
