@@ -28,7 +28,7 @@ func (a *app) configEditor() config.Editor {
 	return config.Editor{Module: a.module, Path: a.home.Config()}
 }
 
-// warnOf shows the warnings of an edit that was made.
+// warnOf prints the warnings of a load or an edit, if that succeeded.
 func warnOf(warnings []string, err error) error {
 	if err == nil {
 		for _, warning := range warnings {
@@ -48,11 +48,8 @@ func (a *app) configGetCommand() *cobra.Command {
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		file, err := config.Load(command.Context(), a.module, a.home.Config())
-		if err != nil {
+		if err := warnOf(file.Warnings, err); err != nil {
 			return err
-		}
-		for _, warning := range file.Warnings {
-			warn(warning)
 		}
 		value, err := file.Get(strings.Join(args, ""))
 		switch {

@@ -50,7 +50,7 @@ type Document interface {
 	Remove(key []string, trace Trace) string
 }
 
-// Parse reads a config. A blank text is an empty config. Its error is a [*LineError].
+// Parse reads a config. A blank text is an empty config. An error starts with a line number.
 func (s Syntax) Parse(text string) (Document, error) {
 	if s == TOML {
 		return parseTOML(text)
@@ -58,16 +58,9 @@ func (s Syntax) Parse(text string) (Document, error) {
 	return parseJSON(text, s == JSON5)
 }
 
-// LineError says where a text is malformed. It quotes none of it, since configs hold keys.
-type LineError struct {
-	Line   int
-	Reason string
-}
-
-func (e *LineError) Error() string { return fmt.Sprintf("%d: %s", e.Line, e.Reason) }
-
+// errorAt starts its message with the offset's line number. It quotes none of the text, since configs hold keys.
 func errorAt(text string, offset int, format string, args ...any) error {
-	return &LineError{Line: 1 + strings.Count(text[:offset], "\n"), Reason: fmt.Sprintf(format, args...)}
+	return fmt.Errorf("%d: %s", 1+strings.Count(text[:offset], "\n"), fmt.Sprintf(format, args...))
 }
 
 // Literal formats a string, a number, a bool or a list of strings in a way that every syntax reads.

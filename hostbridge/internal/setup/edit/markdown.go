@@ -13,7 +13,7 @@ type Markdown struct {
 	block *span
 }
 
-// ParseMarkdown finds the block. Marks that do not pair up are a [*LineError], since the block's end is then a guess.
+// ParseMarkdown finds the block. Marks that do not pair up are an error, since the block's end is then a guess.
 func ParseMarkdown(text string) (Markdown, error) {
 	m, open, at := Markdown{text: text}, -1, textStart(text)
 	for line := range strings.Lines(text[at:]) {

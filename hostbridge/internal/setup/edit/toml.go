@@ -2,6 +2,7 @@ package edit
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -29,11 +30,11 @@ func parseTOML(text string) (Document, error) {
 	d := &tomlDocument{text: text}
 	body := []byte(text[textStart(text):])
 	if err := toml.Unmarshal(body, &d.values); err != nil {
-		failed := &LineError{Line: 1, Reason: strings.TrimPrefix(err.Error(), "toml: ")}
+		line := 1
 		if placed, ok := errors.AsType[*toml.DecodeError](err); ok {
-			failed.Line, _ = placed.Position()
+			line, _ = placed.Position()
 		}
-		return nil, failed
+		return nil, fmt.Errorf("%d: %s", line, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	var parser unstable.Parser
 	var table []string

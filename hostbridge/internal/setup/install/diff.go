@@ -3,10 +3,11 @@ package install
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
-	"github.com/rogpeppe/go-internal/diff"
+	"github.com/aymanbagabas/go-udiff"
 )
 
 // maxShownBytes keeps bundles and the module out of a diff.
@@ -26,41 +27,23 @@ func (f *file) unified(name string) string {
 		return out.String() + fmt.Sprintf("%d bytes become %d bytes\n", len(f.before.text), len(f.after.text))
 	}
 
-	// A hunk is a run of changed lines, which starts after so many lines of each side.
-	var hunk strings.Builder
-	var oldSeen, newSeen, removed, added int
-	flush := func() {
-		if hunk.Len() > 0 {
-			fmt.Fprintf(&out, "@@ -%d,%d +%d,%d @@\n%s", oldSeen+min(removed, 1), removed, newSeen+min(added, 1), added, f.masked(hunk.String()))
-		}
-		oldSeen, newSeen, removed, added = oldSeen+removed, newSeen+added, 0, 0
-		hunk.Reset()
+	shift := 0 // how many more lines the new text has before the edit
+	for _, edit := range udiff.Lines(f.before.text, f.after.text) {
+		removed, added := slices.Collect(strings.Lines(f.before.text[edit.Start:edit.End])), slices.Collect(strings.Lines(edit.New))
+		at := strings.Count(f.before.text[:edit.Start], "\n")
+		fmt.Fprintf(&out, "@@ -%d,%d +%d,%d @@\n", at+min(len(removed), 1), len(removed), at+shift+min(len(added), 1), len(added))
+		out.WriteString(f.masked(marked("-", removed) + marked("+", added)))
+		shift += len(added) - len(removed)
 	}
-	_, hunks, _ := strings.Cut(string(diff.Diff("", []byte(f.before.text), "", []byte(f.after.text))), "+++ \n")
-	for line := range strings.Lines(hunks) {
-		switch line[0] {
-		case '@':
-			flush()
-			var oldCount, newCount int
-			_, _ = fmt.Sscanf(line, "@@ -%d,%d +%d,%d", &oldSeen, &oldCount, &newSeen, &newCount)
-			oldSeen, newSeen = oldSeen-min(oldCount, 1), newSeen-min(newCount, 1)
-		case ' ':
-			flush()
-			oldSeen, newSeen = oldSeen+1, newSeen+1
-		case '-':
-			removed++
-			hunk.WriteString(line)
-		case '+':
-			added++
-			hunk.WriteString(line)
-		default:
-			if hunk.Len() > 0 {
-				hunk.WriteString(line)
-			}
-		}
-	}
-	flush()
 	return out.String()
+}
+
+func marked(mark string, lines []string) string {
+	text := strings.Join(append([]string{""}, lines...), mark)
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n\\ No newline at end of file\n"
+	}
+	return text
 }
 
 // quotedText matches a string in JSON or TOML, with the colon that makes it a key.

@@ -123,12 +123,9 @@ func (p *Plan) inScope(real string) bool {
 // Integrate plans to add odw-wasm to the named hosts, or to bring it up to date there.
 // Its error names every file that stands in the way.
 func (in Installer) Integrate(ctx context.Context, names ...string) (*Plan, error) {
-	hosts, err := in.Select(names)
-	if err != nil {
-		return nil, err
-	}
+	hosts, unknown := in.Select(names)
 	p, err := in.newPlan()
-	if err != nil {
+	if err := cmp.Or(unknown, err); err != nil {
 		return nil, err
 	}
 	var failures []error
@@ -151,12 +148,9 @@ func (in Installer) Integrate(ctx context.Context, names ...string) (*Plan, erro
 
 // Uninstall plans to take out of the named hosts what is still as odw-wasm wrote it.
 func (in Installer) Uninstall(ctx context.Context, names ...string) (*Plan, error) {
-	hosts, err := in.Select(names)
-	if err != nil {
-		return nil, err
-	}
+	hosts, unknown := in.Select(names)
 	p, err := in.newPlan()
-	if err != nil {
+	if err := cmp.Or(unknown, err); err != nil {
 		return nil, err
 	}
 	var failures []error
