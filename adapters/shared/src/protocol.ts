@@ -31,13 +31,13 @@ export interface Calls {
   /** Changes returns what has become of a run since an event. It is cheap to ask again and again. */
   changes: { in: EventsRequest; out: Changes };
   /** Agent returns one agent with its transcript. */
-  agent: { in: AgentRequest; out: Agent };
+  agent: { in: AgentRequest; out: AgentStory };
   /** Diff returns a run's changes to files, or one agent's, as a patch. */
   diff: { in: DiffRequest; out: Diff };
   /** Undo takes back a run's changes, for a person. It asks them before it takes back presumed ones. */
-  undo: { in: UndoRequest; out: FilesOutcome };
+  undo: { in: UndoRequest; out: Merged };
   /** Apply brings in isolated agents' work and redoes what was undone, for a person. */
-  apply: { in: ApplyRequest; out: FilesOutcome };
+  apply: { in: ApplyRequest; out: Merged };
   /** Script returns a run's stored script. */
   script: { in: RunID; out: string };
   /** Check checks a script without running it. */
@@ -79,7 +79,7 @@ export interface Queries {
 }
 
 /** Agent is one agent with all that it was told and said. */
-export interface Agent extends AgentSummary {
+export interface AgentStory extends AgentSummary {
   transcript: TranscriptEntry[];
 }
 
@@ -349,7 +349,7 @@ export interface Matches {
 }
 
 /** Merged is what an undo or an apply did. */
-export interface FilesOutcome {
+export interface Merged {
   /** Changed names the files that it changed. */
   changed: string[];
   /** Left are the files that it left as they were, though it was asked to change them. */
@@ -379,21 +379,6 @@ export interface Opaque {
   /** Source is the slug of that model. */
   source: string;
   data: Json;
-}
-
-/** OpenCodeRights are what the OpenCode session that started a run may do. */
-export interface OpenCodeRights {
-  /** Rules are its agent's and then its own. The last that matches wins. */
-  rules: OpenCodeRule[];
-  /** Root is the folder that their file patterns are relative to. */
-  root: string;
-}
-
-/** OpenCodeRule is one of OpenCode's permission rules. Its action is allow, ask or deny. */
-export interface OpenCodeRule {
-  permission: string;
-  pattern: string;
-  action: string;
 }
 
 /** Options are what the user chose for a run. Zero means not chosen. */
@@ -486,6 +471,23 @@ export interface Question {
   label?: string;
 }
 
+/** Reason tells the user why a run stopped or fell short, or something else that they should know. Text is the fact, which may quote anyone. The other fields say what the user can do about it, which differs from face to face. A Reason is also an error. */
+export interface Reason {
+  text: string;
+  remedy?: Remedy;
+  /** Ceiling is the [Ceiling.Key] of the limit that is meant. The run's Needs say how high it must be. */
+  ceiling?: string;
+  permissions?: string[];
+  /** Args is an example, as it is typed in a shell. */
+  args?: string;
+}
+
+/** Reasons are the data behind those of some sentences that have a remedy. */
+export type Reasons = Reason[];
+
+/** Remedy is a kind of thing that the user can do. */
+export type Remedy = "raise_ceiling" | "watch_ceiling" | "add_ceiling" | "allow" | "allow_ahead" | "skip_question" | "repeat_call" | "use_script" | "give_args";
+
 /** Reply is the output of one completion. */
 export interface Reply {
   /** Parts are text and tool calls. */
@@ -505,6 +507,21 @@ export interface Report extends View {
   failed: boolean;
   /** Next is the offset of the result's next page, if it has one. */
   next?: number;
+}
+
+/** Rights are what the OpenCode session that started a run may do. */
+export interface OpenCodeRights {
+  /** Rules are its agent's and then its own. The last that matches wins. */
+  rules: OpenCodeRule[];
+  /** Root is the folder that their file patterns are relative to. */
+  root: string;
+}
+
+/** Rule is one of OpenCode's permission rules. Its action is allow, ask or deny. */
+export interface OpenCodeRule {
+  permission: string;
+  pattern: string;
+  action: string;
 }
 
 /** Run is a run's state. Its JSON form is what the store holds and what every interface prints. */
@@ -542,6 +559,8 @@ export interface Run {
   /** Problems say why the run is partial, and Notes what else its user should know. */
   problems?: string[];
   notes?: string[];
+  /** Reasons are the data behind Error, Problems and Notes, for a face that words them in its own way. */
+  reasons?: Reasons;
   /** Refused holds the permissions that the run lacked. */
   refused?: string[];
   seed: number;

@@ -26,7 +26,7 @@ const (
 
 // agent is one task under way.
 type agent struct {
-	*Crew
+	*Runtime
 	Task
 	// ctx aborts what is in flight; gate, which ends no later, stops anything new.
 	ctx, gate context.Context
@@ -50,10 +50,13 @@ type agent struct {
 }
 
 // Run does a task. Its error is a [*Failure] if only this agent is lost; any other stops the run.
-func (c *Crew) Run(ctx context.Context, task Task) (Outcome, error) {
-	a := &agent{Crew: c, Task: task, ctx: ctx, gate: c.Gate, turns: task.Earlier.turns}
+func (c *Runtime) Run(ctx context.Context, task Task) (Outcome, error) {
+	a := &agent{Runtime: c, Task: task, ctx: ctx, gate: c.Gate, turns: task.Earlier.turns}
 	config := task.Place.Tools
 	a.sight = &tools.Sight{Shown: a.shown, Script: config.Sight}
+	for _, saw := range task.Saw {
+		a.sight.Note(saw)
+	}
 	for _, turn := range a.turns[:max(len(a.turns)-1, 0)] {
 		for _, result := range turn.results {
 			a.sight.Note(result.saw)
@@ -97,6 +100,11 @@ func (a *agent) run() (err error) {
 	}
 	if a.route, err = a.Models.Route(a.gate, a.Model); err != nil {
 		return err
+	}
+	if a.Policy.Limits != nil {
+		if err := a.checkPolicy(); err != nil {
+			return err
+		}
 	}
 	for _, note := range a.route.Notes {
 		a.Warn(note)
@@ -150,7 +158,7 @@ func (a *agent) converse() error {
 			return &Failure{CodeSchemaMismatch, fmt.Sprintf("no reply fitted the schema in %d tries: %s", schemaTries, text.Line(faults, 400))}
 		}
 		// A refusal or a shortfall may be in no turn, so a resume must not go on from here as if there were none.
-		code := codeMiss
+		code := runs.SchemaMissed
 		if len(a.outcome.Refused) > 0 || a.outcome.Shortfall != "" {
 			code = ""
 		}
@@ -193,7 +201,7 @@ func (a *agent) keep(turn Turn) *store.Commit {
 
 // correct tells the model, after its last turn, why that was not the end.
 func (a *agent) correct(code, message string) {
-	event := runs.Event{Type: runs.EventCorrection, Detail: runs.Detail{Code: code, Wrote: a.backendWrote}, Body: message}
+	event := runs.Event{Type: runs.EventCorrection, Detail: runs.Detail{Correction: code, Wrote: a.backendWrote}, Body: message}
 	a.turns = apply(a.turns, event)
 	a.record(event)
 }

@@ -82,7 +82,7 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool, began func
 		return a.complete(target, mustAnswer, patient, began)
 	}
 	if cut && hold.Clamped {
-		return nil, &Pause{hold.Exhausted().Error()}
+		return nil, &Pause{hold.Exhausted()}
 	}
 	if failure.Kind == provider.Cancelled && a.gate.Err() != nil {
 		return nil, context.Cause(a.gate)
@@ -97,13 +97,13 @@ func (a *agent) reserve(target abi.Target, need budget.Need) (*budget.Hold, erro
 	need.Model, need.Price, need.Billed = target.Slug, target.Price, keyed(target)
 	if note, err := a.Models.CheckPrice(target, *a.Chosen.Load()); err != nil {
 		a.Ledger.LacksTokenCeiling(need)
-		return nil, &Pause{err.Error()}
+		return nil, &Pause{runs.ReasonOf(err)}
 	} else if note != "" {
 		a.Warn(note)
 	}
 	hold, err := a.Ledger.Reserve(a.gate, need)
-	if exhausted, ok := errors.AsType[*budget.Exhausted](err); ok {
-		return nil, &Pause{exhausted.Error()}
+	if exhausted, ok := errors.AsType[runs.Reason](err); ok {
+		return nil, &Pause{exhausted}
 	}
 	if err != nil {
 		return nil, err
@@ -126,7 +126,7 @@ func (a *agent) watch(target abi.Target, request *provider.Request, began func()
 			silence = time.AfterFunc(a.Stall, func() { stop(errStalled) })
 		}
 	}
-	if target.Adapter == LentAdapter { // it has no queue
+	if target.Adapter == HostAdapter { // it has no queue
 		listen()
 	} else {
 		withdraw := func() { stop(context.Cause(a.gate)) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -12,25 +13,23 @@ import (
 	"odw-wasm/hostbridge/internal/agent/budget"
 	"odw-wasm/hostbridge/internal/model/provider"
 	"odw-wasm/hostbridge/internal/model/router"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/tools"
 )
 
 // delegate has an agent backend run its own loop, and takes its last words as a reply.
 // Its spending cannot be capped, so it starts only if the heaviest agent yet would fit.
-func (a *agent) delegate(runner backend.Runner, target abi.Target) (*provider.Reply, error) {
-	if err := a.mayDelegate(target); err != nil {
+func (a *agent) delegate(runner backend.Backend, target abi.Target) (*provider.Reply, error) {
+	traits := runner.Traits()
+	if err := a.mayDelegate(traits, target); err != nil {
 		return nil, err
 	}
-	job := a.job()
-	if backend.IsAgent(target.Adapter) && !a.isProbe && (job.MaxTokens > 0 || a.Temperature != nil || a.Stall > 0) {
+	job := a.job(traits)
+	if !traits.TakesSettings && !a.isProbe && (job.MaxTokens > 0 || a.Temperature != nil || a.Stall > 0) {
 		a.Warn(target.Provider + " runs its own loop, so maxTokens, temperature, maxTurns and stallMs have no effect there; timeout does")
 	}
 	job.Effort = router.Effort(a.route, target, a.Effort)
-	job.Allowed = slices.DeleteFunc(job.Allowed, func(permission string) bool {
-		return !a.Place.Sandbox.Permits(permission, target.Adapter == "codex") || target.Adapter != LentAdapter && slices.Contains(a.Place.Withheld, permission)
-	})
-	job.Offline = a.Place.Sandbox != nil && a.Place.Sandbox.Offline
 	input := budget.Estimate(job.System) + budget.Estimate(job.Prompt) + budget.Estimate(job.Schema)
 	need := budget.Need{Input: input, Output: int64(a.MaxTokens), Whole: true}
 	if heaviest, ok := a.experience(target); ok {
@@ -59,7 +58,7 @@ func (a *agent) delegate(runner backend.Runner, target abi.Target) (*provider.Re
 			a.Record(runs.Event{Type: runs.EventUsage, Detail: runs.Detail{Held: &used}}) // so that a crash does not forget it
 		}
 		if err := hold.Grow(used); err != nil {
-			interrupt(&Pause{err.Error()})
+			interrupt(&Pause{runs.ReasonOf(err)})
 		}
 	}
 	outcome, err := a.runWatched(ctx, runner, target, job)
@@ -87,31 +86,52 @@ func (a *agent) delegate(runner backend.Runner, target abi.Target) (*provider.Re
 	return &provider.Reply{Message: provider.Say(provider.RoleAssistant, outcome.Text), OutputTarget: outcome.OutputTarget}, nil
 }
 
-func (a *agent) mayDelegate(target abi.Target) error {
-	if a.Place.Profile.Narrows() && target.Adapter != "codex" {
-		return &Pause{"Codex's permission profile has rules on files, and " + target.Slug + " is a program that cannot be held to them; " +
-			"resume the run on Codex or a provider's API, or from a chat without those rules"}
+// checkPolicy pauses the run before it could reach a backend that would read or write what the policy's rules on files withhold.
+func (a *agent) checkPolicy() error {
+	targets := a.route.Targets
+	if fallback, ok, _ := a.Models.fallback(a.gate); ok { // a failure is reported if it comes to that
+		targets = slices.Concat(targets, fallback.Targets)
 	}
+	for _, target := range targets {
+		runner := a.Models.backend(target)
+		if runner == nil {
+			continue
+		}
+		enforces := runner.Traits().Enforces
+		look, _ := a.unenforced.LoadOrStore(enforces, sync.OnceValues(func() (policy.Limit, string) { return a.Policy.Unenforced(enforces) }))
+		if limit, what := look.(func() (policy.Limit, string))(); what != "" {
+			return &Pause{runs.Reason{Text: fmt.Sprintf("%s's rules keep this run from %s, and %s is a program that cannot be held to them; "+
+				"resume it in %[1]s, or on a provider's API alone", limit.Host, what, target.Slug)}}
+		}
+	}
+	return nil
+}
+
+func (a *agent) mayDelegate(traits backend.Traits, target abi.Target) error {
 	refusal, ok, err := a.Place.Admit(a.ctx)
-	if ok && target.Adapter == "command" {
-		ok, err = a.Place.Tools.Allow(a.ctx, tools.Request{Permission: tools.Shell, Action: "run the program behind " + target.Slug})
-		refusal = tools.Result{Refused: tools.Shell, Text: target.Slug + " runs a program, which needs --allow shell"}
+	if ok && traits.NeedsShell {
+		ok, err = a.Place.Tools.Allow(a.ctx, tools.Request{Permission: policy.Shell, Action: "run the program behind " + target.Slug})
+		refusal = tools.Result{Refused: policy.Shell, Text: target.Slug + " runs a program, which needs the shell permission"}
 	}
 	if ok || err != nil {
 		return err
 	}
-	a.refuse(string(refusal.Refused))
+	a.refuse(refusal.Refused)
 	return &Failure{CodeNotAllowed, refusal.Text}
 }
 
 // job is the task or, after a reply that missed the schema, only its restating, with no tools to repeat anything with.
-func (a *agent) job() backend.Job {
+func (a *agent) job(traits backend.Traits) backend.Job {
+	withheld := func(permission string) bool { return !a.Policy.Permits(permission, traits.Enforces) }
 	job := backend.Job{
 		Prompt: a.Prompt, System: a.system(), Schema: a.Schema, Label: a.Label,
-		Dir: a.Place.Dir, Allowed: a.Place.Allowed(), Tools: []string{}, Started: a.Place.Started,
-		Isolated: a.Place.Isolated, Profile: a.Place.Profile, MaxTurns: a.MaxTurns, Temperature: a.Temperature,
+		Dir: a.Place.Dir, Allowed: slices.DeleteFunc(a.Place.Allowed(), withheld), Tools: []string{}, Started: a.Place.Started,
+		Isolated: a.Place.Isolated, Policy: a.Policy, MaxTurns: a.MaxTurns, Temperature: a.Temperature,
 		Allow: func(ctx context.Context, permission, action string) (bool, error) {
-			return a.Place.Allow(ctx, tools.Request{Permission: tools.Permission(permission), Action: action})
+			if withheld(permission) {
+				return false, nil
+			}
+			return a.Place.Allow(ctx, tools.Request{Permission: permission, Action: action})
 		},
 	}
 	if a.Capped {
@@ -121,7 +141,7 @@ func (a *agent) job() backend.Job {
 		job.Prompt += "\n\nYou have already done this task, and replied:\n\n" + a.turns[last].reply.Text() + "\n\n" + a.turns[last].correction
 		return job
 	}
-	if all, _ := tools.Select(nil); len(a.Tools) == len(all) {
+	if len(a.Tools) == len(a.toolSet().Names()) {
 		job.Tools = nil
 	} else {
 		for _, tool := range a.Tools {

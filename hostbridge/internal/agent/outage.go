@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/sys/text"
 )
 
@@ -232,7 +233,7 @@ func (s *Outages) takeTurn(o *outage) (wait time.Duration, err error) {
 	case o.ended():
 		return 0, nil
 	case o.cause != nil && now.Sub(o.began) >= s.Timeout:
-		return 0, &Pause{fmt.Sprintf("%s has been down for %v, the limit in daemon.outageTimeout (%s); resume when it is back", o.route, s.Timeout, o.cause.Message)}
+		return 0, &Pause{runs.Reason{Text: fmt.Sprintf("%s has been down for %v, the limit in daemon.outageTimeout (%s); resume when it is back", o.route, s.Timeout, o.cause.Message)}}
 	case now.Before(o.next):
 		return min(o.next.Sub(now), firstTurn), nil
 	}

@@ -19,10 +19,9 @@ func (m *Models) AssumesPrices() bool {
 // CheckPrice fails if the user chose a limit on cost alone, and it cannot hold the target. It gives
 // a note if one on tokens holds the target instead, or if its price is assumed.
 func (m *Models) CheckPrice(target abi.Target, chosen runs.Limits) (note string, err error) {
-	// OpenCode reports its own cost, whether it is run or lends its agents. No other backend or host does.
-	reportsCost := target.Adapter == "opencode" || target.Adapter == LentAdapter && m.lent.Runner != nil
+	runner := m.backend(target)
 	switch {
-	case target.Price != nil || reportsCost:
+	case target.Price != nil || runner != nil && runner.Traits().ReportsCost:
 		return "", nil
 	case m.AssumesPrices() && keyed(target):
 		return fmt.Sprintf("no price is known for %s, so the cost ceiling counts it at an assumed $%g and $%g for a million tokens in and out; "+
@@ -30,9 +29,9 @@ func (m *Models) CheckPrice(target abi.Target, chosen runs.Limits) (note string,
 	case chosen.MaxCostUSD == 0:
 		return "", nil
 	}
-	unknown := fmt.Sprintf("no price is known for %s, so --max-cost cannot hold it", target.Slug)
+	unknown := fmt.Sprintf("no price is known for %s, so the cost ceiling cannot hold it", target.Slug)
 	if chosen.MaxTokens == 0 {
-		return "", fmt.Errorf("%s; set its price under modelPrices in the config, or give --max-tokens too", unknown)
+		return "", runs.Reason{Text: unknown + "; set its price under modelPrices in the config", Remedy: runs.AddCeiling, Ceiling: runs.TokenCeiling}
 	}
 	return unknown + "; only the token ceiling does", nil
 }

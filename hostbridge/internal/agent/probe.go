@@ -24,7 +24,7 @@ func (a *agent) mayBeOutage(target abi.Target, failure *provider.Error) bool {
 	switch {
 	case a.backendWrote:
 		return false
-	case a.Models.runner(target) != nil: // a program has other ways to fail
+	case a.Models.backend(target) != nil: // a program has other ways to fail
 		return failure.Kind == provider.Transient && failure.Status >= http.StatusInternalServerError
 	case failure.Kind == provider.Stalled: // the script's own limit may be too short for a provider that is well
 		return a.Stall == 0 || a.isProbe
@@ -79,7 +79,7 @@ func (a *agent) outlast(failure *provider.Error, t *tries, outOfTries bool) erro
 
 // probe sends the smallest of requests, and returns its failure if that shows the model to be down. A pause aborts it.
 func (a *agent) probe() (*provider.Error, error) {
-	p := &agent{Crew: a.Crew, ctx: a.gate, gate: a.gate, route: a.route, isProbe: true, Task: Task{
+	p := &agent{Runtime: a.Runtime, ctx: a.gate, gate: a.gate, route: a.route, isProbe: true, Task: Task{
 		Spec:   Spec{MaxTokens: probeTokens, Capped: true, MaxTurns: 1, Stall: probePatience},
 		Prompt: probePrompt, Label: a.Label, Place: a.Place, Record: a.Record,
 	}}

@@ -105,29 +105,29 @@ func (t *Transcript) next(turns []Turn) (reply *provider.Message, answer *runs.E
 }
 
 // repeatsOutdated refuses the very text that the model wrote for a file before that file changed, since it cannot hold that change.
-func (t *Transcript) repeatsOutdated(turns []Turn, call provider.Part) (refusal string, repeats bool) {
-	if name, _ := tools.Canonical(call.Name); name != "write_file" || !t.diverged {
+func (t *Transcript) repeatsOutdated(set *tools.Set, turns []Turn, call provider.Part) (refusal string, repeats bool) {
+	if name, _ := set.Canonical(call.Name); name != "write_file" || !t.diverged {
 		return "", false
 	}
-	path, content := tools.Target(call.Name, call.Arguments)
-	then, wrote := firstRead(t.before, path), false
+	path, content := set.Target(call.Name, call.Arguments)
+	then, wrote := firstRead(set, t.before, path), false
 	for _, turn := range t.before {
 		for _, earlier := range turn.calls {
-			oldPath, oldContent := tools.Target(earlier.Name, earlier.Arguments)
+			oldPath, oldContent := set.Target(earlier.Name, earlier.Arguments)
 			wrote = wrote || earlier.Name == call.Name && oldPath == path && oldContent == content
 		}
 	}
-	if !wrote || then == "" || then == firstRead(turns, path) {
+	if !wrote || then == "" || then == firstRead(set, turns, path) {
 		return "", false
 	}
 	return fmt.Sprintf("Not written: this is the very text that you wrote for %s before someone changed that file, so it would undo their change. Keep it, or use edit_file.", path), true
 }
 
 // firstRead returns what some turns first read of a file.
-func firstRead(turns []Turn, path string) string {
+func firstRead(set *tools.Set, turns []Turn, path string) string {
 	for _, turn := range turns {
 		for i, call := range turn.calls {
-			if read, _ := tools.Target(call.Name, call.Arguments); read == path && tools.ReadOnly(call.Name, call.Arguments) {
+			if read, _ := set.Target(call.Name, call.Arguments); read == path && set.ReadOnly(call.Name, call.Arguments) {
 				return turn.results[i].text
 			}
 		}
@@ -141,7 +141,7 @@ func (t *Transcript) news() (code, message string) {
 		message = "The user may since have granted what was refused. Try what you could not do, and do not repeat what is done. "
 	}
 	if len(t.changed) > 0 {
-		code = runs.CodeOutdated
+		code = runs.FilesChanged
 		message += "Someone else has changed these files since you began: " + text.Some(t.changed) + ". Read them again before you rely on them, and keep those changes."
 	}
 	return code, message

@@ -52,7 +52,7 @@ func (a *agent) ask(mustAnswer bool) (*provider.Reply, error) {
 			return reply, err
 		}
 		// An agent backend has made its own retries, and may have changed files.
-		mayRetry := a.Models.runner(target) == nil
+		mayRetry := a.Models.backend(target) == nil
 		kind, down := failure.Kind, a.mayBeOutage(target, failure)
 		passing := kind == provider.Transient || kind == provider.Stalled
 		if passing {
@@ -62,7 +62,7 @@ func (a *agent) ask(mustAnswer bool) (*provider.Reply, error) {
 		var wait time.Duration
 		switch {
 		case mayRetry && kind == provider.RateLimited && t.limits < rateLimitTries:
-			if t.limits++; target.Adapter == LentAdapter {
+			if t.limits++; target.Adapter == HostAdapter {
 				wait = cmp.Or(failure.RetryAfter, backoff(t.limits))
 			}
 			if failure.RetryAfter >= time.Minute {
@@ -105,7 +105,7 @@ func (a *agent) send(mustAnswer bool, t *tries) (reply *provider.Reply, blamed a
 	failed := map[*provider.Error]abi.Target{}
 	err = a.Models.router.Do(a.gate, a.route, func(target abi.Target) (err error) {
 		found := func() { a.Outages.reached.LoadOrStore(target.Provider, true) }
-		if runner := a.Models.runner(target); runner != nil {
+		if runner := a.Models.backend(target); runner != nil {
 			reply, err = a.delegate(runner, target)
 		} else {
 			// A combo waits for a provider only once all of its targets have failed.
@@ -207,7 +207,7 @@ func (a *agent) takeBothRoutes() {
 func (a *agent) giveUp(target abi.Target, failure *provider.Error) error {
 	switch failure.Kind {
 	case provider.Quota, provider.RateLimited:
-		return &Pause{failure.Message}
+		return &Pause{runs.Reason{Text: failure.Message}}
 	case provider.Auth, provider.NotFound:
 		if _, answered := a.experience(target); !answered && !a.backendWrote {
 			return failure

@@ -35,7 +35,7 @@ func (a *agent) runTools() error {
 		case turn.results[i].done:
 		case turn.results[i].started:
 			a.report(i, tools.Result{Text: outcomeUnknown, Failed: true, Wrote: true, Lasting: true})
-		case tools.ReadOnly(call.Name, call.Arguments):
+		case a.toolSet().ReadOnly(call.Name, call.Arguments):
 			reads = append(reads, i)
 		default:
 			if err := a.read(reads); err != nil {
@@ -97,14 +97,14 @@ func (a *agent) announce(i int) error {
 // withdraw records that an announced change has not begun.
 func (a *agent) withdraw(i int) {
 	if a.turns[len(a.turns)-1].results[i].started {
-		a.note(i, runs.Event{Type: runs.EventToolResult, Detail: runs.Detail{Code: runs.CodeNotRun}})
+		a.note(i, runs.Event{Type: runs.EventToolResult, Detail: runs.Detail{Withdrawn: true}})
 	}
 }
 
 // permit asks for a tool's permission. Tools ask before they act, so a change is withdrawn while its question is open.
 func (a *agent) permit(ctx context.Context, request tools.Request) (bool, error) {
 	allow := a.Place.Tools.Allow
-	if a.changing == nil || slices.Contains(a.Place.Allowed(), string(request.Permission)) {
+	if a.changing == nil || slices.Contains(a.Place.Allowed(), request.Permission) {
 		return allow(ctx, request)
 	}
 	a.withdraw(*a.changing)
@@ -114,17 +114,19 @@ func (a *agent) permit(ctx context.Context, request tools.Request) (bool, error)
 	return true, a.announce(*a.changing)
 }
 
+func (a *agent) toolSet() *tools.Set { return a.Place.Tools.Set }
+
 func (a *agent) call(i int) provider.Part { return a.turns[len(a.turns)-1].calls[i] }
 
 func (a *agent) callTool(call provider.Part) (tools.Result, error) {
-	name, _ := tools.Canonical(call.Name)
+	name, _ := a.toolSet().Canonical(call.Name)
 	if !slices.ContainsFunc(a.Tools, func(tool provider.Tool) bool { return tool.Name == name }) {
 		return tools.Result{Text: fmt.Sprintf("You have no tool named %q.", call.Name), Failed: true}, nil
 	}
 	if result, ok, err := a.Place.Admit(a.ctx); !ok {
 		return result, err
 	}
-	if refusal, repeats := a.Earlier.repeatsOutdated(a.turns, call); repeats {
+	if refusal, repeats := a.Earlier.repeatsOutdated(a.toolSet(), a.turns, call); repeats {
 		return tools.Result{Text: refusal, Failed: true}, nil
 	}
 	if a.changing != nil {
@@ -145,7 +147,7 @@ func (a *agent) report(i int, result tools.Result) {
 		event.Code = codeFailed
 	}
 	if result.Refused != "" {
-		event.Refused = []string{string(result.Refused)}
+		event.Refused = []string{result.Refused}
 	}
 	a.note(i, event)
 }

@@ -8,13 +8,11 @@ import (
 
 	"odw-wasm/hostbridge/internal/model/provider"
 	"odw-wasm/hostbridge/internal/runs"
-	"odw-wasm/hostbridge/internal/tools"
 )
 
 // Codes on the events inside an agent.
 const (
 	codeFailed = "failed"
-	codeMiss   = "miss" // the reply lacked nothing but the schema
 )
 
 // Turn is a reply, and what the model was told after it.
@@ -73,12 +71,12 @@ func apply(turns []Turn, event runs.Event) []Turn {
 		last.correction = ""
 	case event.Type == runs.EventToolCall:
 		last.results[event.Index] = result{started: true, wrote: true}
-	case event.Type == runs.EventToolResult && event.Code == runs.CodeNotRun:
+	case event.Type == runs.EventToolResult && event.Withdrawn:
 		last.results[event.Index] = result{}
 	case event.Type == runs.EventToolResult:
 		last.results[event.Index] = result{done: true, text: event.Body, failed: event.Code != "", wrote: event.Wrote, refused: strings.Join(event.Refused, ""), saw: event.Saw}
 	case event.Type == runs.EventCorrection:
-		last.correction, last.missed = event.Body, event.Code == codeMiss
+		last.correction, last.missed = event.Body, event.Correction == runs.SchemaMissed
 	}
 	return turns
 }
@@ -131,7 +129,7 @@ func (a *agent) shown() []string {
 	}
 	for _, turn := range a.turns {
 		for i, call := range turn.calls {
-			if _, written := tools.Target(call.Name, call.Arguments); turn.results[i].done && turn.results[i].wrote {
+			if _, written := a.toolSet().Target(call.Name, call.Arguments); turn.results[i].done && turn.results[i].wrote {
 				texts = append(texts, written)
 			}
 		}

@@ -8,8 +8,8 @@ import (
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/agent/backend"
 	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
-	"odw-wasm/hostbridge/internal/tools"
 )
 
 // BackendTool stands in an observation for an agent backend, which may have read anything.
@@ -17,8 +17,8 @@ const BackendTool = "backend"
 
 // runWatched runs a job on a backend, whose own tools the record cannot see. It notes the project that the
 // backend starts from and, once the backend has leave to change anything, what changes until it ends.
-func (a *agent) runWatched(ctx context.Context, runner backend.Runner, target abi.Target, job backend.Job) (outcome backend.Outcome, err error) {
-	recorder, isProgram := a.Place.Tools.Recorder, target.Adapter == "command"
+func (a *agent) runWatched(ctx context.Context, runner backend.Backend, target abi.Target, job backend.Job) (outcome backend.Outcome, err error) {
+	recorder, isProgram := a.Place.Tools.Recorder, runner.Traits().NeedsShell
 	if a.isProbe || job.Tools != nil && len(job.Tools) == 0 && !isProgram {
 		return runner.Run(ctx, target, job)
 	}
@@ -32,7 +32,7 @@ func (a *agent) runWatched(ctx context.Context, runner backend.Runner, target ab
 	var watching sync.Once
 	stop := func() error { return nil }
 	watch := func(permission string) {
-		if permission != string(tools.Web) {
+		if permission != policy.Web {
 			watching.Do(func() {
 				if _, begun, err := recorder.Watch(ctx); err == nil {
 					stop = begun
@@ -43,8 +43,8 @@ func (a *agent) runWatched(ctx context.Context, runner backend.Runner, target ab
 	for _, permission := range job.Allowed {
 		watch(permission)
 	}
-	if isProgram && !slices.Contains(job.Allowed, string(tools.Shell)) {
-		watch(string(tools.Shell)) // it has been allowed once
+	if isProgram && !slices.Contains(job.Allowed, policy.Shell) {
+		watch(policy.Shell) // it has been allowed once
 	}
 	allow := job.Allow
 	job.Allow = func(ctx context.Context, permission, action string) (bool, error) {

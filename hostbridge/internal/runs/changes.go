@@ -109,7 +109,7 @@ const (
 	EventChanged   = "file_changed" // without a Call, the user has applied it
 	EventTakenBack = "change_taken_back"
 	EventPutBack   = "change_put_back"
-	EventSaved     = "file_saved" // a Code says that it was not
+	EventSaved     = "file_saved" // unless it is Withdrawn
 	// EventWorktree gives an agent a worktree: Key is its name, Message its folder, and Saw has the project that it starts from.
 	EventWorktree = "worktree"
 	// EventWatching comes before commands work on the project, and Saw has it as it was. EventWatched comes once their changes are recorded.
@@ -120,9 +120,6 @@ const (
 	// EventBackend opens the work of an agent backend, which observes the whole project.
 	EventBackend = "backend"
 )
-
-// ByUser is the Code of a change that the user had taken back.
-const ByUser = "user"
 
 // ChangeTypes are the events that make up the record of changes.
 var ChangeTypes = []string{EventChanged, EventTakenBack, EventPutBack, EventSaved, EventWorktree, EventWatching, EventWatched, EventDraft}

@@ -1,5 +1,7 @@
 package runs
 
+import "cmp"
+
 // Event is one entry of a run's journal.
 type Event struct {
 	// Seq counts a run's events from 1, with no gaps.
@@ -24,8 +26,20 @@ type Detail struct {
 	Message string `json:"message,omitempty"`
 	// Note is what the run's summary says of a call, each time that its result is used.
 	Note string `json:"note,omitempty"`
-	// Code is the kind of a failure, or the status in which a run ended.
+	// Reason is the data behind Message, if that has a remedy.
+	Reason *Reason `json:"reason,omitempty"`
+	// Code is the kind of a failure.
 	Code string `json:"code,omitempty"`
+	// Status is the one in which a run ended, Answer a person's to a question, and Tier a plan's.
+	Status Status `json:"status,omitempty"`
+	Answer Answer `json:"answer,omitempty"`
+	Tier   string `json:"tier,omitempty"`
+	// Correction is why an agent is told to go on.
+	Correction string `json:"correction,omitempty"`
+	// Withdrawn says that a tool call or a change that was announced has not happened after all.
+	Withdrawn bool `json:"withdrawn,omitempty"`
+	// ByUser says that the user, and not the run, took a change back.
+	ByUser bool `json:"byUser,omitempty"`
 	// Held opens a reservation for the call, and Spent closes it.
 	Held  *Usage `json:"held,omitempty"`
 	Spent *Usage `json:"spent,omitempty"`
@@ -51,11 +65,11 @@ type Detail struct {
 const (
 	EventStarted    = "workflow_started" // Index, here and on a resume, is the format of what follows, or zero for 1
 	EventResumed    = "workflow_resumed"
-	EventComplete   = "workflow_complete" // Code is completed or partial
+	EventComplete   = "workflow_complete" // Status is completed or partial
 	EventFailed     = "workflow_failed"
 	EventPaused     = "workflow_paused"
 	EventCancelled  = "workflow_cancelled"
-	EventPlan       = "plan"   // Message describes it, Code is its tier and Body its script
+	EventPlan       = "plan"   // Message describes it, and Body is its script
 	EventReplan     = "replan" // the same, for a plan that replan() asked for
 	EventPhase      = "phase"
 	EventLog        = "log"
@@ -63,8 +77,8 @@ const (
 	EventCheckpoint = "checkpoint" // Body is the data
 	EventAlert      = "budget_alert"
 	EventQuestion   = "approval_requested" // Index is the question's id, Label the permission, and Calls has the agent that asks
-	EventAnswer     = "approval_answered"  // Code is the answer
-	EventProcess    = "process"            // Key identifies a child process
+	EventAnswer     = "approval_answered"
+	EventProcess    = "process" // Key identifies a child process
 )
 
 // Events of a call. A step is a script's own tool call or timer.
@@ -90,3 +104,38 @@ const (
 	EventToolResult = "tool_result" // Body is what the model is told of the call at Index; a Code says that it failed
 	EventCorrection = "correction"  // Body tells the model why its reply is not the end
 )
+
+// Upgrade moves what format 1 kept in Code, beside kinds of failure, to the field that now holds it.
+func (e *Event) Upgrade() {
+	switch code := e.Code; {
+	case code == "":
+		return
+	case e.Type == EventComplete, e.Type == EventFailed, e.Type == EventPaused, e.Type == EventCancelled:
+		e.Status = Status(code)
+	case e.Type == EventAnswer:
+		e.Answer = Answer(code)
+	case e.Type == EventPlan, e.Type == EventReplan:
+		e.Tier = code
+	case e.Type == EventCorrection:
+		e.Correction = code
+	case e.Type == EventToolResult && code == "not_run":
+		e.Withdrawn = true
+	default:
+		return
+	}
+	e.Code = ""
+}
+
+// Published returns an event as the logs and the HTTP API give it, where code also has a status, an answer or a tier.
+func (e Event) Published() Event {
+	e.Code = cmp.Or(e.Code, string(e.Status), string(e.Answer), e.Tier)
+	return e
+}
+
+// Telling returns the detail of an event that tells of a reason.
+func Telling(reason Reason) Detail {
+	if reason.Remedy == "" {
+		return Detail{Message: reason.Text}
+	}
+	return Detail{Message: reason.Error(), Reason: &reason}
+}

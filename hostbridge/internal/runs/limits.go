@@ -20,6 +20,13 @@ type Limits struct {
 	MaxReplanDepth int `json:"maxReplanDepth,omitempty"`
 }
 
+// The keys of the ceilings.
+const (
+	AgentCeiling = "maxAgents"
+	TokenCeiling = "maxTokens"
+	CostCeiling  = "maxCostUSD"
+)
+
 // Ceiling is a limit that pauses a run.
 type Ceiling struct {
 	// Key is its field in a run's limits.
@@ -40,9 +47,9 @@ func (c Ceiling) Figure() string { return strconv.FormatFloat(c.Needed, 'f', -1,
 func (l Limits) Ceilings(needed Limits) []Ceiling {
 	tokens := func(limits Limits) float64 { return float64(max(limits.MaxTokens, limits.MaxUnpricedTokens)) }
 	return []Ceiling{
-		{"maxAgents", "agent limit", float64(l.MaxAgents), float64(needed.MaxAgents), "--max-agents"},
-		{"maxTokens", "token limit", tokens(l), tokens(needed), "--max-tokens"},
-		{"maxCostUSD", "cost limit", l.MaxCostUSD, needed.MaxCostUSD, "--max-cost"},
+		{AgentCeiling, "agent limit", float64(l.MaxAgents), float64(needed.MaxAgents), "--max-agents"},
+		{TokenCeiling, "token limit", tokens(l), tokens(needed), "--max-tokens"},
+		{CostCeiling, "cost limit", l.MaxCostUSD, needed.MaxCostUSD, "--max-cost"},
 	}
 }
 
@@ -59,7 +66,7 @@ func (l Limits) Raises(needed Limits) (passed, raised string) {
 
 // Amount words a figure of this ceiling.
 func (c Ceiling) Amount(figure float64) string {
-	if c.Key == "maxCostUSD" {
+	if c.Key == CostCeiling {
 		return fmt.Sprintf("$%.2f", figure)
 	}
 	return humanize.Comma(int64(figure))
@@ -81,4 +88,14 @@ func (l Limits) Budget() string {
 		return "with no limit on its spending"
 	}
 	return "at most " + strings.Join(most, " and ")
+}
+
+// CeilingOf returns the ceiling that has a key, without its figures.
+func CeilingOf(key string) Ceiling {
+	for _, ceiling := range (Limits{}).Ceilings(Limits{}) {
+		if ceiling.Key == key {
+			return ceiling
+		}
+	}
+	return Ceiling{}
 }

@@ -62,6 +62,8 @@ type Run struct {
 	// Problems say why the run is partial, and Notes what else its user should know.
 	Problems []string `json:"problems,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
+	// Reasons are the data behind Error, Problems and Notes, for a face that words them in its own way.
+	Reasons Reasons `json:"reasons,omitempty"`
 	// Refused holds the permissions that the run lacked.
 	Refused []string `json:"refused,omitempty"`
 	Seed    uint32   `json:"seed"`

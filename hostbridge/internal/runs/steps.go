@@ -17,12 +17,12 @@ type Step struct {
 	Format1 bool
 }
 
-// Codes on the events inside an agent.
+// Corrections that a resume must know of.
 const (
-	// CodeNotRun, on a tool's result, says that it has not begun after all, and may be waiting for its permission.
-	CodeNotRun = "not_run"
-	// CodeOutdated, on a correction, says that the agent was told of the files that changed after its commands.
-	CodeOutdated = "outdated"
+	// SchemaMissed follows a reply that did not fit the schema.
+	SchemaMissed = "miss"
+	// FilesChanged tells an agent of the files that changed after its commands.
+	FilesChanged = "outdated"
 )
 
 // Changes returns the numbers of the events that record some steps' changes.
@@ -56,7 +56,7 @@ func (c *Call) trace(event *Event, format1 bool) {
 	case EventToolCall, EventToolResult, EventStepComplete, EventStepFailed:
 		step.Done = event.Type != EventToolCall
 		switch c.open = find(); {
-		case event.Code == CodeNotRun && c.open >= 0:
+		case event.Withdrawn && c.open >= 0:
 			c.Steps = slices.Delete(c.Steps, c.open, c.open+1)
 		case c.open < 0:
 			c.Steps, c.open = append(c.Steps, step), len(c.Steps)
@@ -73,7 +73,7 @@ func (c *Call) trace(event *Event, format1 bool) {
 		}
 	case EventCorrection:
 		for i, earlier := range c.Steps {
-			if event.Code == CodeOutdated && earlier.Lasting {
+			if event.Correction == FilesChanged && earlier.Lasting {
 				c.Steps[i].Saw = nil
 			}
 		}

@@ -54,12 +54,7 @@ func (s *Service) Changes(id string, after int64) (Changes, error) {
 	changes.Run, changes.Needs, changes.Reached = display.Window.Run(run), display.Needs(run), display.Reached(run)
 	changes.Resumable, changes.Waiting, changes.Files = display.Resumable(run), display.Waiting(run), display.NextOnChanges(run)
 	for _, agent := range changes.Agents {
-		agent.Error, agent.Phase = display.Window.Say(agent.Error), runs.PhaseTitle(agent.Phase)
-	}
-	for i, line := range changes.Log {
-		if line.Type != runs.EventLog && line.Type != runs.EventQuestion {
-			changes.Log[i].Text = display.Window.Say(line.Text)
-		}
+		agent.Phase = runs.PhaseTitle(agent.Phase)
 	}
 	return changes, nil
 }
@@ -97,7 +92,7 @@ func (s *Service) changes(id string, after int64) (Changes, error) {
 	}
 	events := f.history.Other
 	for _, event := range events[sort.Search(len(events), func(i int) bool { return events[i].Seq > after }):] {
-		if line := display.Event(event); line != "" {
+		if line := display.Window.Event(event); line != "" {
 			changes.Log = append(changes.Log, LogLine{At: event.At, Type: event.Type, Text: line})
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/workflow/library"
 )
@@ -78,7 +79,7 @@ func Wishes(request Request, was *runs.Run, modelBegan bool, settings abi.Config
 
 	for _, permission := range asked.Allow {
 		if !slices.Contains(settings.Safety.Allow, permission) && !slices.Contains(had.Allow, permission) {
-			wishes = append(wishes, Wish{Lets(permission), "allow", permission, "safety.allow"})
+			wishes = append(wishes, Wish{policy.Describe(permission), "allow", permission, "safety.allow"})
 		}
 	}
 	if (request.Script != "" || request.Workflow != "") && len(had.Allow) > 0 {
@@ -87,15 +88,7 @@ func Wishes(request Request, was *runs.Run, modelBegan bool, settings abi.Config
 	return wishes
 }
 
-// Lets words what a permission lets agents do. It is empty for one that no model may ask for.
-func Lets(permission string) string {
-	return map[string]string{
-		"write": "create and edit files (write)", "shell": "run any command (shell)",
-		"git": "change the git repository (git)", "web": "search and fetch from the web (web)",
-	}[permission]
-}
-
 // MayWrite says whether the user has allowed a run to change files. A model may then undo and apply its changes unasked.
 func MayWrite(run *runs.Run, settings abi.Config) bool {
-	return slices.Contains(run.Options.Allow, "write") || slices.Contains(settings.Safety.Allow, "write")
+	return slices.Contains(run.Options.Allow, policy.Write) || slices.Contains(settings.Safety.Allow, policy.Write)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"odw-wasm/hostbridge/internal/runs"
@@ -50,9 +51,9 @@ func (s *Service) Stop(id string) error {
 	if err != nil {
 		return err
 	}
-	run.Changes = changes
+	run.Changes, run.Reasons = changes, slices.DeleteFunc(run.Reasons, func(r runs.Reason) bool { return r.Error() == run.Error })
 	run.Status, run.Error, run.UpdatedAt = runs.Cancelled, "stopped by the user", time.Now().UnixMilli()
-	last := runs.Event{Type: runs.EventCancelled, Detail: runs.Detail{Code: string(run.Status), Message: run.Error}}
+	last := runs.Event{Type: runs.EventCancelled, Detail: runs.Detail{Status: run.Status, Message: run.Error}}
 	return errors.Join(journal.Save(run, nil, last).Wait(), journal.Close())
 }
 
@@ -115,10 +116,27 @@ func (s *Service) Replay(ctx context.Context, id string, after int64, follow boo
 	_, err = s.Await(ctx, id, func(run *runs.Run) bool {
 		for events := make([]runs.Event, batch); len(events) == batch && failure == nil; {
 			if events, failure = db.Events(run, after, batch); failure == nil && len(events) > 0 {
-				after, failure = events[len(events)-1].Seq, each(events)
+				after, failure = events[len(events)-1].Seq, each(published(events))
 			}
 		}
 		return failure != nil || !follow
 	})
 	return errors.Join(failure, err)
+}
+
+func published(events []runs.Event) []runs.Event {
+	for i, event := range events {
+		events[i] = event.Published()
+	}
+	return events
+}
+
+// Events returns up to limit of a run's events that follow number after.
+func (s *Service) Events(id string, after int64, limit int) ([]runs.Event, error) {
+	run, db, err := s.Get(id)
+	if err != nil {
+		return nil, err
+	}
+	events, err := db.Events(run, after, limit)
+	return published(events), err
 }

@@ -25,8 +25,8 @@ type order struct {
 }
 
 type receipt struct {
-	Run   *runs.Run `json:"run,omitempty"`
-	Error string    `json:"error,omitempty"`
+	Run     *runs.Run   `json:"run,omitempty"`
+	Refusal runs.Reason `json:"refusal,omitzero"`
 }
 
 // Detach starts a run in a process of its own, which outlives this one. With wait,
@@ -57,7 +57,7 @@ func (s *Service) Detach(request Request, wait bool, env ...string) (*runs.Run, 
 	case err != nil:
 		return nil, fmt.Errorf("the worker ended before its run began: %w", err)
 	case answer.Run == nil:
-		return nil, errors.New(answer.Error)
+		return nil, answer.Refusal
 	}
 	return answer.Run, nil
 }
@@ -68,9 +68,9 @@ func (s *Service) Accept(ctx context.Context, in io.Reader, out io.Writer) (*eng
 	if err := json.NewDecoder(in).Decode(&given); err != nil {
 		return nil, err
 	}
-	started, err := s.Start(ctx, given.Request, Host{Host: engine.Host{Wait: given.Wait}})
+	started, err := s.Start(ctx, given.Request, Frontend{Frontend: engine.Frontend{Wait: given.Wait}})
 	if err != nil {
-		return nil, errors.Join(err, json.NewEncoder(out).Encode(receipt{Error: err.Error()}))
+		return nil, errors.Join(err, json.NewEncoder(out).Encode(receipt{Refusal: runs.ReasonOf(err)}))
 	}
 	// The run is stored, so it goes on even if nobody is left to hear of it.
 	_ = json.NewEncoder(out).Encode(receipt{Run: started.Snapshot()})

@@ -17,9 +17,9 @@ import (
 
 // Plan plans a request's prompt and runs nothing. Planning is a run of its own, so its
 // spending is bounded and recorded, and that run's id is the plan's.
-func (s *Service) Plan(ctx context.Context, request Request, host Host) (*planner.Plan, error) {
+func (s *Service) Plan(ctx context.Context, request Request, frontend Frontend) (*planner.Plan, error) {
 	request.Options.PlanOnly = true
-	started, err := s.Start(ctx, request, host)
+	started, err := s.Start(ctx, request, frontend)
 	if err != nil {
 		return nil, err
 	}

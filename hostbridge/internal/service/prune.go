@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
 	"odw-wasm/hostbridge/internal/sys/text"
@@ -99,7 +100,7 @@ func (s *Service) judgeTrees(ctx context.Context, db *store.Store, run *runs.Run
 		return nil, nil
 	}
 	config, _ := s.settings(ctx)
-	changes, done, err := s.openRecord(db, run, nil, config, FileRules{})
+	changes, done, err := s.openRecord(db, run, nil, config, policy.Policy{})
 	if err != nil {
 		return nil, err
 	}

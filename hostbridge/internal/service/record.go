@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/tidwall/gjson"
 
 	"odw-wasm/hostbridge/internal/model/catalog"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
 	"odw-wasm/hostbridge/internal/sys/spool"
@@ -21,15 +21,13 @@ import (
 	"odw-wasm/hostbridge/internal/tools/record"
 )
 
-// FileRules are a host's own rules on the files, by their full paths, that its model asks about. A nil one allows all.
-type FileRules struct{ Reads, Writes func(path string) bool }
-
 // openRecord reads a run's record of changes, under some settings. Given the run's journal, it can add to it.
-func (s *Service) openRecord(db *store.Store, run *runs.Run, journal *store.Journal, config tools.Config, rules FileRules) (_ *record.Record, done func(), err error) {
+func (s *Service) openRecord(db *store.Store, run *runs.Run, journal *store.Journal, config tools.Config, limits policy.Policy) (_ *record.Record, done func(), err error) {
 	events, err := db.ChangeEvents(run)
 	if err != nil {
 		return nil, nil, err
 	}
+	limits.Project = run.Dir
 	texts := &spool.Spool{Dir: string(s.Home)}
 	config.Private, config.Tracked = []string{string(s.Home)}, &git.Tracked{}
 	return record.Open(record.Config{
@@ -39,12 +37,12 @@ func (s *Service) openRecord(db *store.Store, run *runs.Run, journal *store.Jour
 			own.Root = dir
 			return own.Project()
 		},
-		Writable: func(name string) bool { return rules.Writes == nil || rules.Writes(filepath.Join(run.Dir, name)) },
+		Writable: limits.Writes,
 	}, events), texts.Close, nil
 }
 
 func (s *Service) listChanges(db *store.Store, run *runs.Run) error {
-	changes, done, err := s.openRecord(db, run, nil, tools.Config{}, FileRules{})
+	changes, done, err := s.openRecord(db, run, nil, tools.Config{}, policy.Policy{})
 	if err == nil {
 		defer done()
 		run.Changes = changes.List()
@@ -75,7 +73,7 @@ func checkRecorded(db *store.Store, run *runs.Run) error {
 
 // Diff returns the changes of a run or, given its number or label, of one agent. The patch's paths start from the
 // top of the repository, as `git apply` wants them, and the user's keys are blanked out of it.
-func (s *Service) Diff(ctx context.Context, id, agent string, rules FileRules) (runs.Diff, error) {
+func (s *Service) Diff(ctx context.Context, id, agent string, limits policy.Policy) (runs.Diff, error) {
 	run, db, err := s.Get(id)
 	if err == nil {
 		err = checkRecorded(db, run)
@@ -88,7 +86,7 @@ func (s *Service) Diff(ctx context.Context, id, agent string, rules FileRules) (
 		return runs.Diff{}, err
 	}
 	config, blank := s.settings(ctx)
-	changes, done, err := s.openRecord(db, run, nil, config, rules)
+	changes, done, err := s.openRecord(db, run, nil, config, limits)
 	if err != nil {
 		return runs.Diff{}, err
 	}
@@ -97,7 +95,8 @@ func (s *Service) Diff(ctx context.Context, id, agent string, rules FileRules) (
 	if repo, err := git.Open(ctx, command.NewRunner(run.Dir, nil)); err == nil {
 		prefix = repo.Prefix
 	}
-	diff := changes.Diff(append(numbers, 0)[0], prefix, func(name string) bool { return rules.Reads == nil || rules.Reads(filepath.Join(run.Dir, name)) })
+	limits.Project = run.Dir
+	diff := changes.Diff(append(numbers, 0)[0], prefix, limits.Reads)
 	diff.Patch = blank(diff.Patch)
 	return diff, nil
 }
@@ -143,8 +142,8 @@ func (s *Service) agentNumbers(id string, names []string) (numbers []int, err er
 
 // Undo takes back a run's changes to some paths, which are absolute or start from its project, or to all.
 // agree is asked about the files whose changes are only presumed to be the run's. Its answer must be a person's; nil is no.
-func (s *Service) Undo(ctx context.Context, id string, paths []string, rules FileRules, agree func(presumed []string) bool) (runs.Merged, error) {
-	return s.changeFiles(ctx, id, rules, func(run *runs.Run, changes *record.Record) (outcome runs.Merged, err error) {
+func (s *Service) Undo(ctx context.Context, id string, paths []string, limits policy.Policy, agree func(presumed []string) bool) (runs.Merged, error) {
+	return s.changeFiles(ctx, id, limits, func(run *runs.Run, changes *record.Record) (outcome runs.Merged, err error) {
 		project, err := files.Open(run.Dir, nil, nil)
 		names := make([]string, len(paths))
 		for i := 0; i < len(paths) && err == nil; i++ {
@@ -163,8 +162,8 @@ func (s *Service) Undo(ctx context.Context, id string, paths []string, rules Fil
 
 // Apply brings some agents' work into the project, from their worktrees or from what was undone. With none named,
 // it redoes all that was undone, and takes the work of each isolated agent that finished.
-func (s *Service) Apply(ctx context.Context, id string, agents []string, rules FileRules) (runs.Merged, error) {
-	return s.changeFiles(ctx, id, rules, func(_ *runs.Run, changes *record.Record) (runs.Merged, error) {
+func (s *Service) Apply(ctx context.Context, id string, agents []string, limits policy.Policy) (runs.Merged, error) {
+	return s.changeFiles(ctx, id, limits, func(_ *runs.Run, changes *record.Record) (runs.Merged, error) {
 		if len(agents) > 0 {
 			numbers, err := s.agentNumbers(id, agents)
 			if err != nil {
@@ -195,7 +194,7 @@ func (s *Service) Apply(ctx context.Context, id string, agents []string, rules F
 }
 
 // changeFiles holds a run while its record changes the project.
-func (s *Service) changeFiles(ctx context.Context, id string, rules FileRules, change func(*runs.Run, *record.Record) (runs.Merged, error)) (outcome runs.Merged, err error) {
+func (s *Service) changeFiles(ctx context.Context, id string, limits policy.Policy, change func(*runs.Run, *record.Record) (runs.Merged, error)) (outcome runs.Merged, err error) {
 	if Nested() {
 		return outcome, errors.New("an agent of a workflow cannot undo or apply a run's changes")
 	}
@@ -214,7 +213,7 @@ func (s *Service) changeFiles(ctx context.Context, id string, rules FileRules, c
 		return outcome, err
 	}
 	defer func() { err = errors.Join(err, journal.Close()) }()
-	changes, done, err := s.openRecord(db, run, journal, config, rules)
+	changes, done, err := s.openRecord(db, run, journal, config, limits)
 	if err != nil {
 		return outcome, err
 	}

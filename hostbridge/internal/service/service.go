@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"odw-wasm/hostbridge/internal/agent"
-	"odw-wasm/hostbridge/internal/agent/backend"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
 	"odw-wasm/hostbridge/internal/sys/home"
@@ -64,7 +64,7 @@ type Request struct {
 	Args string `json:"args,omitempty"`
 	// Dir is the project. It defaults to this process's folder.
 	Dir string `json:"cwd,omitempty"`
-	// Options.Allow must come from the user, never from a model or a remote caller. On a resume it lifts a host's bounds.
+	// Options.Allow must come from the user, never from a model or a remote caller. On a resume it lifts a host's limit.
 	Options runs.Options `json:"options"`
 	// Yes answers confirmations.
 	Yes bool `json:"yes,omitempty"`
@@ -74,17 +74,13 @@ type Request struct {
 	ConfirmAbove int  `json:"confirmAbove,omitempty"`
 	// Watched says that the host can put a question to a person, so that one may be asked about the forecast.
 	Watched bool `json:"watched,omitempty"`
-	// InCodex says that a Codex chat asks, whose Sandbox is nil with full access. OpenCode is set if one of its sessions asks.
-	// Each bounds the run until that host next resumes it.
-	InCodex  bool                    `json:"inCodex,omitempty"`
-	Sandbox  *agent.Sandbox          `json:"sandbox,omitempty"`
-	Profile  *backend.CodexProfile   `json:"profile,omitempty"`
-	OpenCode *backend.OpenCodeRights `json:"openCode,omitempty"`
+	// Limit is what the host that asks keeps from the run. It holds until that host next resumes the run.
+	Limit *policy.Limit `json:"limit,omitempty"`
 }
 
-// Host is the program that holds a run.
-type Host struct {
-	engine.Host
-	// Lent is the program's own model, if it has one.
-	Lent *agent.Lent
+// Frontend is the face that holds a run.
+type Frontend struct {
+	engine.Frontend
+	// Model is the host's own, if it offers one.
+	Model *agent.HostModel
 }

@@ -16,9 +16,12 @@ import (
 	"time"
 
 	"odw-wasm/hostbridge/internal/agent"
+	"odw-wasm/hostbridge/internal/host"
 	"odw-wasm/hostbridge/internal/model/catalog"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
+	"odw-wasm/hostbridge/internal/tools"
 	"odw-wasm/hostbridge/internal/workflow/engine"
 	"odw-wasm/hostbridge/internal/workflow/library"
 	"odw-wasm/hostbridge/internal/workflow/script"
@@ -41,7 +44,7 @@ func Nested() bool { return os.Getenv("ODW_DEPTH") != "" && os.Getenv("ODW_DEPTH
 
 // Start checks a request and takes hold of its run. On an error nothing has been spent
 // or stored. Otherwise the caller must call the engine's Run.
-func (s *Service) Start(ctx context.Context, request Request, host Host) (_ *engine.Engine, err error) {
+func (s *Service) Start(ctx context.Context, request Request, frontend Frontend) (_ *engine.Engine, err error) {
 	if Nested() {
 		return nil, ErrNested
 	}
@@ -52,9 +55,9 @@ func (s *Service) Start(ctx context.Context, request Request, host Host) (_ *eng
 	config := sync.OnceValues(func() (*catalog.Catalog, error) { return catalog.Open(ctx, s.Module, s.Home) })
 	go func() { _, _ = config() }()
 
-	host.Yes, host.ConfirmAbove = host.Yes || request.Yes, cmp.Or(request.ConfirmAbove, host.ConfirmAbove)
-	host.AgentCap, host.Watched = request.AgentCap, host.Watched || request.Watched
-	job := engine.Job{Module: s.Module, Host: host.Host}
+	frontend.Yes, frontend.ConfirmAbove = frontend.Yes || request.Yes, cmp.Or(request.ConfirmAbove, frontend.ConfirmAbove)
+	frontend.AgentCap, frontend.Watched = request.AgentCap, frontend.Watched || request.Watched
+	job := engine.Job{Module: s.Module, Frontend: frontend.Frontend, Tools: tools.NewSet()}
 	if job.Store, err = s.Store(); err != nil {
 		return nil, err
 	}
@@ -80,26 +83,23 @@ func (s *Service) Start(ctx context.Context, request Request, host Host) (_ *eng
 	if err := s.choose(&job, request); err != nil {
 		return nil, err
 	}
-	bounds, err := confine(&job, request)
-	if err != nil {
-		return nil, err
-	}
 	models, err := config()
 	if err != nil {
 		return nil, err
 	}
-	if err := configure(ctx, &job, models, host.Lent); err != nil {
+	if err := configure(ctx, &job, models, frontend.Model); err != nil {
 		return nil, err
 	}
 	if most := request.AgentCap; most > 0 && most < job.Run.Limits.MaxAgents {
 		if job.Run.Options.MaxAgents > 0 {
-			job.Notes = append(job.Notes, fmt.Sprintf("ODW_MAX_AGENTS holds the run to %d agents, whatever it asks for", most))
+			addNotes(&job, fmt.Sprintf("ODW_MAX_AGENTS holds the run to %d agents, whatever it asks for", most))
 		}
 		job.Run.Limits.MaxAgents, job.Run.Options.MaxAgents = most, most // as an option, it holds for a resume from elsewhere
 	}
 	texts := map[string]string{}
-	if bounds != "" {
-		texts[store.TextBounds] = bounds
+	if job.Policy.Limits != nil {
+		encoded, _ := json.Marshal(job.Policy)
+		texts[store.TextPolicy] = string(encoded)
 	}
 	if job.Journal == nil {
 		texts[store.TextScript], texts[store.TextArgs] = job.Script.Source, job.Args
@@ -108,7 +108,7 @@ func (s *Service) Start(ctx context.Context, request Request, host Host) (_ *eng
 			texts[store.TextPlan] = string(plan)
 		}
 		job.Journal, err = job.Store.Create(job.Run, texts)
-	} else if bounds != "" {
+	} else if len(texts) > 0 {
 		err = job.Journal.Save(job.Run, texts).Wait()
 	}
 	if err != nil {
@@ -116,8 +116,6 @@ func (s *Service) Start(ctx context.Context, request Request, host Host) (_ *eng
 	}
 	return engine.New(job), nil
 }
-
-func permissions() []string { return []string{"write", "shell", "git", "web", string(agent.Home)} }
 
 func checkOptions(options runs.Options) error {
 	if options.MaxAgents < 0 || options.MaxTokens < 0 || !(options.MaxCostUSD >= 0) || math.IsInf(options.MaxCostUSD, 0) {
@@ -130,8 +128,8 @@ func checkOptions(options runs.Options) error {
 		return fmt.Errorf("a run may replan from 1 to %d times, to a depth from 1 to %d", maxReplans, maxReplanDepth)
 	}
 	for _, permission := range options.Allow {
-		if !slices.Contains(permissions(), permission) {
-			return fmt.Errorf("there is no permission %q; they are %s", permission, strings.Join(permissions(), ", "))
+		if !slices.Contains(policy.Permissions(), permission) {
+			return fmt.Errorf("there is no permission %q; they are %s", permission, strings.Join(policy.Permissions(), ", "))
 		}
 	}
 	return nil
@@ -164,7 +162,7 @@ func recall(job *engine.Job, request Request) (err error) {
 		return err
 	}
 	if current, err := script.Load(run.File); err == nil && current.Source != source {
-		job.Notes = append(job.Notes, fmt.Sprintf("%s has changed, but the run goes on with its stored script; --script picks up the changes", run.File))
+		job.Notes = append(job.Notes, runs.Reason{Text: run.File + " has changed, but the run goes on with its stored script", Remedy: runs.UseScript})
 	}
 	return nil
 }
@@ -176,15 +174,18 @@ func (s *Service) choose(job *engine.Job, request Request) (err error) {
 		return err
 	}
 	if _, err := os.Stat(left); err == nil && left != run.Dir && len(run.Changes) > 0 {
-		job.Notes = append(job.Notes, "its changes in "+left+" stay there, and are not made again here; diff and undo reach them only after a resume in that folder")
+		addNotes(job, "its changes in "+left+" stay there, and are not made again here; diff and undo reach them only after a resume in that folder")
 	}
-	job.Library, job.Args = library.Library{Project: run.Dir, Home: s.Home}, cmp.Or(request.Args, job.Args)
+	if err := applyPolicy(job, request); err != nil {
+		return err
+	}
+	job.Library, job.Args = library.Library{Project: run.Dir, Home: s.Home, Policy: job.Policy}, cmp.Or(request.Args, job.Args)
 	if job.Script == nil {
 		if job.Script, run.File, err = openScript(job.Library, request); err != nil {
 			return err
 		}
 		run.Name = cmp.Or(job.Script.Meta.Name, library.Stem(job.Script.File))
-		job.Notes = append(job.Notes, job.Script.Warnings...)
+		addNotes(job, job.Script.Warnings...)
 	}
 	was, now := run.Options, request.Options
 	run.Options = runs.Options{
@@ -234,12 +235,10 @@ func ProjectDir(dir string) (string, error) {
 }
 
 // configure applies the config, and makes sure of each model that the script is known to use.
-func configure(ctx context.Context, job *engine.Job, models *catalog.Catalog, lent *agent.Lent) error {
+func configure(ctx context.Context, job *engine.Job, models *catalog.Catalog, offered *agent.HostModel) error {
 	options, defaults := job.Run.Options, models.Config.Budget
-	job.Config, job.SecretVariables, job.Notes = models.Config, models.SecretVariables(), append(job.Notes, models.Warnings...)
-	if job.Host.Sandbox != nil {
-		job.Config.Safety.AllowTestCommands = nil // they would run outside it
-	}
+	job.Config, job.SecretVariables = models.Config, models.SecretVariables()
+	addNotes(job, models.Warnings...)
 	job.Run.Limits = runs.Limits{
 		MaxAgents: cmp.Or(options.MaxAgents, DefaultMaxAgents), MaxTokens: cmp.Or(options.MaxTokens, defaults.DefaultMaxTokens),
 		MaxCostUSD: cmp.Or(options.MaxCostUSD, defaults.DefaultMaxCostUSD),
@@ -248,11 +247,12 @@ func configure(ctx context.Context, job *engine.Job, models *catalog.Catalog, le
 	if limits := &job.Run.Limits; options.MaxTokens == 0 && !models.Written.MaxTokens {
 		limits.MaxTokens, limits.MaxUnpricedTokens = 0, limits.MaxTokens
 	}
-	if options.DryRun {
-		job.Prices = agent.NewModels(job.Module, models, options.Model, lent)
+	routes := agent.NewModels(job.Module, models, options.Model, offered)
+	if routes.Backends = host.Backends(job.Module); options.DryRun {
+		job.Prices = routes
 		return nil
 	}
-	job.Models = agent.NewModels(job.Module, models, options.Model, lent)
+	job.Models = routes
 	names := job.Script.Models
 	if options.Model != "" {
 		names = append([]string{""}, names...)
@@ -266,9 +266,15 @@ func configure(ctx context.Context, job *engine.Job, models *catalog.Catalog, le
 			if note, err := job.Models.CheckPrice(target, options.Limits); err != nil {
 				return err
 			} else if note != "" {
-				job.Notes = append(job.Notes, note)
+				addNotes(job, note)
 			}
 		}
 	}
 	return nil
+}
+
+func addNotes(job *engine.Job, texts ...string) {
+	for _, text := range texts {
+		job.Notes = append(job.Notes, runs.Reason{Text: text})
+	}
 }

@@ -43,6 +43,7 @@ func (s *Store) visit(body, condition string, args []any, visit func(*runs.Event
 		if err := json.Unmarshal(detail, &event.Detail); err != nil {
 			return fmt.Errorf("event %d of the journal is damaged: %w", event.Seq, err)
 		}
+		event.Upgrade()
 		visit(&event)
 		return nil
 	})

@@ -30,6 +30,9 @@ func TestAnyEventReadsBackAsItWasWritten(t *testing.T) {
 		if want.Saw != nil && len(want.Saw.Files) == 0 {
 			want.Saw.Files = nil
 		}
+		if want.Reason != nil && len(want.Reason.Permissions) == 0 {
+			want.Reason.Permissions = nil
+		}
 		if want.Change != nil && len(want.Change.Of) == 0 {
 			want.Change.Of = nil
 		}

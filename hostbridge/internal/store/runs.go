@@ -159,6 +159,7 @@ const (
 	TextScript = "script"
 	TextArgs   = "args"
 	TextResult = "result"
-	TextPlan   = "plan"   // the task and its plan, for a run that began with a prompt
-	TextBounds = "bounds" // what the run's hosts keep from it
+	TextPlan   = "plan" // the task and its plan, for a run that began with a prompt
+	TextPolicy = "policy"
+	TextBounds = "bounds" // the policy in format 1
 )

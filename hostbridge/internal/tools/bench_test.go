@@ -57,7 +57,7 @@ func BenchmarkBesideRipgrep(b *testing.B) {
 	if root == "" {
 		root = generateTree(b)
 	}
-	box := tools.New(tools.Config{Root: filepath.Clean(root)})
+	box := tools.New(tools.Config{Set: tools.NewSet(), Root: filepath.Clean(root)})
 	for _, work := range []struct {
 		name, tool, pattern string
 		exact               bool

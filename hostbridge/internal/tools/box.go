@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/sys/spool"
 	"odw-wasm/hostbridge/internal/tools/command"
@@ -21,20 +22,9 @@ import (
 	"odw-wasm/hostbridge/internal/tools/web"
 )
 
-// Permission is something that a run may not do until the user allows it.
-type Permission string
-
-// The permissions.
-const (
-	Write Permission = "write"
-	Shell Permission = "shell"
-	Git   Permission = "git"
-	Web   Permission = "web"
-)
-
 // Request asks for a permission. Its texts are a model's, and not yet safe for a terminal.
 type Request struct {
-	Permission Permission
+	Permission policy.Permission
 	// Action is what would be done, and Diff shows a change to files.
 	Action, Diff string
 }
@@ -48,16 +38,15 @@ type Config struct {
 	SecretVariables []string
 	// Private holds folders that are never read or written. A Root inside one is still usable.
 	Private []string
-	// Denied, if set, says whether the file of a slash-separated name inside Root is withheld.
-	// A name that ends in a slash is a folder, whose listing is withheld.
-	Denied func(name string) bool
-	// ReadOnly, if set, says whether the file of such a name may not be changed.
-	ReadOnly func(name string) bool
+	// Set holds the tools that there are.
+	Set *Set
+	// Policy's rules on files hold for the names inside Root, as if that were the policy's project.
+	Policy policy.Policy
 	// Allow decides on a permission that Safety does not grant. It may block to ask a person,
 	// and its error aborts the call. If Allow is nil, the answer is no.
 	Allow func(context.Context, Request) (bool, error)
 	// Granted, if set, says whether Allow would agree without asking anyone.
-	Granted func(Permission) bool
+	Granted func(policy.Permission) bool
 	// Started, if set, is told the id of each command's process, which leads a group.
 	Started func(pid int)
 	// Chunks takes the text that read_chunks reads.
@@ -93,7 +82,9 @@ func New(config Config) *Box {
 func (c Config) Project() (*files.Project, error) {
 	project, err := files.Open(c.Root, c.Private, c.Safety.AllowSecretFiles)
 	if err == nil {
-		project.Denied, project.Overlay = c.Denied, c.Overlay
+		if project.Overlay = c.Overlay; c.Policy.Limits != nil {
+			project.Denied = func(name string) bool { return !c.Policy.Reads(name) }
+		}
 		if c.Tracked != nil {
 			project.Tracked = c.Tracked.Names
 		}
@@ -114,7 +105,7 @@ type Result struct {
 	// exited with an error has not failed.
 	Failed bool
 	// Refused is the permission for want of which the call failed, if any.
-	Refused Permission
+	Refused policy.Permission
 	// Wrote means that the project may have changed. Lasting means that the record cannot take the effect back,
 	// so the call must not be repeated unasked.
 	Wrote, Lasting bool
@@ -126,7 +117,7 @@ type Result struct {
 // ends or Allow does.
 func (b *Box) Call(ctx context.Context, name, arguments string) (Result, error) {
 	result, err := b.run(ctx, name, false, func(t *tool) (input, error) { return t.named(arguments) })
-	if saw := result.Saw; saw != nil && saw.Args == "" && ReadOnly(name, arguments) {
+	if saw := result.Saw; saw != nil && saw.Args == "" && b.config.Set.ReadOnly(name, arguments) {
 		saw.Args = arguments
 	}
 	return result, err
@@ -153,7 +144,7 @@ func (b *Box) run(ctx context.Context, name string, script bool, decode func(*to
 	}
 	c := &call{Config: b.config, script: script}
 	var result Result
-	t, err := find(name)
+	t, err := c.Set.find(name)
 	if script && name == ReadChunks {
 		t, err = chunksTool, nil
 	}
@@ -203,12 +194,12 @@ func Digest(body string) string { return files.Digest([]byte(body)) }
 type aborted struct{ error }
 
 type refusal struct {
-	permission Permission
+	permission policy.Permission
 	action     string
 }
 
 func (r refusal) Error() string {
-	return fmt.Sprintf("Refused: the user has not given the %[1]s permission (--allow %[1]s), so this was not done: %s", r.permission, r.action)
+	return fmt.Sprintf("Refused: the user has not given the %s permission, so this was not done: %s", r.permission, r.action)
 }
 
 // Refusal is the result of a call whose request was turned down.
@@ -217,7 +208,7 @@ func (r Request) Refusal() Result {
 }
 
 // need returns nil if the action may go ahead.
-func (c *call) need(ctx context.Context, p Permission, action string) error {
+func (c *call) need(ctx context.Context, p policy.Permission, action string) error {
 	return c.request(ctx, Request{Permission: p, Action: action})
 }
 
@@ -235,8 +226,8 @@ func (c *call) request(ctx context.Context, request Request) error {
 	return ctx.Err()
 }
 
-func (c *call) granted(p Permission) bool {
-	return slices.Contains(c.Safety.Allow, string(p)) || c.Granted != nil && c.Granted(p)
+func (c *call) granted(p policy.Permission) bool {
+	return slices.Contains(c.Safety.Allow, p) || c.Granted != nil && c.Granted(p)
 }
 
 func (c *call) runner() command.Runner {

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/tools"
 )
 
-var everything = []tools.Permission{tools.Write, tools.Shell, tools.Git, tools.Web}
+var everything = []policy.Permission{policy.Write, policy.Shell, policy.Git, policy.Web}
 
 func TestSelect(t *testing.T) {
-	all, _ := tools.Select(nil)
+	all, _ := tools.NewSet().Select(nil)
 	size := 0
 	for _, tool := range all {
 		size += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
@@ -25,7 +26,7 @@ func TestSelect(t *testing.T) {
 	if len(all) != 9 || size > 2500 {
 		t.Errorf("%d tools take %d bytes", len(all), size)
 	}
-	some, unknown := tools.Select([]string{"WebSearch", "WebFetch", "Bash", "Edit", "Task", "Write", "Grep", "Glob", "Read", "read_file"})
+	some, unknown := tools.NewSet().Select([]string{"WebSearch", "WebFetch", "Bash", "Edit", "Task", "Write", "Grep", "Glob", "Read", "read_file"})
 	var names []string
 	for _, tool := range some {
 		names = append(names, tool.Name)
@@ -33,7 +34,7 @@ func TestSelect(t *testing.T) {
 	if got := strings.Join(names, " "); got != "read_file glob search write_file edit_file run_bash web_fetch web_search" || !slices.Equal(unknown, []string{"Task"}) {
 		t.Errorf("Select gave %s, and did not know %v", got, unknown)
 	}
-	if none, _ := tools.Select([]string{}); len(none) != 0 {
+	if none, _ := tools.NewSet().Select([]string{}); len(none) != 0 {
 		t.Errorf("an empty list offers %d tools", len(none))
 	}
 }
@@ -45,14 +46,14 @@ func TestReadOnly(t *testing.T) {
 		`git {"args":["branch","-a"]}`: true, `git {"args":["branch","new"]}`: false, `git {"args":["branch","-ld","old"]}`: false,
 		`git {"args":"stash list"}`: true, `git {"args":"stash"}`: false, `git {"args":["tag","v1"]}`: false,
 	} {
-		if name, arguments, _ := strings.Cut(call, " "); tools.ReadOnly(name, arguments) != want {
+		if name, arguments, _ := strings.Cut(call, " "); tools.NewSet().ReadOnly(name, arguments) != want {
 			t.Errorf("ReadOnly(%s) is not %v", call, want)
 		}
 	}
 }
 
 func TestArguments(t *testing.T) {
-	f := project(t, tree{"a": "1\n2\n3\n"}, tools.Write)
+	f := project(t, tree{"a": "1\n2\n3\n"}, policy.Write)
 	f.model("Read", named{"file_path": "a", "offset": "2", "limit": 1.0, "column": nil}).gives("2\n")
 	f.script("read_file", "a", named{"offset": 3}).gives("3\n")
 	f.script("readFile", named{"path": "a"}).gives("1\n2\n3\n")
@@ -68,16 +69,16 @@ func TestArguments(t *testing.T) {
 
 // gated holds a call that needs each permission. None of them reaches the network without it.
 var gated = []struct {
-	permission tools.Permission
+	permission policy.Permission
 	tool       string
 	arguments  []any
 }{
-	{tools.Write, "write_file", []any{"new/b", "b"}},
-	{tools.Write, "edit_file", []any{"a", "a", "b"}},
-	{tools.Shell, "runBash", []any{"echo b > a"}},
-	{tools.Git, "git", []any{"add", "."}},
-	{tools.Web, "web_fetch", []any{"http://127.0.0.1:0/"}},
-	{tools.Web, "web_search", []any{"b"}},
+	{policy.Write, "write_file", []any{"new/b", "b"}},
+	{policy.Write, "edit_file", []any{"a", "a", "b"}},
+	{policy.Shell, "runBash", []any{"echo b > a"}},
+	{policy.Git, "git", []any{"add", "."}},
+	{policy.Web, "web_fetch", []any{"http://127.0.0.1:0/"}},
+	{policy.Web, "web_search", []any{"b"}},
 }
 
 func gatedProject(t *testing.T) *fixture {
@@ -90,7 +91,7 @@ func TestEachToolNeedsItsOwnPermission(t *testing.T) {
 	f := gatedProject(t)
 	defer f.unchanged()()
 	for _, call := range gated {
-		others := slices.DeleteFunc(slices.Clone(everything), func(p tools.Permission) bool { return p == call.permission })
+		others := slices.DeleteFunc(slices.Clone(everything), func(p policy.Permission) bool { return p == call.permission })
 		f.granting(others...).script(call.tool, call.arguments...).lacks(call.permission)
 		f.with(func(c *tools.Config) { c.Allow = nil }).script(call.tool, call.arguments...).lacks(call.permission)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/sys/text"
 	"odw-wasm/hostbridge/internal/tools/web"
 )
@@ -19,7 +20,7 @@ func (c *call) webFetch(ctx context.Context) (Result, error) {
 	if c.Rehearse {
 		return Result{Text: rehearsal(action), Value: web.Page{URL: address.Redacted(), Text: rehearsal(action)}}, nil
 	}
-	if err := c.need(ctx, Web, action); err != nil {
+	if err := c.need(ctx, policy.Web, action); err != nil {
 		return Result{}, err
 	}
 	permit := func(to netip.AddrPort) bool { return web.Public(to.Addr()) }
@@ -52,7 +53,7 @@ func (c *call) webSearch(ctx context.Context) (Result, error) {
 		if c.Safety.Web.SearchURL == "" {
 			return Result{}, errors.New("no search endpoint is configured (safety.web.searchUrl); web_fetch can still read a known URL")
 		}
-		err := c.need(ctx, Web, action)
+		err := c.need(ctx, policy.Web, action)
 		if err == nil {
 			findings, err = web.Search(ctx, c.Safety.Web, c.text("query"))
 		}

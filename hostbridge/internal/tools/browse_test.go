@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/tools"
 	"odw-wasm/hostbridge/internal/tools/web"
 )
@@ -39,7 +40,7 @@ func TestWebFetch(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	f := project(t, nil, tools.Web)
+	f := project(t, nil, policy.Web)
 	f.script("web_fetch", server.URL).fails("safety.web.allowPrivateNetwork")
 	if requests.Load() != 0 {
 		t.Error("a loopback server was reached")
@@ -73,7 +74,7 @@ func TestWebSearch(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	f := project(t, nil, tools.Web)
+	f := project(t, nil, policy.Web)
 	f.script("web_search", "a").fails("safety.web.searchUrl")
 	f = f.with(func(c *tools.Config) {
 		c.Safety.Web.SearchURL, c.Safety.Web.SearchHeaders = server.URL+"/?key="+secret+"&q={query}", tree{"Authorization": "Bearer $SEARCH_KEY"}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/tools"
 )
 
@@ -38,8 +39,8 @@ type fixture struct {
 	box    *tools.Box
 }
 
-func project(t *testing.T, files tree, granted ...tools.Permission) *fixture {
-	f := &fixture{T: t, config: tools.Config{Root: filepath.Join(t.TempDir(), "project")}}
+func project(t *testing.T, files tree, granted ...policy.Permission) *fixture {
+	f := &fixture{T: t, config: tools.Config{Set: tools.NewSet(), Root: filepath.Join(t.TempDir(), "project")}}
 	f.must(os.Mkdir(f.config.Root, 0o777))
 	writeFiles(t, f.config.Root, files)
 	return f.granting(granted...)
@@ -53,7 +54,7 @@ func (f *fixture) with(change func(*tools.Config)) *fixture {
 	return &other
 }
 
-func (f *fixture) granting(granted ...tools.Permission) *fixture {
+func (f *fixture) granting(granted ...policy.Permission) *fixture {
 	return f.with(func(c *tools.Config) {
 		c.Allow = func(_ context.Context, request tools.Request) (bool, error) {
 			for _, g := range granted {
@@ -198,9 +199,9 @@ func (o outcome) fails(why string) outcome {
 	return o.expect(o.Failed && o.Refused == "" && !o.Wrote && strings.Contains(o.Text, why), "a failure: "+why)
 }
 
-func (o outcome) lacks(p tools.Permission) outcome {
+func (o outcome) lacks(p policy.Permission) outcome {
 	o.t.Helper()
-	return o.expect(o.Failed && o.Refused == p && !o.Wrote && strings.Contains(o.Text, "--allow "+string(p)), "a refusal of "+string(p))
+	return o.expect(o.Failed && o.Refused == p && !o.Wrote && strings.Contains(o.Text, "the "+p+" permission"), "a refusal of "+p)
 }
 
 // sh runs the user's own commands in the project.

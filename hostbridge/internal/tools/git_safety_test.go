@@ -4,15 +4,17 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"runtime"
 	"testing"
 	"time"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/tools"
 )
 
 func TestGitRestoresNoFolderThatIsGone(t *testing.T) {
-	f := project(t, tree{".claude/settings.json": "{}", "app/.env": secret, "app/code": "1", "a": "1"}, tools.Git, tools.Write)
+	f := project(t, tree{".claude/settings.json": "{}", "app/.env": secret, "app/code": "1", "a": "1"}, policy.Git, policy.Write)
 	f.sh("git init -qb main; git add .; git commit -qm one; git tag v1; git rm -rq .claude; git commit -qm two; rm -r app a")
 	check := f.unchanged()
 	for _, line := range []string{"checkout v1 -- .claude", "restore -s v1 .claude", "restore app", "checkout -- app/", "restore -SW app", "rm app"} {
@@ -68,7 +70,7 @@ func TestStoppingGitLeavesNoLock(t *testing.T) {
 }
 
 func TestGitCommitsNoChangedSecret(t *testing.T) {
-	f := project(t, tree{"app/.env": "old", "a": "1"}, tools.Git)
+	f := project(t, tree{"app/.env": "old", "a": "1"}, policy.Git)
 	f.sh("git init -qb main; git config user.name n; git config user.email e@example.com; git add .; git commit -qm one; echo new > app/.env; echo 2 > a")
 	for _, line := range []string{"commit -am two", "commit -m two app", "commit -m two ."} {
 		f.git(line).fails("app/.env")
@@ -94,7 +96,7 @@ func TestGitDiscardsNoResolutionOfAConflict(t *testing.T) {
 		{"git cherry-pick side~1 side || true; echo both > a; git add a; GIT_EDITOR=: git cherry-pick --continue || true", "cherry-pick --abort", "commits"},
 		{"git merge -s resolve side || true; echo both > a", "merge --abort", "no record"},
 	} {
-		f := project(t, tree{"a": "1\n", "b": "1\n", "c": "1\n", "other": "1\n"}, tools.Git, tools.Write)
+		f := project(t, tree{"a": "1\n", "b": "1\n", "c": "1\n", "other": "1\n"}, policy.Git, policy.Write)
 		f.sh(history + c.state)
 		before := f.sh("git status --porcelain=2 --branch; cat a b c")
 		if c.refusal == "" {
@@ -112,7 +114,9 @@ func TestGitDiscardsNoResolutionOfAConflict(t *testing.T) {
 func TestGitReadsAnInnerRepositoryUnderTheProjectsRules(t *testing.T) {
 	f := project(t, tree{"sub/a": "1\n", "sub/.env": "old", "sub/hidden": "old", "plain/b": "1"}, everything...)
 	f.sh("git init -q; cd sub; git init -q; git add .; git commit -qm one; git config core.fsmonitor 'touch ../ran'; echo 2 > a; echo " + secret + " | tee .env > hidden")
-	f = f.with(func(c *tools.Config) { c.Denied = func(name string) bool { return name == "sub/hidden" } })
+	f = f.with(func(c *tools.Config) {
+		c.Policy = policy.Policy{Project: c.Root, Limits: []policy.Limit{{Files: []policy.Rule{{Path: filepath.Join(c.Root, "sub", "hidden"), Access: policy.NoAccess}}}}}
+	})
 	check := f.unchanged()
 	f.git("-C sub diff").says("+2", "withheld: .env, hidden")
 	for _, line := range []string{"-C plain status", "-C .. status", "-C sub/.git status", "-C sub add a", "-C sub -C .. status"} {

@@ -7,13 +7,14 @@ import (
 	"sync"
 	"testing"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/tools"
 )
 
 func (f *fixture) git(line string) outcome { f.Helper(); return f.model("git", named{"args": line}) }
 
 // history is a repository with secrets in its commits, a merge, a stash, the index and the working tree.
-func history(t *testing.T, granted ...tools.Permission) *fixture {
+func history(t *testing.T, granted ...policy.Permission) *fixture {
 	f := project(t, nil, granted...)
 	f.sh(strings.ReplaceAll(`git init -qb main; mkdir app .ssh
 		edit() { echo "$1 SECRET" > .env; echo "$1 SECRET" > app/tls.key; echo "$1 SECRET" > .ssh/config; echo $1 >> app/code; echo $1 > top; }
@@ -119,7 +120,7 @@ func TestGitInASubfolderStaysThere(t *testing.T) {
 }
 
 func TestGitChanges(t *testing.T) {
-	f := project(t, tree{"a": "1\n", "b": "1\n", ".env": secret}, tools.Git)
+	f := project(t, tree{"a": "1\n", "b": "1\n", ".env": secret}, policy.Git)
 	f.sh("git init -qb main")
 	f.git("add .").says("left out as withheld: .env")
 	for _, line := range []string{"commit -m 'first one'", "tag v1", "checkout -b work", "branch spare", "branch -d spare"} {
@@ -136,10 +137,10 @@ func TestGitChanges(t *testing.T) {
 	}
 	f.write(tree{"a": "unsaved\n"})
 	for _, line := range []string{"restore a", "checkout a", "checkout v1 -- a", "rm b", "mv b c"} {
-		f.git(line).lacks(tools.Write)
+		f.git(line).lacks(policy.Write)
 	}
 	f.sh("git remote add origin .")
-	f.git("fetch origin").lacks(tools.Shell)
+	f.git("fetch origin").lacks(policy.Shell)
 
 	f = f.granting(everything...)
 	check := f.unchanged()
@@ -159,7 +160,7 @@ func TestGitChanges(t *testing.T) {
 }
 
 func TestAgentsTakeTurnsAtTheIndex(t *testing.T) {
-	f := project(t, nil, tools.Git)
+	f := project(t, nil, policy.Git)
 	f.sh("git init -q")
 	var agents sync.WaitGroup
 	for i := range 12 {
@@ -170,7 +171,7 @@ func TestAgentsTakeTurnsAtTheIndex(t *testing.T) {
 }
 
 func TestGitRunsNoProgramFromTheConfig(t *testing.T) {
-	f := project(t, tree{"a": "1\n", "sub/b": "1\n", ".gitattributes": "a diff=x merge=x\n", "sub/.gitattributes": "b filter=inner\n", ".env": secret}, tools.Git)
+	f := project(t, tree{"a": "1\n", "sub/b": "1\n", ".gitattributes": "a diff=x merge=x\n", "sub/.gitattributes": "b filter=inner\n", ".env": secret}, policy.Git)
 	f.write(tree{"../spy": "#!/bin/sh\necho \"$0 $*\" >> '" + f.path("../ran") + "'\ncat\n"})
 	f.sh(`chmod +x ../spy; spy=$(cd ..; pwd)/spy
 		(cd sub; git init -q; git add .; git commit -qm sub; git config filter.inner.clean $spy; echo 2 > b)
@@ -194,10 +195,10 @@ func TestGitRunsNoProgramFromTheConfig(t *testing.T) {
 	for _, line := range reads {
 		f.git(line).says()
 	}
-	f.git("add a").lacks(tools.Shell)
+	f.git("add a").lacks(policy.Shell)
 	if ran := f.sh("cat ../ran 2>/dev/null || true"); ran != "" {
 		t.Errorf("git ran: %s", ran)
 	}
-	f.granting(tools.Git, tools.Shell).git("add a").says()
+	f.granting(policy.Git, policy.Shell).git("add a").says()
 	f.sh("test -s ../ran") // with the shell permission, the filter does its work
 }

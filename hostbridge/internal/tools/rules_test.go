@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"testing"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/tools"
 )
 
@@ -40,7 +41,7 @@ func TestFilesStayInsideTheProject(t *testing.T) {
 }
 
 func TestLinksInsideTheProjectWork(t *testing.T) {
-	f := project(t, tree{"AGENTS.md": "one"}, tools.Write)
+	f := project(t, tree{"AGENTS.md": "one"}, policy.Write)
 	f.link("CLAUDE.md", f.path("AGENTS.md"))
 	f.link("../alias", "project")
 	f = f.with(func(c *tools.Config) { c.Root = f.path("../alias") })
@@ -75,7 +76,7 @@ func TestSecretsAreWithheld(t *testing.T) {
 }
 
 func TestHardLinks(t *testing.T) {
-	f := project(t, tree{".env": secret, ".gitignore": ".env", "../home/daemon.token": secret, "../store/lib.js": "shared"}, tools.Write)
+	f := project(t, tree{".env": secret, ".gitignore": ".env", "../home/daemon.token": secret, "../store/lib.js": "shared"}, policy.Write)
 	f = f.with(func(c *tools.Config) { c.Private = []string{f.path("../home")} })
 	for name, original := range (tree{"notes": ".env", "token": "../home/daemon.token", "lib.js": "../store/lib.js"}) {
 		f.must(os.Link(f.path(original), f.path(name)))
@@ -116,13 +117,13 @@ func TestAPrivateFileThatIsKeptInTheProject(t *testing.T) {
 }
 
 func TestAWriteCannotBecomeACommand(t *testing.T) {
-	f := project(t, tree{".vscode/tasks.json": "{}"}, tools.Write)
+	f := project(t, tree{".vscode/tasks.json": "{}"}, policy.Write)
 	f.link("editor", ".vscode")
 	for _, name := range []string{".claude/settings.local.json", ".Claude/hooks/a.sh", ".mcp.json", "sub/opencode.json", ".codex/config.toml",
 		".husky/pre-commit", "editor/tasks.json", "bare/HEAD", ".agents/mcp.json", ".agents/mcp_config.json", ".kimi-code/mcp.json",
 		".zcode/config.json", ".zcode/cli/config.json", ".claude.json", ".openclaw/openclaw.json", ".config/opencode/plugins/a.js"} {
-		f.script("write_file", name, "x").lacks(tools.Shell)
-		f.granting(tools.Write, tools.Shell).script("write_file", name, "x").says()
+		f.script("write_file", name, "x").lacks(policy.Shell)
+		f.granting(policy.Write, policy.Shell).script("write_file", name, "x").says()
 	}
 	for _, name := range []string{".claude/workflows/a.js", "src/config.json", "packages/opencode/a.js"} {
 		f.script("write_file", name, "x").says()
@@ -133,7 +134,7 @@ func TestAPipeBlocksNothing(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has no named pipes in folders")
 	}
-	f := project(t, tree{"a": "a"}, tools.Write)
+	f := project(t, tree{"a": "a"}, policy.Write)
 	f.sh("mkfifo pipe .gitignore; ln -s pipe " + filepath.Join(f.config.Root, "link"))
 	f.untouchable("not a file", "pipe", "link")
 	f.script("glob", "**").gives([]string{"a"})

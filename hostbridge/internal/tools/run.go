@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/tools/command"
 	"odw-wasm/hostbridge/internal/tools/files"
 	"odw-wasm/hostbridge/internal/tools/git"
@@ -32,7 +33,7 @@ func (c *call) runBash(ctx context.Context) (Result, error) {
 	// A command that the user lists as a test only looks at the project, so a resume may repeat it unasked.
 	isTest := slices.Contains(c.Safety.AllowTestCommands, line)
 	if !isTest {
-		if err := c.need(ctx, Shell, "run "+line); err != nil {
+		if err := c.need(ctx, policy.Shell, "run "+line); err != nil {
 			return Result{}, err
 		}
 	}
@@ -72,13 +73,13 @@ func (c *call) git(ctx context.Context) (Result, error) {
 	}
 	plan, err := parsed.Plan(ctx, c.project, c.runner())
 	if err == nil {
-		err = c.need(ctx, Git, action)
+		err = c.need(ctx, policy.Git, action)
 	}
 	if err == nil && plan.WritesFiles {
-		err = c.need(ctx, Write, action)
+		err = c.need(ctx, policy.Write, action)
 	}
 	if err == nil && plan.RunsPrograms != "" {
-		err = c.need(ctx, Shell, action+" ("+plan.RunsPrograms+")")
+		err = c.need(ctx, policy.Shell, action+" ("+plan.RunsPrograms+")")
 	}
 	if err != nil {
 		return Result{}, err

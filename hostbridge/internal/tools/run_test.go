@@ -7,12 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/tools"
 	"odw-wasm/hostbridge/internal/tools/command"
 )
 
 func TestACommandsOutcome(t *testing.T) {
-	f := project(t, tree{"a": "out"}, tools.Shell)
+	f := project(t, tree{"a": "out"}, policy.Shell)
 	f.sh("true")
 	result := f.script("run_bash", "cat a; cat; echo err >&2; sleep 300 & exit 3").says("out\nerr\n[exit code 3]")
 	result.gives(command.Outcome{Stdout: "out", Stderr: "err\n", ExitCode: 3, Failed: true}).expect(result.Wrote, "a write")
@@ -30,7 +31,7 @@ func TestCommandsGetNoKeys(t *testing.T) {
 		t.Setenv(name, secret)
 	}
 	t.Setenv("ORDINARY", "kept")
-	f := project(t, tree{"copy": secret}, tools.Shell).with(func(c *tools.Config) {
+	f := project(t, tree{"copy": secret}, policy.Shell).with(func(c *tools.Config) {
 		c.SecretVariables, c.Safety.Web.SearchHeaders = []string{"MY_PROVIDER"}, tree{"Authorization": "Bearer ${SEARCH_TOKEN}"}
 	})
 	f.sh("true")
@@ -41,13 +42,13 @@ func TestTestCommandsMatchExactly(t *testing.T) {
 	f := project(t, nil).with(func(c *tools.Config) { c.Safety.AllowTestCommands = []string{"echo ok"} })
 	f.script("run_bash", "echo ok").says("ok")
 	for _, line := range []string{"echo ok; touch a", "echo ok\ntouch a", "echo ok > a", "echo okay", "echo", "A=1 echo ok", "ECHO OK"} {
-		f.script("run_bash", line).lacks(tools.Shell)
+		f.script("run_bash", line).lacks(policy.Shell)
 	}
 }
 
 func TestCancellingEndsACommand(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	f := project(t, nil, tools.Shell).with(func(c *tools.Config) {
+	f := project(t, nil, policy.Shell).with(func(c *tools.Config) {
 		c.Started = func(pid int) {
 			if pid > 0 && pid != os.Getpid() {
 				cancel()

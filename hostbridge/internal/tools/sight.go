@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"odw-wasm/hostbridge/internal/runs"
-	"odw-wasm/hostbridge/internal/tools/files"
+	"odw-wasm/hostbridge/internal/sys/paths"
 )
 
 // Sight is what one writer, an agent or a script, has seen of the files. No write may replace text that is
@@ -36,7 +36,7 @@ func (s *Sight) Note(saw *runs.Observation) {
 		s.seen, s.coming = map[string]string{}, map[string]string{}
 	}
 	for name, digest := range saw.Files {
-		if name = files.Fold(name); s.Shown != nil && saw.Tool != "" {
+		if name = paths.Fold(name); s.Shown != nil && saw.Tool != "" {
 			s.coming[name] = digest
 		} else {
 			s.seen[name] = digest
@@ -60,7 +60,7 @@ func (s *Sight) version(name string) (digest string, seen bool) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	digest, seen = s.seen[files.Fold(name)]
+	digest, seen = s.seen[paths.Fold(name)]
 	return digest, seen
 }
 

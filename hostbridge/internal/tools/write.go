@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/tools/files"
 	"odw-wasm/hostbridge/internal/tools/patch"
@@ -86,20 +87,20 @@ func (c *call) changeFile(ctx context.Context, verb string, propose func() (*fil
 	if name, err = c.project.Resolve(c.text("path")); err != nil {
 		return "", nil, err
 	}
-	if c.ReadOnly != nil && c.ReadOnly(name) {
+	if !c.Policy.Writes(name) {
 		return name, nil, fmt.Errorf("%s is read-only by the rules of the program that started this run", name)
 	} else if c.Rehearse {
 		return name, nil, nil
 	}
-	needed := []Permission{Write}
+	needed := []policy.Permission{policy.Write}
 	if c.project.GrantsCommands(c.text("path")) {
-		needed = append(needed, Shell)
+		needed = append(needed, policy.Shell)
 	}
 	var approved *files.Revision
 	for races := 0; ; {
 		unlock := c.project.Lock(name)
 		revision, err := propose()
-		isApproved := err == nil && (c.granted(Write) && c.granted(needed[len(needed)-1]) || approved != nil && approved.Old.Digest == revision.Old.Digest)
+		isApproved := err == nil && (c.granted(policy.Write) && c.granted(needed[len(needed)-1]) || approved != nil && approved.Old.Digest == revision.Old.Digest)
 		if isApproved {
 			err = c.Recorder.Save(c.project, name, revision.Before, revision.After)
 		}
@@ -121,7 +122,7 @@ func (c *call) changeFile(ctx context.Context, verb string, propose func() (*fil
 	}
 }
 
-func (c *call) approve(ctx context.Context, verb string, revision *files.Revision, needed []Permission) error {
+func (c *call) approve(ctx context.Context, verb string, revision *files.Revision, needed []policy.Permission) error {
 	name, after := revision.Old.Name, &patch.File{Content: []byte(revision.Text), Mode: 0o644}
 	var before *patch.File
 	if revision.Before == nil {
@@ -136,7 +137,7 @@ func (c *call) approve(ctx context.Context, verb string, revision *files.Revisio
 	_, _, _ = patch.Write(&diff, name, before, after) // a builder cannot fail
 	request := Request{Action: verb + " " + name, Diff: c.runner().Redact(diff.String())}
 	for _, request.Permission = range needed {
-		if request.Permission == Shell {
+		if request.Permission == policy.Shell {
 			request.Action += ", from which other programs take commands"
 		}
 		if err := c.request(ctx, request); err != nil {

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"odw-wasm/hostbridge/internal/tools"
+	"odw-wasm/hostbridge/internal/policy"
 )
 
 func TestAnEditChangesNothingElse(t *testing.T) {
@@ -22,7 +22,7 @@ func TestAnEditChangesNothingElse(t *testing.T) {
 		"Latin-1":          {"\xE9\na\nb\n\xFC", "\xE9\n1\n2\n3\n\xFC"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := project(t, tree{"file": c.before}, tools.Write)
+			f := project(t, tree{"file": c.before}, policy.Write)
 			f.model("read_file", named{"path": "file"}).says("\ta\n", "\tb")
 			f.model("search", named{"pattern": "^a$"}).says(":a")
 			f.model("Edit", named{"file_path": "file", "old_string": "a\nb", "new_string": "1\n2\n3"}).says()
@@ -33,7 +33,7 @@ func TestAnEditChangesNothingElse(t *testing.T) {
 }
 
 func TestEditsThatCannotBeMade(t *testing.T) {
-	f := project(t, tree{"a": "x x aaa", "binary": "x\x00", "broken": "\xEF\xBB\xBFx\xE9", "latin": "x\xE9", "folder/b": ""}, tools.Write)
+	f := project(t, tree{"a": "x x aaa", "binary": "x\x00", "broken": "\xEF\xBB\xBFx\xE9", "latin": "x\xE9", "folder/b": ""}, policy.Write)
 	check := f.unchanged()
 	f.script("edit_file", "a", "x", "y").fails("occurs 2 times")
 	f.script("edit_file", "a", "aa", "y").fails("occurs 2 times")
@@ -55,7 +55,7 @@ func TestEditsThatCannotBeMade(t *testing.T) {
 }
 
 func TestWritesKeepTheFilesForm(t *testing.T) {
-	f := project(t, tree{"dos": "\xEF\xBB\xBFa\r\n", "run.sh": "a", "locked": "a"}, tools.Write)
+	f := project(t, tree{"dos": "\xEF\xBB\xBFa\r\n", "run.sh": "a", "locked": "a"}, policy.Write)
 	f.model("write_file", named{"path": "dos", "content": "b\nc\n"}).says()
 	f.holds("dos", "\xEF\xBB\xBFb\r\nc\r\n")
 	f.script("write_file", "dos", "d\n").says() // a script sees line endings, and so decides them
@@ -77,11 +77,11 @@ func TestConcurrentEditsAreAllKept(t *testing.T) {
 	for i := range 40 {
 		before, after = before+fmt.Sprintf("todo %d;\n", i), after+fmt.Sprintf("done %d;\n", i)
 	}
-	f := project(t, tree{"list": before}, tools.Write)
+	f := project(t, tree{"list": before}, policy.Write)
 	var agents sync.WaitGroup
 	for i := range 40 {
 		agents.Go(func() {
-			agent := f.granting(tools.Write)
+			agent := f.granting(policy.Write)
 			agent.script("edit_file", "list", fmt.Sprintf("todo %d;", i), fmt.Sprintf("done %d;", i)).says()
 			read := agent.script("read_file", "list")
 			read.expect(len(fmt.Sprint(read.Value)) == len(before), "a whole file")
@@ -92,10 +92,10 @@ func TestConcurrentEditsAreAllKept(t *testing.T) {
 }
 
 func TestAModelDoesNotOverwriteWhatItHasNotSeen(t *testing.T) {
-	f := project(t, tree{"a": "one two"}, tools.Write)
+	f := project(t, tree{"a": "one two"}, policy.Write)
 	rewrite := named{"path": "a", "content": "mine"}
 	f.model("read_file", named{"path": "a"}).says()
-	f.granting(tools.Write).script("edit_file", "a", "one", "another's").says()
+	f.granting(policy.Write).script("edit_file", "a", "one", "another's").says()
 	f.model("write_file", rewrite).fails("changed since you read it")
 	f.model("edit_file", named{"path": "a", "old_string": "two", "new_string": "2"}).says()
 	f.model("write_file", rewrite).fails("changed since you read it")

@@ -1,5 +1,5 @@
-// Package backend hands a job to an agent that runs its own tool loop: Codex,
-// OpenCode or a configured command. Schemas, retries, budgets and the journal sit above it.
+// Package backend hands a job to an agent that runs its own tool loop. Schemas, retries, budgets and the journal
+// sit above it. A host implements [Backend], or for a program of its own fills in a [Program].
 package backend
 
 import (
@@ -8,6 +8,7 @@ import (
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/policy"
 )
 
 // Job is one agent's work.
@@ -18,18 +19,16 @@ type Job struct {
 	Effort, Dir string
 	// Isolated says that Dir is a worktree of the agent's own.
 	Isolated bool
-	// Allowed holds the run's permissions: "write", "shell", "git" and "web".
+	// Allowed holds the run's permissions.
 	Allowed []string
 	// Allow asks for one more, for a backend that can wait for the answer.
 	Allow func(ctx context.Context, permission, action string) (bool, error)
-	// Offline keeps a sandbox's commands from the network, whatever is allowed.
-	Offline bool
-	// Profile narrows the files that an agent on Codex may read and write.
-	Profile *CodexProfile
+	// Policy is the run's. Allowed already heeds its permissions.
+	Policy policy.Policy
 	// Tools narrows the agent to these, by our names, such as read_file. Nil means all.
 	Tools []string
 	Label string
-	// These hold only in a host that lends its agents.
+	// These hold only where [Traits.TakesSettings].
 	MaxTokens, MaxTurns int
 	Temperature         *float64
 	// Started, if not nil, is called with the leader of each process group, from any goroutine.
@@ -54,14 +53,22 @@ type Outcome struct {
 	Shortfall string
 }
 
-// Runner runs jobs. It is safe for concurrent use.
-type Runner interface {
+// Backend runs jobs. It is safe for concurrent use.
+type Backend interface {
 	// Run makes one attempt. A failure is a [*provider.Error], and the outcome
 	// is then filled as far as it is known.
 	Run(ctx context.Context, target abi.Target, job Job) (Outcome, error)
+	Traits() Traits
 }
 
-// IsAgent says whether an adapter names an agent backend rather than a provider's wire.
-func IsAgent(adapter string) bool {
-	return adapter == "codex" || adapter == "opencode" || adapter == "command"
+// Traits are what sets one backend apart from another.
+type Traits struct {
+	// Enforces names the host whose limits its own sandbox or rules enforce, if any.
+	Enforces string
+	// ReportsCost says that its outcomes have a cost.
+	ReportsCost bool
+	// NeedsShell says that it is any program at all, so to start it is to run a command.
+	NeedsShell bool
+	// TakesSettings says that it obeys a job's MaxTokens, MaxTurns and Temperature.
+	TakesSettings bool
 }

@@ -8,35 +8,42 @@ import (
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/policy"
+	"odw-wasm/wasm"
 )
 
 // bytesPerToken estimates the usage that a command does not report, so that a token budget still ends a run.
 const bytesPerToken = 4
 
+// Command returns the backend of a provider that is a program in the user's config.
+func Command(module *wasm.Client) Backend {
+	return Program{Module: module, Is: Traits{NeedsShell: true}, Attempt: runCommand}
+}
+
 // runCommand gives the job to a configured program on standard input, and takes its output as the answer.
-func runCommand(ctx context.Context, a *attempt) error {
-	if len(a.target.Command) == 0 {
+func runCommand(ctx context.Context, a *Attempt) error {
+	if len(a.Target.Command) == 0 {
 		return errors.New("the provider has no command")
 	}
-	if a.refuse(mayShell) {
-		return &provider.Error{Kind: provider.Refused, Message: "the program runs in no sandbox, so it needs --allow shell"}
+	if a.Refuse(policy.Shell) {
+		return &provider.Error{Kind: provider.Refused, Message: "the program runs in no sandbox, so it needs the shell permission"}
 	}
-	p, err := a.start(ctx, nil, "ODW_AGENT_MODEL="+a.model(), "ODW_AGENT_EFFORT="+a.job.Effort, "ODW_AGENT_ALLOWED="+strings.Join(a.job.Allowed, ","))
+	p, err := a.Start(ctx, nil, "ODW_AGENT_MODEL="+a.Model(), "ODW_AGENT_EFFORT="+a.Job.Effort, "ODW_AGENT_ALLOWED="+strings.Join(a.Job.Allowed, ","))
 	if err != nil {
 		return err
 	}
-	a.outcome.Wrote = true
-	prompt := a.wholePrompt()
-	p.feed(prompt)
-	output, _ := io.ReadAll(io.LimitReader(p.stdout, abi.MaxTextBytes+1))
-	err = p.end()
-	a.spend(provider.Usage{Input: int64(len(prompt)/bytesPerToken + 1), Output: int64(len(output) / bytesPerToken)}, 0)
+	a.Outcome.Wrote = true
+	prompt := a.WholePrompt()
+	p.Feed(prompt)
+	output, _ := io.ReadAll(io.LimitReader(p.Stdout, abi.MaxTextBytes+1))
+	err = p.End()
+	a.Spend(provider.Usage{Input: int64(len(prompt)/bytesPerToken + 1), Output: int64(len(output) / bytesPerToken)}, 0)
 	if len(output) > abi.MaxTextBytes {
 		return errTooLarge()
 	}
-	a.outcome.Text = strings.TrimRight(string(output), "\r\n")
-	if err == nil && strings.TrimSpace(a.outcome.Text) == "" {
-		return errNoAnswer()
+	a.Outcome.Text = strings.TrimRight(string(output), "\r\n")
+	if err == nil && strings.TrimSpace(a.Outcome.Text) == "" {
+		return NoAnswer()
 	}
 	return err
 }

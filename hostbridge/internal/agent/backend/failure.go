@@ -9,8 +9,8 @@ import (
 	"odw-wasm/hostbridge/internal/model/provider"
 )
 
-// classify reads the HTTP status, if any, and the words that a host passes on from its provider.
-func classify(status int, text string) provider.ErrorKind {
+// Classify reads the HTTP status, if any, and the words that a host passes on from its provider.
+func Classify(status int, text string) provider.ErrorKind {
 	return provider.Classify(cmp.Or(status, http.StatusInternalServerError), text)
 }
 

@@ -6,44 +6,38 @@ import (
 	"odw-wasm/hostbridge/internal/model/provider"
 )
 
-const (
-	mayWrite = "write"
-	mayShell = "shell"
-	mayWeb   = "web"
-)
+// Allows says whether the run has a permission.
+func (j Job) Allows(permission string) bool { return slices.Contains(j.Allowed, permission) }
 
-// allows says whether the run has a permission.
-func (j Job) allows(permission string) bool { return slices.Contains(j.Allowed, permission) }
-
-// offers says whether the job leaves the agent any of these tools.
-func (j Job) offers(tools ...string) bool {
+// Offers says whether the job leaves the agent any of these tools.
+func (j Job) Offers(tools ...string) bool {
 	return j.Tools == nil || slices.ContainsFunc(tools, func(tool string) bool { return slices.Contains(j.Tools, tool) })
 }
 
-// refuse records that the agent needed a permission, and says whether the run lacks it.
-func (a *attempt) refuse(permission string) bool {
-	lacks := !a.job.allows(permission)
-	if lacks && !slices.Contains(a.outcome.Refused, permission) {
-		a.outcome.Refused = append(a.outcome.Refused, permission)
+// Refuse records that the agent needed a permission, and says whether the run lacks it.
+func (a *Attempt) Refuse(permission string) bool {
+	lacks := !a.Job.Allows(permission)
+	if lacks && !slices.Contains(a.Outcome.Refused, permission) {
+		a.Outcome.Refused = append(a.Outcome.Refused, permission)
 	}
 	return lacks
 }
 
-// denied records an action that the host refused, under the first of these permissions that the run lacks.
+// Denied records an action that the host refused, under the first of these permissions that the run lacks.
 // If it lacks none, the host's own rules or the job's list of tools stood in the way.
-func (a *attempt) denied(permissions ...string) {
-	if !slices.ContainsFunc(permissions, a.refuse) && a.job.Tools == nil {
+func (a *Attempt) Denied(permissions ...string) {
+	if !slices.ContainsFunc(permissions, a.Refuse) && a.Job.Tools == nil {
 		a.blocked = true
 	}
 }
 
-// conclude judges a turn that the host calls complete.
-func (a *attempt) conclude() error {
+// Conclude judges a turn that the host calls complete.
+func (a *Attempt) Conclude() error {
 	switch {
 	case a.blocked:
 		return &provider.Error{Kind: provider.Refused, Message: "its own rules refused an action that this run allows, so the work may be incomplete"}
-	case a.outcome.Text == "":
-		return errNoAnswer()
+	case a.Outcome.Text == "":
+		return NoAnswer()
 	}
 	return nil
 }

@@ -27,23 +27,23 @@ const (
 
 var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
 
-// process is a backend's running program.
-type process struct {
-	stdin  io.WriteCloser
-	stdout io.Reader
-	// end kills whatever still runs, and returns how the program exited.
-	end func() error
+// Process is a backend's running program.
+type Process struct {
+	Stdin  io.WriteCloser
+	Stdout io.Reader
+	// End kills whatever still runs, and returns how the program exited.
+	End func() error
 }
 
-// start runs the target's program, or else the adapter's own, with more arguments and variables.
-func (a *attempt) start(ctx context.Context, args []string, env ...string) (*process, error) {
-	program := a.target.Command
+// Start runs the target's program, or else the adapter's own, with more arguments and variables.
+func (a *Attempt) Start(ctx context.Context, args []string, env ...string) (*Process, error) {
+	program := a.Target.Command
 	if len(program) == 0 {
-		program = []string{a.target.Adapter}
+		program = []string{a.Target.Adapter}
 	}
 	ctx, kill := context.WithCancel(ctx)
 	cmd := exec.CommandContext(ctx, program[0], slices.Concat(program[1:], args)...)
-	cmd.Dir = a.job.Dir
+	cmd.Dir = a.Job.Dir
 	// Without the token, an agent cannot start a workflow through the server either.
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "ODW_DAEMON_TOKEN=") })
 	cmd.Env = append(append(cmd.Env, env...), "ODW_DEPTH=1")
@@ -84,20 +84,20 @@ func (a *attempt) start(ctx context.Context, args []string, env ...string) (*pro
 		}
 		return nil
 	}
-	return &process{stdin: stdin, stdout: stdout, end: end}, nil
+	return &Process{Stdin: stdin, Stdout: stdout, End: end}, nil
 }
 
-// feed gives the program all of its input. One that does not read it fails in its own way.
-func (p *process) feed(input string) {
+// Feed gives the program all of its input. One that does not read it fails in its own way.
+func (p *Process) Feed(input string) {
 	go func() {
-		_, _ = io.WriteString(p.stdin, input)
-		p.stdin.Close()
+		_, _ = io.WriteString(p.Stdin, input)
+		p.Stdin.Close()
 	}()
 }
 
-// events hands each line of JSON to handle, until that is done or fails, or the output ends.
-func (p *process) events(handle func(gjson.Result) (done bool, err error)) (done bool, err error) {
-	lines := bufio.NewScanner(p.stdout)
+// Events hands each line of JSON to handle, until that is done or fails, or the output ends.
+func (p *Process) Events(handle func(gjson.Result) (done bool, err error)) (done bool, err error) {
+	lines := bufio.NewScanner(p.Stdout)
 	lines.Buffer(nil, maxEventBytes)
 	for lines.Scan() {
 		if !gjson.ValidBytes(lines.Bytes()) {
@@ -117,7 +117,8 @@ func errTooLarge() error {
 	return fmt.Errorf("the reply is larger than the limit of %d MB", abi.MaxTextBytes>>20)
 }
 
-func errNoAnswer() error {
+// NoAnswer is the failure of an agent that ended without a word.
+func NoAnswer() error {
 	return &provider.Error{Kind: provider.Transient, Message: "it ended without an answer"}
 }
 

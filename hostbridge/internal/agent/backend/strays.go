@@ -9,7 +9,7 @@ import (
 
 const strayInterval = 250 * time.Millisecond
 
-// strays are the process groups that an agent starts beside its own, as OpenCode does for each command.
+// strays are the process groups that an agent starts beside its own, as some do for each command.
 type strays struct {
 	started func(pid int)
 

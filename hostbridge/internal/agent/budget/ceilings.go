@@ -43,20 +43,19 @@ func (c Ceilings) own(which ceiling) bool {
 	return which == tokenCeiling || which == dollarCeiling && c.OwnDollars
 }
 
-// Exhausted says that a ceiling leaves no room for the next request.
-type Exhausted struct{ message string }
-
-func (e *Exhausted) Error() string { return e.message }
-
-func (c Ceilings) exhausted(which ceiling, spent runs.Amount) *Exhausted {
+func (c Ceilings) exhausted(which ceiling, spent runs.Amount) runs.Reason {
 	const noRoom = "has no room for the next reply"
 	switch {
 	case which == tokenCeiling:
-		return &Exhausted{fmt.Sprintf("the token budget of %d %s (%d spent); raise --max-tokens", c.Tokens, noRoom, spent.Tokens)}
+		return raise(runs.TokenCeiling, fmt.Sprintf("the token budget of %d %s (%d spent)", c.Tokens, noRoom, spent.Tokens))
 	case which == unpricedCeiling:
-		return &Exhausted{fmt.Sprintf("the token budget of %d for models with no known price %s (%d spent); raise --max-tokens", c.Unpriced, noRoom, spent.Unpriced)}
+		return raise(runs.TokenCeiling, fmt.Sprintf("the token budget of %d for models with no known price %s (%d spent)", c.Unpriced, noRoom, spent.Unpriced))
 	case c.Assume && spent.Assumed > 0:
-		return &Exhausted{fmt.Sprintf("the cost budget of $%g %s ($%.4f counted, at an assumed price where none is known); raise --max-cost", c.Dollars, noRoom, c.count(which, spent))}
+		return raise(runs.CostCeiling, fmt.Sprintf("the cost budget of $%g %s ($%.4f counted, at an assumed price where none is known)", c.Dollars, noRoom, c.count(which, spent)))
 	}
-	return &Exhausted{fmt.Sprintf("the cost budget of $%g %s ($%.4f spent); raise --max-cost", c.Dollars, noRoom, spent.Dollars)}
+	return raise(runs.CostCeiling, fmt.Sprintf("the cost budget of $%g %s ($%.4f spent)", c.Dollars, noRoom, spent.Dollars))
+}
+
+func raise(ceiling, text string) runs.Reason {
+	return runs.Reason{Text: text, Remedy: runs.RaiseCeiling, Ceiling: ceiling}
 }

@@ -91,7 +91,7 @@ type Hold struct {
 }
 
 // Reserve waits until the need fits. With nothing in flight it clamps the output
-// to what remains, and fails with [*Exhausted] if no useful reply would fit.
+// to what remains, and fails with a [runs.Reason] if no useful reply would fit.
 func (l *Ledger) Reserve(ctx context.Context, need Need) (*Hold, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -156,7 +156,7 @@ func (l *Ledger) left(which ceiling) float64 {
 	return l.ceilings.limit(which) - l.ceilings.count(which, l.against(which).Plus(l.held))
 }
 
-func (l *Ledger) exhausted(which ceiling) *Exhausted {
+func (l *Ledger) exhausted(which ceiling) runs.Reason {
 	l.reached[which] = true
 	return l.ceilings.exhausted(which, l.against(which))
 }
@@ -180,7 +180,7 @@ func (l *Ledger) Used() (share float64) {
 }
 
 // Grow raises the hold to what a running agent has used so far. It fails with
-// [*Exhausted] if that passes a ceiling.
+// a [runs.Reason] if that passes a ceiling.
 func (h *Hold) Grow(used runs.Usage) error {
 	l := h.ledger
 	l.mu.Lock()
@@ -214,7 +214,7 @@ func (h *Hold) Settle(used runs.Usage) runs.Usage {
 }
 
 // Exhausted says why a clamped reply could not finish.
-func (h *Hold) Exhausted() *Exhausted {
+func (h *Hold) Exhausted() runs.Reason {
 	h.ledger.mu.Lock()
 	defer h.ledger.mu.Unlock()
 	return h.ledger.exhausted(h.bound)

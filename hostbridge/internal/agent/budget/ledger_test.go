@@ -26,7 +26,7 @@ func TestNoNumberOfSpendersPassesACeilingOrStopsFarShortOfIt(t *testing.T) {
 				for random := rand.New(rand.NewPCG(seed, n)); ; {
 					need := budget.Need{Input: 1 + random.Int64N(2000), Output: 1 + random.Int64N(8000), Price: price}
 					hold, err := ledger.Reserve(t.Context(), need)
-					if errors.As(err, new(*budget.Exhausted)) {
+					if errors.As(err, new(runs.Reason)) {
 						return
 					}
 					hold.Settle(budget.Priced(provider.Usage{Input: need.Input, Output: hold.Output - random.Int64N(2)*(hold.Output/2)}, price))

@@ -13,13 +13,23 @@ import (
 	"odw-wasm/hostbridge/internal/agent"
 	"odw-wasm/hostbridge/internal/agent/backend"
 	"odw-wasm/hostbridge/internal/face/bridge/protocol"
+	"odw-wasm/hostbridge/internal/host/opencode"
 	"odw-wasm/hostbridge/internal/model/provider"
 )
 
 // stopGrace is how long a host is given to stop an agent and say what it spent.
 const stopGrace = 10 * time.Second
 
-// Run implements [backend.Runner].
+// Traits implements [backend.Backend].
+func (l *lender) Traits() backend.Traits {
+	traits := backend.Traits{ReportsCost: true, TakesSettings: true}
+	if l.OpenCode != nil {
+		traits.Enforces = opencode.Name
+	}
+	return traits
+}
+
+// Run implements [backend.Backend].
 func (l *lender) Run(ctx context.Context, target abi.Target, job backend.Job) (outcome backend.Outcome, err error) {
 	asked := protocol.Job{
 		Label: job.Label, Prompt: job.Prompt, Model: target.Model, Effort: job.Effort, Dir: job.Dir,
@@ -38,7 +48,7 @@ func (l *lender) Run(ctx context.Context, target abi.Target, job backend.Job) (o
 			stop(&agent.Failure{Code: agent.CodeTurnLimit, Message: fmt.Sprintf("the agent was still calling tools after its limit of %d turns", job.MaxTurns)})
 		}
 	})
-	child := &backend.OpenCodeChild{Parent: l.OpenCode, Job: job}
+	child := &opencode.Child{Parent: l.OpenCode, Job: job}
 	if l.OpenCode != nil {
 		asked.Rules = child.Rules()
 		supervise(ctx, during, child)
@@ -61,7 +71,7 @@ func (l *lender) Run(ctx context.Context, target abi.Target, job backend.Job) (o
 }
 
 // supervise answers what OpenCode's hooks ask about a child's tools.
-func supervise(ctx context.Context, during handlers, child *backend.OpenCodeChild) {
+func supervise(ctx context.Context, during handlers, child *opencode.Child) {
 	query(during, protocol.Permit, func(use protocol.ToolUse) (string, error) {
 		return child.Permit(ctx, use.Tool, gjson.ParseBytes(use.Input))
 	})

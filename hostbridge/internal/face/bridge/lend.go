@@ -23,14 +23,14 @@ type lender struct {
 	schemas intext.Schemas
 }
 
-func (s *server) lent(x *exchange, lend *protocol.Lend) (*agent.Lent, error) {
+func (s *server) lent(x *exchange, lend *protocol.Lend) (*agent.HostModel, error) {
 	if lend == nil {
 		return nil, nil
 	}
-	lent, host := &agent.Lent{Name: lend.Name, Always: lend.Always}, &lender{exchange: x, Lend: *lend, schemas: intext.Schemas{Module: s.runs.Module}}
+	lent, host := &agent.HostModel{Name: lend.Name, Always: lend.Always}, &lender{exchange: x, Lend: *lend, schemas: intext.Schemas{Module: s.runs.Module}}
 	switch lend.Kind {
 	case protocol.LendAgents:
-		lent.Runner = host
+		lent.Backend = host
 	case protocol.LendCompletions:
 		lent.Model = intext.Schema(s.runs.Module, host)
 	default:

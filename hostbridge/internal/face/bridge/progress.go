@@ -40,7 +40,7 @@ func (r *reporter) note(events []runs.Event) {
 			r.latest.Store(text.Line(display.Event(event), tickerWidth))
 			return
 		case runs.EventAgentFailed, runs.EventAlert:
-			r.latest.Store(text.Line(display.Window.Say(display.Event(event)), tickerWidth))
+			r.latest.Store(text.Line(display.Window.Event(event), tickerWidth))
 			return
 		}
 	}

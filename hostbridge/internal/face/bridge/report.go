@@ -42,7 +42,8 @@ func approvalOf(question runs.Question) *protocol.Approval {
 func reportOn(run *runs.Run, offset int) (protocol.Report, error) {
 	heading, result := display.Content(run)
 	if plan := (planner.Plan{}); run.Options.PlanOnly && json.Unmarshal(run.Result, &plan) == nil {
-		result = fmt.Sprintf("%s\nNothing has run yet. The plan's id is %s.\n\n```js\n%s\n```", strings.Join(display.EditorTool.Lines(plan.Describe()), "\n"), plan.ID, strings.TrimSpace(plan.Script))
+		plan.Notes = display.EditorTool.Lines(plan.Notes, plan.Reasons)
+		result = fmt.Sprintf("%s\nNothing has run yet. The plan's id is %s.\n\n```js\n%s\n```", strings.Join(plan.Describe(), "\n"), plan.ID, strings.TrimSpace(plan.Script))
 	}
 	page, next, err := display.Page(heading, result, offset)
 	if err != nil {

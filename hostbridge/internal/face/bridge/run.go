@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"odw-wasm/hostbridge/internal/face/bridge/protocol"
+	"odw-wasm/hostbridge/internal/host/opencode"
 	"odw-wasm/hostbridge/internal/model/catalog"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/service/display"
@@ -25,7 +27,7 @@ func (s *server) run(x *exchange, asked protocol.RunRequest) (report protocol.Re
 	if err != nil {
 		return report, err
 	}
-	var host service.Host
+	var host service.Frontend
 	if asked.ByModel {
 		if err := s.vetModel(x, request); err != nil {
 			return report, err
@@ -34,26 +36,28 @@ func (s *server) run(x *exchange, asked protocol.RunRequest) (report protocol.Re
 	if name := asked.Workflow; !filepath.IsAbs(name) && library.IsPath(name) {
 		request.Workflow = filepath.Join(asked.Dir, name)
 	}
-	if host.Lent, err = s.lent(x, asked.Lend); err != nil {
+	if host.Model, err = s.lent(x, asked.Lend); err != nil {
 		return report, err
 	}
-	if lend := asked.Lend; lend != nil {
-		request.OpenCode = lend.OpenCode
+	if lend := asked.Lend; lend != nil && lend.OpenCode != nil {
+		if request.Limit, err = s.limitOf(lend.OpenCode, request); err != nil {
+			return report, err
+		}
 	}
 	progress := &reporter{exchange: x}
 	host.Events, host.Ask, host.Watched = progress.note, x.approve, true
 	started, err := s.runs.Start(x.ctx, request, host)
 	if err != nil && asked.ByModel {
-		return report, errors.New(display.EditorTool.Say(err.Error()))
+		return report, display.EditorTool.Error(err)
 	} else if err != nil {
-		return report, errors.New(display.Window.Say(err.Error()))
+		return report, display.Window.Error(err)
 	}
 	defer context.AfterFunc(x.ctx, func() {
 		cause, status := context.Cause(x.ctx), runs.Interrupted
 		if errors.Is(cause, errCancelled) {
 			status = runs.Cancelled
 		}
-		started.Abort(status, cause.Error())
+		started.Abort(status, runs.ReasonOf(cause))
 	})()
 	defer progress.watch(started.Snapshot)()
 	run := started.Run(context.Background())
@@ -85,6 +89,19 @@ func (s *server) request(asked protocol.RunRequest) (request service.Request, er
 	}
 	err = request.Bound(asked.ByModel)
 	return request, err
+}
+
+// limitOf returns a session's limit on the project that a request is for.
+func (s *server) limitOf(rights *opencode.Rights, request service.Request) (*policy.Limit, error) {
+	if request.Dir == "" {
+		was, err := s.own(request.Resume, "")
+		if err != nil {
+			return nil, err
+		}
+		request.Dir = was.Dir
+	}
+	project, err := service.ProjectDir(request.Dir)
+	return new(rights.Limit(project)), err
 }
 
 // vetModel keeps for a person what only a person may decide.

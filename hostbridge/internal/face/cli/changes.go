@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/service/display"
@@ -20,7 +21,7 @@ func (a *app) diffCommand() *cobra.Command {
 	command.Args = cobra.RangeArgs(1, 2)
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		diff, err := a.runs.Diff(command.Context(), args[0], strings.Join(args[1:], ""), service.FileRules{})
+		diff, err := a.runs.Diff(command.Context(), args[0], strings.Join(args[1:], ""), policy.Policy{})
 		if err != nil {
 			return err
 		} else if *asJSON {
@@ -46,7 +47,7 @@ func (a *app) undoCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		outcome, err := a.runs.Undo(command.Context(), run.ID, fromHere(run.Dir, args[1:]), service.FileRules{}, func(presumed []string) bool {
+		outcome, err := a.runs.Undo(command.Context(), run.ID, fromHere(run.Dir, args[1:]), policy.Policy{}, func(presumed []string) bool {
 			if *yes || !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
 				return *yes
 			}
@@ -78,7 +79,7 @@ func (a *app) applyCommand() *cobra.Command {
 	command.Args = cobra.MinimumNArgs(1)
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		outcome, err := a.runs.Apply(command.Context(), args[0], args[1:], service.FileRules{})
+		outcome, err := a.runs.Apply(command.Context(), args[0], args[1:], policy.Policy{})
 		if err != nil {
 			return err
 		}

@@ -150,7 +150,7 @@ func (a *app) vet(flags *runFlags) (err error) {
 func (a *app) watch(ctx context.Context, request service.Request) (*runs.Run, error) {
 	view := newLiveView()
 	view.hidePlan = request.Options.PlanOnly
-	host := service.Host{Host: engine.Host{Events: view.events}}
+	host := service.Frontend{Frontend: engine.Frontend{Events: view.events}}
 	if view.interactive && isTerminal(os.Stdin) {
 		// Whatever reads a pipe is not kept waiting for a forecast.
 		output, err := os.Stdout.Stat()
@@ -162,7 +162,7 @@ func (a *app) watch(ctx context.Context, request service.Request) (*runs.Run, er
 	if err != nil {
 		return nil, err
 	}
-	view.closed = func() { started.Pause("paused because its output was closed") }
+	view.closed = func() { started.Pause(runs.Reason{Text: "paused because its output was closed"}) }
 	go whenReaderLeaves(view.closed, os.Stdout, os.Stderr)
 	view.begin(started.Snapshot)
 	run := runUntilSignalled(ctx, started, signals, view)
@@ -221,11 +221,11 @@ func catchSignals() <-chan os.Signal {
 func runUntilSignalled(ctx context.Context, started *engine.Engine, signals <-chan os.Signal, view *liveView) *runs.Run {
 	go func() {
 		if <-signals == os.Interrupt && view.interactive {
-			started.Pause("paused by Ctrl-C")
+			started.Pause(runs.Reason{Text: "paused by Ctrl-C"})
 			view.say("Pausing once the requests in flight have finished. Press Ctrl-C again to drop them.")
 			<-signals
 		}
-		started.Abort(runs.Paused, "paused by a signal")
+		started.Abort(runs.Paused, runs.Reason{Text: "paused by a signal"})
 	}()
 	return started.Run(ctx)
 }

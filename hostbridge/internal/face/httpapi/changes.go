@@ -3,11 +3,12 @@ package httpapi
 import (
 	"net/http"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/service"
 )
 
 func (a *api) diff(r *http.Request) (any, error) {
-	return a.runs.Diff(r.Context(), r.PathValue("id"), r.URL.Query().Get("agent"), service.FileRules{})
+	return a.runs.Diff(r.Context(), r.PathValue("id"), r.URL.Query().Get("agent"), policy.Policy{})
 }
 
 func (a *api) undo(r *http.Request, person bool) (any, error) {
@@ -24,7 +25,7 @@ func (a *api) undo(r *http.Request, person bool) (any, error) {
 	if err := a.mayChange(r, person, "undo"); err != nil {
 		return nil, err
 	}
-	return a.runs.Undo(r.Context(), r.PathValue("id"), paths, service.FileRules{}, func([]string) bool { return presumed })
+	return a.runs.Undo(r.Context(), r.PathValue("id"), paths, policy.Policy{}, func([]string) bool { return presumed })
 }
 
 func (a *api) apply(r *http.Request, person bool) (any, error) {
@@ -35,7 +36,7 @@ func (a *api) apply(r *http.Request, person bool) (any, error) {
 	if err := a.mayChange(r, person, "apply"); err != nil {
 		return nil, err
 	}
-	return a.runs.Apply(r.Context(), r.PathValue("id"), service.Names(agents), service.FileRules{})
+	return a.runs.Apply(r.Context(), r.PathValue("id"), service.Names(agents), policy.Policy{})
 }
 
 // mayChange lets the token change a project's files only through a run that may write.

@@ -6,9 +6,9 @@ import (
 	"odw-wasm/hostbridge/bundles"
 )
 
-// policy lets the page use its own script and stylesheet, call this server, and do nothing else.
+// contentPolicy lets the page use its own script and stylesheet, call this server, and do nothing else.
 // With no trusted types, a browser refuses to parse any string as HTML.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 const page = `<!doctype html>
@@ -36,7 +36,7 @@ func mountPage(mux *http.ServeMux) {
 				return
 			}
 			w.Header().Set("Content-Type", kind+"; charset=utf-8")
-			w.Header().Set("Content-Security-Policy", policy)
+			w.Header().Set("Content-Security-Policy", contentPolicy)
 			w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
 			w.Header().Set("Referrer-Policy", "same-origin")
 			w.Header().Set("Cache-Control", "no-store")

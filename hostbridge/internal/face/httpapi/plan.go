@@ -42,7 +42,7 @@ func (a *api) plan(r *http.Request) (any, error) {
 	}
 	plan, err := a.runs.PlanOf(run.ID)
 	if err != nil {
-		return nil, &refusal{http.StatusBadGateway, "plan_failed", fmt.Sprintf("planning (run %s) is %s: %s", run.ID, run.Status, display.API.Say(run.Error))}
+		return nil, &refusal{http.StatusBadGateway, "plan_failed", fmt.Sprintf("planning (run %s) is %s: %s", run.ID, run.Status, display.API.Run(run).Error)}
 	}
 	width := cmp.Or(run.Options.Concurrency, a.config(ctx).Daemon.MaxConcurrency)
 	return map[string]any{"plan": plainPlan(run, plan, width)}, nil

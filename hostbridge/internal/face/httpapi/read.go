@@ -151,12 +151,8 @@ func (a *api) events(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, db, err := a.runs.Get(r.PathValue("id"))
-	if err != nil {
-		return nil, err
-	}
 	limit = min(cmp.Or(limit, pageSize), pageSize)
-	events, err := db.Events(run, int64(after), limit+1)
+	events, err := a.runs.Events(r.PathValue("id"), int64(after), limit+1)
 	var next *int64
 	if len(events) > limit {
 		events, next = events[:limit], &events[limit-1].Seq

@@ -24,7 +24,8 @@ func standingOf(run *runs.Run) standing {
 	for _, ceiling := range display.Needs(run) {
 		s.Needs[ceiling.Key] = ceiling.Needed
 	}
-	if reason := display.API.Say(cmp.Or(run.Error, strings.Join(run.Problems, "; "))); reason != "" {
+	run = display.API.Run(run)
+	if reason := cmp.Or(run.Error, strings.Join(run.Problems, "; ")); reason != "" {
 		s.Error = &reason
 	}
 	return s

@@ -141,7 +141,7 @@ func (s *stream) translate(event runs.Event) message {
 	case runs.EventLog:
 		out.Level = "info"
 	case runs.EventComplete:
-		if event.Code == string(runs.Partial) {
+		if event.Status == runs.Partial {
 			kind, out.Error = runs.EventFailed, cmp.Or(event.Message, "the run returned, but some of its work was lost, refused or cut")
 		}
 	}

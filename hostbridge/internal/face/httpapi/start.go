@@ -75,5 +75,5 @@ func (a *api) detach(r *http.Request, request service.Request, ask bool) (*runs.
 	if models := a.ready(r); !models.OK && strings.Contains(err.Error(), models.Reason) {
 		return nil, &refusal{http.StatusBadRequest, "provider_not_ready", err.Error()}
 	}
-	return nil, badRequest("%s", display.API.Say(err.Error()))
+	return nil, badRequest("%s", display.API.Error(err))
 }

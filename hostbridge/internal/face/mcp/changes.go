@@ -7,6 +7,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"odw-wasm/hostbridge/internal/model/catalog"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/service/display"
@@ -25,13 +26,9 @@ func (c *call) diff(in struct {
 	if err != nil {
 		return nil, err
 	}
-	var rules service.FileRules
-	if c.client.codex != nil {
-		profile, err := c.client.codex.profile()
-		if err != nil {
-			return nil, err
-		}
-		rules.Reads = profile.Reads
+	rules, err := c.policyIn(run.Dir)
+	if err != nil {
+		return nil, err
 	}
 	diff, err := c.runs.Diff(c.waiting, run.ID, string(in.Agent), rules)
 	if err != nil {
@@ -97,7 +94,7 @@ func (c *call) apply(in struct {
 }
 
 // mayChange returns a run once the model may have it change its project's files, and the client's rules on those.
-func (c *call) mayChange(id, what, command string) (run *runs.Run, rules service.FileRules, err error) {
+func (c *call) mayChange(id, what, command string) (run *runs.Run, rules policy.Policy, err error) {
 	if run, err = c.find(id); err != nil {
 		return nil, rules, err
 	}
@@ -105,12 +102,8 @@ func (c *call) mayChange(id, what, command string) (run *runs.Run, rules service
 	if err != nil {
 		return nil, rules, err
 	}
-	if c.client.codex != nil {
-		request := service.Request{Resume: run.ID, Dir: run.Dir, Options: runs.Options{Allow: []string{"write"}}}
-		if _, err := c.client.codex.confine(&request, models.Config); err != nil {
-			return nil, rules, err
-		}
-		rules = service.FileRules{Reads: request.Profile.Reads, Writes: request.Profile.Writes}
+	if rules, err = c.checkedPolicy(run.Dir, []policy.Permission{policy.Write}); err != nil {
+		return nil, rules, err
 	}
 	if !service.MayWrite(run, models.Config) {
 		err = c.agreeTo(run, what, command)

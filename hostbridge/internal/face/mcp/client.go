@@ -2,13 +2,10 @@ package mcp
 
 import (
 	"cmp"
-	"net/url"
-	"path/filepath"
-	"runtime"
-	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"odw-wasm/hostbridge/internal/host"
 	"odw-wasm/hostbridge/internal/sys/text"
 )
 
@@ -23,8 +20,8 @@ type client struct {
 	inRounds                       bool
 	samples, samplesTools, elicits bool
 	hasRoots                       bool
-	// codex is nil for any other client.
-	codex *codex
+	// chat is nil for a client that tells nothing of its conversation.
+	chat host.Chat
 }
 
 //nolint:staticcheck // Sampling and roots are deprecated, but clients offer them.
@@ -38,18 +35,6 @@ func clientOf(request *sdk.CallToolRequest) client {
 		elicits: offers.Elicitation != nil && (offers.Elicitation.Form != nil || offers.Elicitation.URL == nil),
 	}
 	c.hasRoots = offers.RootsV2 != nil && !c.inRounds
-	c.codex = codexOf(info.Name, request.Params.Meta)
+	c.chat = host.ChatOf(info.Name, request.Params.Meta)
 	return c
-}
-
-// pathOf returns the path of a file URI, or nothing.
-func pathOf(uri string) string {
-	parsed, err := url.Parse(uri)
-	if err != nil || parsed.Scheme != "file" || parsed.Host != "" && parsed.Host != "localhost" {
-		return ""
-	}
-	if runtime.GOOS == "windows" {
-		return filepath.FromSlash(strings.TrimPrefix(parsed.Path, "/"))
-	}
-	return parsed.Path
 }

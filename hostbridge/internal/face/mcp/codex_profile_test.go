@@ -164,3 +164,16 @@ func TestOnlyCodexLiftsItsProfile(t *testing.T) {
 	resume(id)
 	gives(id, "yes yes")
 }
+
+func TestNothingSavedIsLoadedFromAFolderThatCodexDenies(t *testing.T) {
+	r, model := newRig(t, echo)
+	r.Write(".odw/workflows/hidden.js", `export const meta = { name: "hidden", description: "A kiwi" }; return "kiwi"`)
+	r.Write(".odw/agents/spy.md", "---\nname: spy\n---\nA kiwi")
+	r.inWorkspace(r.rule(".odw", "deny"))
+	r.call("odw_run", object{"name": "hidden"}).refuses("no workflow named")
+	r.finish(r.call("odw_run", object{"script": meta + `return workflow("hidden")`})).refuses("no workflow named")
+	r.finish(r.call("odw_run", object{"script": meta + `return agent("a", { agentType: "spy", model: "mock/m" })`})).has("no agent type")
+	if listed := r.call("odw_list", object{}).text; strings.Contains(listed+model.Requests()[0].System, "kiwi") {
+		t.Errorf("got %s", listed)
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"odw-wasm/hostbridge/internal/agent"
 	"odw-wasm/hostbridge/internal/model/catalog"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/service/display"
@@ -66,8 +67,9 @@ func (c *call) list(in struct {
 	}
 
 	// Nothing is read from a folder that the user has not opened.
-	saved := library.Library{Project: dir, Home: c.runs.Home}
-	if !known {
+	limits, err := c.policyIn(dir)
+	saved := library.Library{Project: dir, Home: c.runs.Home, Policy: limits}
+	if !known || err != nil {
 		saved.Project = string(c.runs.Home)
 	}
 	workflows := saved.Workflows()
@@ -129,10 +131,12 @@ func (c *call) health(struct{}) (*sdk.CallToolResult, error) {
 		"allowed without asking: " + strings.Join(append([]string{"read"}, settings.Safety.Allow...), ", "),
 		"the user can allow more: " + asking,
 	}
-	if codex := c.client.codex; codex != nil {
-		for _, permission := range []string{"write", "shell", "git"} {
-			if !codex.sandbox.Permits(permission, true) {
-				lines = append(lines, "ruled out by Codex's sandbox: "+permission)
+	if limits, err := c.policyIn(project); err == nil {
+		for _, limit := range limits.Limits {
+			for _, permission := range policy.ToolPermissions() {
+				if !limits.Permits(permission, limit.Host) {
+					lines = append(lines, "ruled out by "+limit.Host+"'s sandbox: "+permission)
+				}
 			}
 		}
 	}
@@ -147,8 +151,8 @@ func (c *call) health(struct{}) (*sdk.CallToolResult, error) {
 // defaultModel says what a run that began now would use, or why none could.
 func (c *call) defaultModel(models *catalog.Catalog) (model string, fault bool) {
 	switch {
-	case c.client.codex != nil:
-		return c.client.codex.route(models.Config) + ", as in this chat", false
+	case c.client.chat != nil:
+		return c.client.chat.Model(models.Config) + ", as in this chat", false
 	case c.client.samples && !models.Configured():
 		return c.client.name + "'s own, by sampling", false
 	}

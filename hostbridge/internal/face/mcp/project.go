@@ -10,7 +10,6 @@ import (
 
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/sys/paths"
-	"odw-wasm/hostbridge/internal/workflow/engine"
 )
 
 // findProjects returns the folders that the user has opened in the client, the likeliest project first.
@@ -21,19 +20,19 @@ func (c *call) findProjects() (folders []string) {
 			folders = append(folders, real)
 		}
 	}
-	if c.client.codex != nil {
-		add(c.client.codex.project)
+	if c.client.chat != nil {
+		add(c.client.chat.Project())
 	}
 	if c.client.hasRoots {
 		ctx, stop := context.WithTimeout(c.waiting, 3*time.Second)
 		defer stop()
 		if listed, err := c.client.session.ListRoots(ctx, nil); err == nil { //nolint:staticcheck // Clients still offer roots.
 			for _, root := range listed.Roots {
-				add(pathOf(root.URI))
+				add(paths.OfURI(root.URI))
 			}
 		}
 	}
-	if own, err := service.ProjectDir(""); folders == nil && err == nil && !engine.HoldsHome(own) {
+	if own, err := service.ProjectDir(""); folders == nil && err == nil && !paths.HoldsHome(own) {
 		add(own)
 	}
 	return folders
@@ -43,7 +42,7 @@ func (c *call) findProjects() (folders []string) {
 func (c *call) sees(dir string) bool {
 	return slices.ContainsFunc(c.Roots, func(root string) bool { return paths.Holds(root, dir) }) ||
 		slices.ContainsFunc(c.projects(), func(project string) bool {
-			return project == dir || !engine.HoldsHome(project) && paths.Holds(project, dir)
+			return project == dir || !paths.HoldsHome(project) && paths.Holds(project, dir)
 		})
 }
 

@@ -33,7 +33,8 @@ func (c *call) report(run *runs.Run, asking, waited bool, offset int) (*sdk.Call
 		if err != nil {
 			return nil, err
 		}
-		lines = slices.Concat([]string{"planId: " + plan.ID}, display.MCP.Lines(plan.Describe()), []string{"", "Nothing has run yet. To run it, call odw_run with this planId."})
+		plan.Notes = display.MCP.Lines(plan.Notes, plan.Reasons)
+		lines = slices.Concat([]string{"planId: " + plan.ID}, plan.Describe(), []string{"", "Nothing has run yet. To run it, call odw_run with this planId."})
 	case !run.Status.Active() || !waited:
 		heading, content := display.Content(run)
 		page, next, err := display.Page(heading, content, offset)
@@ -117,8 +118,8 @@ func (c *call) advice(run *runs.Run, asking bool) []string {
 	if len(run.Refused) > 0 && display.Resumable(run) {
 		lines = append(lines, fmt.Sprintf("To ask the user for what was refused, resume with permissions (%s). They can also run `%s` in a terminal.",
 			strings.Join(run.Refused, ","), display.ResumeCommand(run)))
-		if c.client.codex != nil && c.client.codex.sandbox != nil {
-			lines = append(lines, "From Codex, a run gets no more than Codex's own sandbox allows, whatever else is granted.")
+		if limits, _ := c.policyIn(run.Dir); len(limits.Limits) > 0 && limits.Limits[0].Denied != nil {
+			lines = append(lines, fmt.Sprintf("From %s, a run gets no more than %[1]s's own sandbox allows, whatever else is granted.", limits.Limits[0].Host))
 		}
 	}
 	return append([]string{""}, lines...)

@@ -11,8 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/store"
@@ -50,8 +52,8 @@ func (t terms) options() (options runs.Options, err error) {
 		positive("maxCostUSD", t.MaxCostUSD, &options.MaxCostUSD), positive("concurrency", t.Concurrency, &options.Concurrency),
 	)
 	for _, permission := range t.Permissions {
-		if service.Lets(permission) == "" {
-			return options, fmt.Errorf("there is no permission %q; they are write, shell, git and web", permission)
+		if policy.Describe(permission) == "" {
+			return options, fmt.Errorf("there is no permission %q; they are %s", permission, english.WordSeries(policy.ToolPermissions(), "and"))
 		}
 	}
 	options.Allow = slices.Compact(slices.Sorted(slices.Values(t.Permissions)))

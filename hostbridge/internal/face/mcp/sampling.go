@@ -28,12 +28,12 @@ type sampler struct {
 	client client
 }
 
-func (m *sampler) lent() *agent.Lent {
+func (m *sampler) lent() *agent.HostModel {
 	var model provider.Model = m
 	if !m.client.samplesTools {
 		model = intext.Tools(model)
 	}
-	return &agent.Lent{Name: m.client.name, Model: intext.Schema(m.runs.Module, model)}
+	return &agent.HostModel{Name: m.client.name, Model: intext.Schema(m.runs.Module, model)}
 }
 
 // Complete implements [provider.Model]. Sampling reports no usage, so the engine estimates it.

@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"odw-wasm/hostbridge/internal/host"
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/version"
 )
@@ -61,7 +62,7 @@ func Serve(ctx context.Context, svc *service.Service, options Options) error {
 	s := &server{Options: options, runs: svc, life: life}
 
 	settings := &sdk.ServerOptions{Instructions: instructions, Capabilities: &sdk.ServerCapabilities{
-		Tools: &sdk.ToolCapabilities{}, Experimental: map[string]any{codexState: struct{}{}},
+		Tools: &sdk.ToolCapabilities{}, Experimental: host.ChatCapabilities(),
 	}}
 	if service.Nested() {
 		settings.Instructions = nestedInstructions

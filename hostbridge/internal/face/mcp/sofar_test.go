@@ -16,3 +16,11 @@ func TestTheLastRunShowsWhatItHasAndWhatItNeeds(t *testing.T) {
 	needed, _ := strconv.Atoi(regexp.MustCompile(`limit: maxAgents (\d+)`).FindStringSubmatch(paused.text)[1])
 	r.finish(r.call("odw_control", object{"workflowId": "last", "action": "resume", "maxAgents": needed})).has(id, "completed")
 }
+
+func TestAScriptsOwnWordsAreNeverReworded(t *testing.T) {
+	const own = "deploy --max-cost 5 --allow web; raise --max-agents"
+	r, _ := newRig(t, echo)
+	r.finish(r.call("odw_run", object{"script": meta + `incomplete("` + own + `"); throw new Error("` + own + `")`})).refuses("Error: "+own, "- "+own)
+	r.finish(r.call("odw_run", object{"script": fanOut(2), "maxAgents": 1})).refuses("limit of 1 agents; raise maxAgents")
+	r.finish(r.call("odw_run", object{"name": "consensus"})).refuses(`needs a question, in args such as '{"task"`)
+}

@@ -2,12 +2,12 @@ package mcp
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/model/catalog"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/service/display"
@@ -30,22 +30,26 @@ func (c *call) start(request service.Request, was *runs.Run) (*runs.Run, error) 
 
 	// The worker loads the module too, so this process does only if the config has a bearing.
 	var settings abi.Config
-	lends := c.client.samples && c.client.codex == nil && !request.Options.DryRun && (was == nil || was.Options.Model == "")
-	if asked := request.Options; lends || c.client.codex != nil || asked.Limits != (runs.Limits{}) || asked.Concurrency > 0 || asked.Allow != nil {
+	lends := c.client.samples && c.client.chat == nil && !request.Options.DryRun && (was == nil || was.Options.Model == "")
+	if asked := request.Options; lends || c.client.chat != nil || asked.Limits != (runs.Limits{}) || asked.Concurrency > 0 || asked.Allow != nil {
 		models, err := catalog.Open(c.life, c.runs.Module, c.runs.Home)
 		if err != nil {
 			return nil, err
 		}
 		settings, lends = models.Config, lends && !models.Configured()
 	}
+	limits, err := c.checkedPolicy(dir, request.Options.Allow)
+	if err != nil {
+		return nil, err
+	}
 	var env []string
-	if c.client.codex != nil {
-		if env, err = c.client.codex.confine(&request, settings); err != nil {
-			return nil, err
+	if chat := c.client.chat; chat != nil {
+		if request.Limit, env = &limits.Limits[0], chat.Env(); was == nil {
+			request.Options.Model = chat.Model(settings)
 		}
 	}
 	if name := request.Workflow; library.IsPath(name) {
-		loaded, err := library.Library{Project: dir, Home: c.runs.Home, Reads: request.Profile.Reads}.AtPath(name, "")
+		loaded, err := library.Library{Project: dir, Home: c.runs.Home, Policy: limits}.AtPath(name, "")
 		if err != nil {
 			return nil, fmt.Errorf("name must be a saved workflow, or a script in the project: %w", err)
 		}
@@ -71,7 +75,7 @@ func (c *call) start(request service.Request, was *runs.Run) (*runs.Run, error) 
 		c.started.put(run.ID, nil)
 	}
 	if err != nil {
-		return nil, errors.New(display.MCP.Say(err.Error()))
+		return nil, display.MCP.Error(err)
 	}
 	if was == nil {
 		c.begun.put(run.ID, true)
@@ -79,10 +83,37 @@ func (c *call) start(request service.Request, was *runs.Run) (*runs.Run, error) 
 	return run, nil
 }
 
+// policyIn returns the limit that the client's chat puts on a folder, if it has one.
+func (c *call) policyIn(dir string) (policy.Policy, error) {
+	limits := policy.Policy{Project: dir}
+	if c.client.chat == nil {
+		return limits, nil
+	}
+	limit, err := c.client.chat.Limit(dir)
+	return limits.With(limit), err
+}
+
+// checkedPolicy is [call.policyIn] for work that needs the folder and some permissions. It fails if the limit rules those out.
+func (c *call) checkedPolicy(dir string, permissions []policy.Permission) (policy.Policy, error) {
+	limits, err := c.policyIn(dir)
+	for _, limit := range limits.Limits {
+		if err == nil && !limits.Reads(dir) {
+			err = fmt.Errorf("nothing was started: %s's permission profile denies reading %s", limit.Host, dir)
+		}
+		for _, permission := range permissions {
+			if err == nil && !limits.Permits(permission, limit.Host) {
+				err = fmt.Errorf("nothing was started: %s's sandbox rules out the %s permission here. "+
+					"Call without it, or tell the user that this needs a wider sandbox (/permissions, or --sandbox)", limit.Host, permission)
+			}
+		}
+	}
+	return limits, err
+}
+
 // hold runs a request in this process, on the client's model.
 func (c *call) hold(request service.Request) (*runs.Run, error) {
 	model := &sampler{server: c.server, client: c.client}
-	started, err := c.runs.Start(c.life, request, service.Host{Host: engine.Host{Wait: true}, Lent: model.lent()})
+	started, err := c.runs.Start(c.life, request, service.Frontend{Frontend: engine.Frontend{Wait: true}, Model: model.lent()})
 	if err != nil {
 		return nil, err
 	}

@@ -132,7 +132,7 @@ func Event(event runs.Event) string {
 	case runs.EventStarted, runs.EventResumed:
 		line = strings.TrimPrefix(event.Type, "workflow_") + " " + event.Message
 	case runs.EventComplete, runs.EventFailed, runs.EventPaused, runs.EventCancelled:
-		line = strings.TrimSuffix(event.Code+": "+event.Message, ": ")
+		line = strings.TrimSuffix(string(event.Status)+": "+event.Message, ": ")
 	case runs.EventLog, runs.EventPlan, runs.EventReplan:
 		line = event.Message
 	case runs.EventPhase, runs.EventWarning, runs.EventCheckpoint:
@@ -142,7 +142,7 @@ func Event(event runs.Event) string {
 	case runs.EventQuestion:
 		line = Question(runs.Question{Permission: event.Label, Action: event.Message, Agent: cmp.Or(event.Calls...)})
 	case runs.EventAnswer:
-		line = "answered: " + cmp.Or(event.Code, "never")
+		line = "answered: " + cmp.Or(string(event.Answer), "never")
 	case runs.EventAgentCached:
 		line = fmt.Sprintf("agents answered from the journal: %d", len(event.Calls))
 	case runs.EventAgentStart:

@@ -9,10 +9,6 @@ import (
 // Needs returns the limits that a run, as it is stored, must have raised to go on.
 func Needs(run *runs.Run) (needs []runs.Ceiling) {
 	for _, ceiling := range run.Limits.Ceilings(run.Needs) {
-		// A run that an older release paused names its limit only in words.
-		if run.Needs == (runs.Limits{}) && run.Status == runs.Paused && strings.Contains(run.Error, "raise "+ceiling.Flag) {
-			ceiling.Needed = 2 * ceiling.Now
-		}
 		if ceiling.Needed > 0 && Resumable(run) {
 			needs = append(needs, ceiling)
 		}
@@ -54,11 +50,5 @@ func ResumeCommand(run *runs.Run, flags ...string) string {
 	if len(run.Refused) > 0 {
 		words = append(words, "--allow", strings.Join(run.Refused, ","))
 	}
-	if strings.Contains(run.Error, askForYes) {
-		words = append(words, "--yes")
-	}
 	return strings.Join(append(words, flags...), " ")
 }
-
-// askForYes is in the reason of a pause that only a confirmation lifts.
-const askForYes = "; resume with --yes"

@@ -13,9 +13,9 @@ func TestTheWayToResumeGivesAllThatTheRunStoppedFor(t *testing.T) {
 	for want, run := range map[string]runs.Run{
 		resume + "a --max-tokens 20000000 --max-cost 4.5 --json": {ID: "a", Status: runs.Paused, Needs: runs.Limits{MaxTokens: 2e7, MaxCostUSD: 4.5}},
 		resume + "b --max-tokens 7 --json":                       {ID: "b", Status: runs.Paused, Needs: runs.Limits{MaxUnpricedTokens: 7}},
-		resume + "c --max-agents 6 --json":                       {ID: "c", Status: runs.Paused, Error: "raise --max-agents", Limits: runs.Limits{MaxAgents: 3}},
+		resume + "c --max-agents 6 --json":                       {ID: "c", Status: runs.Paused, Needs: runs.Limits{MaxAgents: 6}},
 		resume + "d --allow shell,write --json":                  {ID: "d", Status: runs.Partial, Refused: []string{"shell", "write"}},
-		resume + "e --yes --json":                                {ID: "e", Status: runs.Paused, Error: "it changed; resume with --yes to run it again"},
+		resume + "e --json":                                      {ID: "e", Status: runs.Paused, Error: "the script says: raise --max-agents; resume with --yes"},
 		"":                                                       {ID: "f", Status: runs.Failed, BadArgs: true},
 	} {
 		if got := strings.Join(display.Next(&run, "--json"), "\n"); got != want {

@@ -2,8 +2,13 @@
 package paths
 
 import (
+	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Within returns a path's slash-separated name inside a folder, which is "." for the folder itself.
@@ -27,4 +32,42 @@ func Holds(dir, path string) bool {
 		}
 	}
 	return false
+}
+
+// Fold gives one spelling to the names that some file system takes for the same.
+func Fold(name string) string {
+	if strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		name = strings.NewReplacer("ß", "ss", "ẞ", "ss", "ſ", "s", "ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬅ", "st", "ﬆ", "st").Replace(name)
+		name = strings.Map(func(r rune) rune {
+			if unicode.Is(unicode.Cf, r) { // HFS+ skips invisible characters
+				return -1
+			}
+			return r
+		}, name)
+	}
+	return strings.ToLower(name)
+}
+
+// OfURI returns the path of a file URI, or nothing.
+func OfURI(uri string) string {
+	parsed, err := url.Parse(uri)
+	if err != nil || parsed.Scheme != "file" || parsed.Host != "" && parsed.Host != "localhost" {
+		return ""
+	}
+	if runtime.GOOS == "windows" {
+		return filepath.FromSlash(strings.TrimPrefix(parsed.Path, "/"))
+	}
+	return parsed.Path
+}
+
+// HoldsHome says whether a folder is the user's home, or one above it.
+func HoldsHome(dir string) bool {
+	if filepath.Dir(dir) == dir {
+		return true
+	}
+	user, err := os.UserHomeDir()
+	if err == nil {
+		user, err = filepath.EvalSymlinks(user)
+	}
+	return err == nil && Holds(dir, user)
 }

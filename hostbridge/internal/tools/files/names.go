@@ -4,23 +4,10 @@ import (
 	"iter"
 	"path"
 	"strings"
-	"unicode"
 	"unicode/utf8"
-)
 
-// Fold gives one spelling to the names that some file system takes for the same.
-func Fold(name string) string {
-	if !isASCII(name) {
-		name = strings.NewReplacer("ß", "ss", "ẞ", "ss", "ſ", "s", "ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬅ", "st", "ﬆ", "st").Replace(name)
-		name = strings.Map(func(r rune) rune {
-			if unicode.Is(unicode.Cf, r) { // HFS+ skips invisible characters
-				return -1
-			}
-			return r
-		}, name)
-	}
-	return strings.ToLower(name)
-}
+	"odw-wasm/hostbridge/internal/sys/paths"
+)
 
 func isASCII(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
@@ -83,7 +70,7 @@ func looksSecret(name string) bool {
 func (p *Project) GrantsCommands(given string) bool {
 	spelled, _ := p.Relative(given)
 	name, _ := p.Resolve(given)
-	return grantsCommands(Fold(spelled)) || grantsCommands(Fold(name))
+	return grantsCommands(paths.Fold(spelled)) || grantsCommands(paths.Fold(name))
 }
 
 func grantsCommands(name string) bool {

@@ -82,7 +82,7 @@ func (p *Project) hide(full string) {
 	if real, err := FollowLinks(full); err == nil {
 		full = real
 	}
-	if name, ok := paths.Within(Fold(p.root), Fold(full)); ok {
+	if name, ok := paths.Within(paths.Fold(p.root), paths.Fold(full)); ok {
 		p.hidden = append(p.hidden, name)
 	}
 }
@@ -166,7 +166,7 @@ func (p *Project) Withheld(name string) error {
 func (p *Project) denied(name string) bool { return p.Denied != nil && p.Denied(name) }
 
 func (p *Project) secret(name string) bool {
-	return p.denied(name) || looksSecret(Fold(name)) && !slices.ContainsFunc(p.allowed, func(glob string) bool {
+	return p.denied(name) || looksSecret(paths.Fold(name)) && !slices.ContainsFunc(p.allowed, func(glob string) bool {
 		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
 		}
@@ -177,7 +177,7 @@ func (p *Project) secret(name string) bool {
 
 // offLimits is the part of Withheld that no setting lifts.
 func (p *Project) offLimits(name string) error {
-	for part := range parts(Fold(name)) {
+	for part := range parts(paths.Fold(name)) {
 		if part == ".git" || part == "git~1" {
 			return fmt.Errorf("%s %w", name, errGit)
 		}
@@ -189,7 +189,7 @@ func (p *Project) offLimits(name string) error {
 }
 
 func (p *Project) isHidden(name string) bool {
-	return slices.ContainsFunc(p.hidden, func(hidden string) bool { return under(hidden, Fold(name)) })
+	return slices.ContainsFunc(p.hidden, func(hidden string) bool { return under(hidden, paths.Fold(name)) })
 }
 
 func (p *Project) absolute(name string) string {

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"odw-wasm/hostbridge/internal/sys/paths"
+
 	"golang.org/x/text/encoding"
 )
 
@@ -108,7 +110,7 @@ var locks [64]sync.Mutex
 
 // Lock waits for a turn to change the file of a name.
 func (p *Project) Lock(name string) (unlock func()) {
-	lock := &locks[crc32.ChecksumIEEE([]byte(Fold(p.absolute(name))))%uint32(len(locks))]
+	lock := &locks[crc32.ChecksumIEEE([]byte(paths.Fold(p.absolute(name))))%uint32(len(locks))]
 	lock.Lock()
 	return lock.Unlock
 }

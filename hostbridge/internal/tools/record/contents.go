@@ -209,8 +209,8 @@ func (r *Record) move(path string, plan func(now runs.Version) ([]runs.Event, er
 	return err
 }
 
-// takeBack takes some changes to a file off the disk, all or none. code says who wants it.
-func (r *Record) takeBack(path string, entries []*entry, code string) error {
+// takeBack takes some changes to a file off the disk, all or none.
+func (r *Record) takeBack(path string, entries []*entry, byUser bool) error {
 	return r.move(path, func(now runs.Version) ([]runs.Event, error) {
 		after, ok := r.without(now, entries)
 		if !ok {
@@ -220,7 +220,7 @@ func (r *Record) takeBack(path string, entries []*entry, code string) error {
 		for _, e := range entries {
 			change.Of = append(change.Of, e.seq)
 		}
-		return []runs.Event{{Type: runs.EventTakenBack, Detail: runs.Detail{Change: change, Code: code}}}, nil
+		return []runs.Event{{Type: runs.EventTakenBack, Detail: runs.Detail{Change: change, ByUser: byUser}}}, nil
 	})
 }
 

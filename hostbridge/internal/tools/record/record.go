@@ -138,7 +138,7 @@ func Open(config Config, events []runs.Event) *Record {
 			watching = i
 		case event.Type == runs.EventWatched:
 			watching = -1
-		case event.Type == runs.EventSaved && event.Code == "":
+		case event.Type == runs.EventSaved && !event.Withdrawn:
 			r.fold(unsaved...)
 			unsaved = nil
 		case event.Type == runs.EventSaved:
@@ -201,7 +201,7 @@ func (r *Record) fold(events ...runs.Event) {
 				e.Pristine = e.Pristine && e.Before == change.Before
 				e.state, e.Before, e.After = onDisk, change.Before, change.After
 				chain = append(slices.DeleteFunc(chain, func(other *entry) bool { return other == e }), e)
-			case event.Code == runs.ByUser:
+			case event.ByUser:
 				e.state = undone
 			default:
 				e.state = setAside
@@ -220,7 +220,7 @@ func (r *Record) settle(unsaved []runs.Event) {
 	now := r.current(r.workspace(first.Tree), first.Path)
 	verdict := runs.Event{Type: runs.EventSaved}
 	if without, ok := r.merge(last.After, now, first.Before); ok && without == now {
-		verdict.Code = notSaved
+		verdict.Withdrawn = true
 	} else {
 		r.fold(unsaved...)
 	}
@@ -228,8 +228,6 @@ func (r *Record) settle(unsaved []runs.Event) {
 		r.Journal.Append(verdict)
 	}
 }
-
-const notSaved = "not_saved"
 
 // reconcile finds the changes to a file that someone has undone or overwritten since.
 func (r *Record) reconcile(path string) {
@@ -324,7 +322,7 @@ func (r *Record) commit(w *workspace, after *files.File, finish func() error, ev
 		return err
 	}
 	if err := finish(); err != nil {
-		r.Journal.Append(runs.Event{Type: runs.EventSaved, Detail: runs.Detail{Code: notSaved}})
+		r.Journal.Append(runs.Event{Type: runs.EventSaved, Detail: runs.Detail{Withdrawn: true}})
 		return err
 	}
 	r.Journal.Append(runs.Event{Type: runs.EventSaved})

@@ -225,7 +225,7 @@ func (r *Record) Align() {
 		if len(ahead) == 0 {
 			continue
 		}
-		err := r.takeBack(path, ahead, "")
+		err := r.takeBack(path, ahead, false)
 		for _, e := range ahead {
 			e.stuck, e.displaced = err != nil, err == nil
 		}

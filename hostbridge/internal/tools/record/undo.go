@@ -72,11 +72,11 @@ func (r *Record) Undo(paths []string, presumed bool) runs.Merged {
 			continue
 		}
 		if !n.found || presumed {
-			tally(&outcome, n.path, r.takeBack(n.path, entries, runs.ByUser))
+			tally(&outcome, n.path, r.takeBack(n.path, entries, true))
 			continue
 		}
 		entries = slices.DeleteFunc(entries, func(e *entry) bool { return e.Found })
-		if len(entries) > 0 && r.takeBack(n.path, entries, runs.ByUser) == nil {
+		if len(entries) > 0 && r.takeBack(n.path, entries, true) == nil {
 			tally(&outcome, n.path, nil)
 		}
 		outcome.Left = append(outcome.Left, runs.Left{Path: n.path, Reason: presumedReason, Presumed: true})

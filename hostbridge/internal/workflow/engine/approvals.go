@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"odw-wasm/hostbridge/internal/agent"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/tools"
 )
@@ -35,7 +35,7 @@ func newApprovals(e *Engine) *approvals {
 			}
 		}
 	}
-	if e.job.Host.Yes || e.job.Run.Options.DryRun {
+	if e.job.Frontend.Yes || e.job.Run.Options.DryRun {
 		a.settled[""] = true
 	}
 	return a
@@ -43,10 +43,7 @@ func newApprovals(e *Engine) *approvals {
 
 // allow asks for a permission that a call needs. Without a call, the engine does.
 func (a *approvals) allow(ctx context.Context, c *call, request tools.Request) (bool, error) {
-	question := runs.Question{Permission: string(request.Permission), Action: request.Action, Diff: request.Diff}
-	if !a.engine.job.Host.Sandbox.Permits(question.Permission, false) {
-		return false, nil
-	}
+	question := runs.Question{Permission: request.Permission, Action: request.Action, Diff: request.Diff}
 	if c != nil && c.spec != nil {
 		question.Agent, question.Label = c.number, c.label()
 	}
@@ -73,7 +70,7 @@ func (a *approvals) allowed() []string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(a.settled)), func(permission string) bool {
-		return !a.settled[permission] || permission == "" || permission == string(agent.Home)
+		return !a.settled[permission] || permission == "" || permission == policy.Home
 	})
 }
 
@@ -89,7 +86,7 @@ func (a *approvals) decide(ctx context.Context, question runs.Question) (granted
 	if granted, known := a.lookUp(permission); known {
 		return granted, true, nil
 	}
-	if e.job.Host.Ask == nil && !e.job.Host.Wait {
+	if e.job.Frontend.Ask == nil && !e.job.Frontend.Wait {
 		return false, false, nil
 	}
 	ctx, stop := context.WithCancelCause(ctx)
@@ -109,7 +106,7 @@ func (a *approvals) decide(ctx context.Context, question runs.Question) (granted
 		return false, false, err
 	}
 	granted = answer == runs.Once || answer == runs.Always
-	if answer != runs.Once || permission == string(agent.Home) {
+	if answer != runs.Once || permission == policy.Home {
 		a.mu.Lock()
 		a.settled[permission] = granted
 		a.mu.Unlock()
@@ -137,12 +134,12 @@ func (a *approvals) ask(ctx context.Context, question runs.Question) (answer run
 	e.progress.update(func(run *runs.Run) { run.Status, run.Question = runs.Waiting, &question })
 	e.progress.save(e.job.Journal, runs.Event{Type: runs.EventQuestion, Detail: detail})
 	defer func() {
-		detail.Code = string(answer)
+		detail.Answer = answer
 		e.progress.update(func(run *runs.Run) { run.Status, run.Question = runs.Running, nil })
 		e.progress.save(e.job.Journal, runs.Event{Type: runs.EventAnswer, Detail: detail})
 	}()
 
-	if ask := e.job.Host.Ask; ask != nil {
+	if ask := e.job.Frontend.Ask; ask != nil {
 		var asking sync.WaitGroup
 		defer asking.Wait()
 		ctx, stop := context.WithCancel(ctx)

@@ -41,7 +41,7 @@ func (f modelFunc) Complete(_ context.Context, _ abi.Target, request *provider.R
 }
 
 // runLent runs a script in this process, on what a host lends.
-func (r *rig) runLent(lent agent.Lent, body string) *runs.Run {
+func (r *rig) runLent(lent agent.HostModel, body string) *runs.Run {
 	r.t.Helper()
 	svc := &service.Service{Home: r.Home, Module: hosttest.Module()}
 	db, err := svc.Store()
@@ -50,7 +50,7 @@ func (r *rig) runLent(lent agent.Lent, body string) *runs.Run {
 	}
 	defer db.Close()
 	lent.Name, lent.Always = "Host", true
-	started, err := svc.Start(r.t.Context(), service.Request{Script: meta + body, Dir: r.Project}, service.Host{Lent: &lent})
+	started, err := svc.Start(r.t.Context(), service.Request{Script: meta + body, Dir: r.Project}, service.Frontend{Model: &lent})
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -123,7 +123,7 @@ func TestACutReplyIsNotAskedForAgainUntilTheBudgetHasRoomForMore(t *testing.T) {
 }
 
 func TestALentModelsCutReplyIsAskedForAgain(t *testing.T) {
-	run := newRig(t, echo).runLent(agent.Lent{Model: modelFunc(func(request *provider.Request) (*provider.Reply, error) {
+	run := newRig(t, echo).runLent(agent.HostModel{Model: modelFunc(func(request *provider.Request) (*provider.Reply, error) {
 		if request.MaxTokens < 12_000 {
 			return nil, &provider.Error{Kind: provider.CutOff, Accepted: true}
 		}

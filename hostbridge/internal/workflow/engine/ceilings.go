@@ -26,13 +26,13 @@ func (e *Engine) raise(to runs.Limits) {
 	}
 	chosen, limits := e.job.Run.Options.Limits, e.job.Run.Limits
 	e.progress.update(func(run *runs.Run) { run.Options.Limits, run.Limits = chosen, limits })
-	e.crew.Chosen.Store(&chosen)
-	e.crew.Ledger.Raise(e.ceilings())
+	e.runtime.Chosen.Store(&chosen)
+	e.runtime.Ledger.Raise(e.ceilings())
 }
 
 // noteNeeds says what ceilings on tokens and cost a paused run must be given, if it has reached one.
 func (e *Engine) noteNeeds() {
-	tokens, dollars := e.crew.Ledger.Needs(e.progress.backlog())
+	tokens, dollars := e.runtime.Ledger.Needs(e.progress.backlog())
 	e.progress.update(func(run *runs.Run) {
 		run.Needs.MaxTokens, run.Needs.MaxCostUSD = max(run.Needs.MaxTokens, tokens), max(run.Needs.MaxCostUSD, dollars)
 	})

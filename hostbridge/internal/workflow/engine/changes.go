@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"odw-wasm/hostbridge/internal/agent"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/sys/text"
 	"odw-wasm/hostbridge/internal/tools"
@@ -26,9 +27,9 @@ const (
 	changesTest   = "changes.test" // in an agent's worktree; the rest of its arguments are run_bash's
 )
 
-// changes says whether one of the script's own calls may change anything.
-func changes(c *call) bool {
-	return c.Kind == script.KindTool && (c.Text == changesMerge || c.Text == changesUndo || !tools.ReadOnly(c.Text, c.Options))
+// mayWrite says whether one of the script's own calls may change anything.
+func (e *Engine) mayWrite(c *call) bool {
+	return c.Kind == script.KindTool && (c.Text == changesMerge || c.Text == changesUndo || !e.job.Tools.ReadOnly(c.Text, c.Options))
 }
 
 // changesPlan is what a call on `changes` comes to, at one place in the journal.
@@ -136,8 +137,8 @@ func (e *Engine) callChanges(c *call, place agent.Place) (tools.Result, error) {
 	}
 	if paths := plan.transfer.Paths(); len(paths) > 0 {
 		verb := map[string]string{changesMerge: "merge its agents' changes to ", changesUndo: "undo its changes to "}[c.Text]
-		request := tools.Request{Permission: tools.Write, Action: verb + text.Some(paths)}
-		if !place.Tools.Granted(tools.Write) {
+		request := tools.Request{Permission: policy.Write, Action: verb + text.Some(paths)}
+		if !place.Tools.Granted(policy.Write) {
 			request.Diff = command.NewRunner("", e.job.SecretVariables).Redact(plan.transfer.Patch())
 		}
 		if allowed, err := place.Tools.Allow(e.ctx, request); err != nil {

@@ -46,7 +46,7 @@ func (d *driver) compare(c *call, step runs.Step) (difference, error) {
 	}
 	view := c.replay.View(saw.At)
 	switch arguments := cmp.Or(saw.Args, c.Options); {
-	case saw.Tool == "git" && arguments != "" && tools.ReadOnly(saw.Tool, arguments):
+	case saw.Tool == "git" && arguments != "" && d.job.Tools.ReadOnly(saw.Tool, arguments):
 		return d.compareGit(c, step, view)
 	case saw.Tool == "git", saw.Tool == "run_bash", saw.Tool == agent.BackendTool:
 		return d.compareWhole(saw, view)

@@ -41,7 +41,7 @@ func TestARunIsConfirmedBeforeItBecomesLarge(t *testing.T) {
 		{runs.Once, runs.Completed, 3},
 	} {
 		questions := 0
-		var host service.Host
+		var host service.Frontend
 		host.ConfirmAbove = 4
 		host.Ask = func(context.Context, runs.Question) (runs.Answer, error) {
 			questions++

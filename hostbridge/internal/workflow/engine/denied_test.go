@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/test/hosttest"
 )
@@ -18,10 +19,10 @@ func TestAFileThatTheHostDeniesIsWithheldInAWorktreeToo(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	var host service.Host
-	host.Denied = func(name string) bool { return name == "private/plan.txt" }
+	var host service.Frontend
+	limit := &policy.Limit{Project: r.Project, Files: []policy.Rule{{Path: r.Project, Wildcard: "private/*", Access: policy.NoAccess}}}
 	for _, options := range []string{`{}`, `{ isolation: "worktree" }`} {
-		started, err := svc.Start(t.Context(), service.Request{Script: meta + `return agent("a", ` + options + `)`, Dir: r.Project}, host)
+		started, err := svc.Start(t.Context(), service.Request{Script: meta + `return agent("a", ` + options + `)`, Dir: r.Project, Limit: limit}, host)
 		if err != nil {
 			t.Fatal(err)
 		}

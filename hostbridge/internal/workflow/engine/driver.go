@@ -104,7 +104,7 @@ func (e *Engine) drive() (result string, err error) {
 func (d *driver) noteDropped() {
 	dropped := 0
 	for _, c := range slices.AppendSeq(d.fresh, maps.Values(d.live)) {
-		if c.Kind == script.KindAgent && !d.raced || c.Kind == script.KindTool && changes(c) {
+		if c.Kind == script.KindAgent && !d.raced || c.Kind == script.KindTool && d.mayWrite(c) {
 			dropped++
 		}
 	}
@@ -115,7 +115,7 @@ func (d *driver) noteDropped() {
 
 func (e *Engine) input() script.Input {
 	run := e.job.Run
-	return script.Input{Format1: e.job.History != nil && e.job.History.Format1, Args: e.job.Args, Seed: run.Seed, Now: run.CreatedAt, TotalTokens: run.Options.MaxTokens, Limits: run.Limits, Concurrency: e.agents.width}
+	return script.Input{Format1: e.job.History != nil && e.job.History.Format1, Args: e.job.Args, Seed: run.Seed, Now: run.CreatedAt, TotalTokens: run.Options.MaxTokens, Limits: run.Limits, Concurrency: e.agents.width, Tools: e.job.Tools.Names()}
 }
 
 // step gives the idle script the earliest recorded result or, only if there is none, a live one.
@@ -244,7 +244,7 @@ func (d *driver) launch() error {
 
 // confirmSize asks, once, before the calls that make a run large.
 func (d *driver) confirmSize(fresh []*call) error {
-	if d.job.Host.ConfirmAbove == 0 || d.confirmed {
+	if d.job.Frontend.ConfirmAbove == 0 || d.confirmed {
 		return nil
 	}
 	before := d.launched
@@ -253,14 +253,14 @@ func (d *driver) confirmSize(fresh []*call) error {
 			d.launched++
 		}
 	}
-	if d.launched == before || d.launched <= d.job.Host.ConfirmAbove {
+	if d.launched == before || d.launched <= d.job.Frontend.ConfirmAbove {
 		return nil
 	}
 	d.confirmed = true
 	question := fmt.Sprintf("Run %s (%d agents or more; %s)?", text.Line(d.Snapshot().Name, 60), d.launched, d.job.Run.Limits.Budget())
 	yes, _, err := d.approvals.confirm(question)
 	if err == nil && !yes {
-		d.Pause(fmt.Sprintf("a run of %d agents or more needs the user's yes, and did not get it", d.launched))
+		d.Pause(runs.Reason{Text: fmt.Sprintf("a run of %d agents or more needs the user's yes, and did not get it", d.launched)})
 		return context.Cause(d.gate)
 	}
 	return err
@@ -306,7 +306,9 @@ func (d *driver) wait() error {
 
 func (d *driver) pauseAtLimit() {
 	d.progress.update(func(run *runs.Run) { run.Needs.MaxAgents = 2 * max(run.Agents.Total, run.Limits.MaxAgents) })
-	d.Pause(fmt.Sprintf("the run has reached its limit of %d agents; raise --max-agents", d.job.Run.Limits.MaxAgents))
+	d.Pause(runs.Reason{
+		Text: fmt.Sprintf("the run has reached its limit of %d agents", d.job.Run.Limits.MaxAgents), Remedy: runs.RaiseCeiling, Ceiling: runs.AgentCeiling,
+	})
 }
 
 func delay(timer *call) int64 {

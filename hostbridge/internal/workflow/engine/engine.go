@@ -13,10 +13,11 @@ import (
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/agent"
-	"odw-wasm/hostbridge/internal/agent/backend"
 	"odw-wasm/hostbridge/internal/agent/budget"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
+	"odw-wasm/hostbridge/internal/sys/paths"
 	"odw-wasm/hostbridge/internal/sys/spool"
 	"odw-wasm/hostbridge/internal/tools"
 	"odw-wasm/hostbridge/internal/tools/git"
@@ -49,15 +50,18 @@ type Job struct {
 	// Prices stands in for Models in a rehearsal, only to price its forecast.
 	Prices *agent.Models
 	Config abi.Config
+	Tools  *tools.Set
+	// Policy holds the limits that hosts have put on the run.
+	Policy policy.Policy
 	// SecretVariables are kept from the environment of commands.
 	SecretVariables []string
 	// Notes are shown as the run begins.
-	Notes []string
-	Host  Host
+	Notes    []runs.Reason
+	Frontend Frontend
 }
 
-// Host is the program that a run reports to. Its zero value refuses every question.
-type Host struct {
+// Frontend is the face that a run reports to. Its zero value refuses every question.
+type Frontend struct {
 	// Events is given each batch of events once it is stored, in order. The run waits for it.
 	Events func([]runs.Event)
 	// Ask puts a question to a person. Its context ends if the answer comes from elsewhere first.
@@ -72,15 +76,6 @@ type Host struct {
 	AgentCap int
 	// ConfirmAbove, if set, confirms any run that is seen to need more agents than this, and no smaller one.
 	ConfirmAbove int
-	// Sandbox, if not nil, bounds what the run's permissions allow.
-	Sandbox *agent.Sandbox
-	// Withheld are permissions, and Denied says which of the project's files, that the host's own rules keep from our tools.
-	Withheld []string
-	Denied   func(name string) bool
-	// Hidden names some file or pattern that those rules keep from being read, or gives "".
-	Hidden func() string
-	// Profile holds a Codex chat's rules on files. Denied must cover those on reading.
-	Profile *backend.CodexProfile
 }
 
 // Engine is one run in progress.
@@ -90,7 +85,7 @@ type Engine struct {
 	ctx, gate       context.Context
 	abort, shutGate context.CancelCauseFunc
 
-	crew      *agent.Crew
+	runtime   *agent.Runtime
 	specs     specs
 	progress  *progress
 	approvals *approvals
@@ -123,10 +118,10 @@ type Engine struct {
 // ending is how a run ends.
 type ending struct {
 	status runs.Status
-	reason string
+	reason runs.Reason
 }
 
-func (e *ending) Error() string { return e.reason }
+func (e *ending) Error() string { return e.reason.Error() }
 
 // New prepares a job. Call [Engine.Run] once.
 func New(job Job) *Engine {
@@ -138,7 +133,7 @@ func New(job Job) *Engine {
 	e.approvals = newApprovals(e)
 	e.specs = e.newSpecs(e.warn)
 	e.spool.Dir = string(job.Library.Home)
-	e.broad = HoldsHome(job.Run.Dir)
+	e.broad = paths.HoldsHome(job.Run.Dir)
 	job.Journal.Committed = e.committed
 	e.openRecord()
 	e.begin()
@@ -149,13 +144,13 @@ func New(job Job) *Engine {
 func (e *Engine) Snapshot() *runs.Run { return e.progress.snapshot() }
 
 // Pause lets the requests in flight finish and be recorded, then ends the run as paused.
-func (e *Engine) Pause(reason string) { e.shutGate(e.decide(runs.Paused, reason)) }
+func (e *Engine) Pause(reason runs.Reason) { e.shutGate(e.decide(runs.Paused, reason)) }
 
 // Abort ends the run at once, in the given status.
-func (e *Engine) Abort(status runs.Status, reason string) { e.abort(e.decide(status, reason)) }
+func (e *Engine) Abort(status runs.Status, reason runs.Reason) { e.abort(e.decide(status, reason)) }
 
 // decide keeps the first reason to end. Only a pause gives way, to something graver.
-func (e *Engine) decide(status runs.Status, reason string) *ending {
+func (e *Engine) decide(status runs.Status, reason runs.Reason) *ending {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.ending == nil || e.ending.status == runs.Paused && status != runs.Paused && status != runs.Completed {
@@ -167,19 +162,23 @@ func (e *Engine) decide(status runs.Status, reason string) *ending {
 // Run runs the job to its end and lets go of it. Nothing of the run goes on afterwards.
 // The end of ctx leaves the run interrupted.
 func (e *Engine) Run(ctx context.Context) *runs.Run {
-	defer context.AfterFunc(ctx, func() { e.Abort(runs.Interrupted, context.Cause(ctx).Error()) })()
+	defer context.AfterFunc(ctx, func() { e.Abort(runs.Interrupted, runs.ReasonOf(context.Cause(ctx))) })()
 	var watcher sync.WaitGroup
 	watcher.Go(e.watch)
 
 	result, err := e.perform()
 	if err != nil && !errors.As(err, new(*ending)) {
-		e.Abort(runs.Failed, err.Error())
-		if thrown, ok := errors.AsType[*script.Error](err); ok && thrown.BadArgs {
-			e.progress.update(func(run *runs.Run) { run.BadArgs = true })
+		reason := runs.ReasonOf(err)
+		if thrown, ok := errors.AsType[*script.Error](err); ok {
+			if reason.Args = thrown.Example; reason.Args != "" {
+				reason.Remedy = runs.GiveArgs
+			}
+			e.progress.update(func(run *runs.Run) { run.BadArgs = thrown.BadArgs })
 		}
+		e.Abort(runs.Failed, reason)
 	}
 	if e.gate.Err() == nil {
-		e.Abort(runs.Completed, "")
+		e.Abort(runs.Completed, runs.Reason{})
 	}
 	e.steps.wait() // first, since a step that plans starts agents
 	e.agents.wait()
@@ -192,12 +191,12 @@ func (e *Engine) Run(ctx context.Context) *runs.Run {
 // committed passes on what the journal has stored.
 func (e *Engine) committed(events []runs.Event, err error) {
 	if err != nil {
-		e.Abort(runs.Failed, err.Error())
+		e.Abort(runs.Failed, runs.ReasonOf(err))
 		return
 	}
 	e.inbox.post(events)
-	if e.job.Host.Events != nil && len(events) > 0 {
-		e.job.Host.Events(events)
+	if e.job.Frontend.Events != nil && len(events) > 0 {
+		e.job.Frontend.Events(events)
 	}
 }
 
@@ -216,9 +215,9 @@ func (e *Engine) watch() {
 		for _, request := range requests {
 			switch request.Action {
 			case store.ActionPause:
-				e.Pause("paused by the user")
+				e.Pause(runs.Reason{Text: "paused by the user"})
 			case store.ActionStop:
-				e.Abort(runs.Cancelled, "stopped by the user")
+				e.Abort(runs.Cancelled, runs.Reason{Text: "stopped by the user"})
 			default:
 				e.approvals.answer(request.Question, runs.Answer(request.Action))
 			}
@@ -233,10 +232,13 @@ func (e *Engine) say(kind, message string) {
 	e.job.Journal.Append(runs.Event{Type: kind, Detail: runs.Detail{Message: message}})
 }
 
-// warn tells the user something once, now and in the run's summary.
-func (e *Engine) warn(message string) {
-	if e.progress.note(message) {
-		e.say(runs.EventWarning, message)
+// warn is [Engine.advise] for what has no remedy.
+func (e *Engine) warn(message string) { e.advise(runs.Reason{Text: message}) }
+
+// advise tells the user something once, now and in the run's summary.
+func (e *Engine) advise(reason runs.Reason) {
+	if e.progress.note(reason) {
+		e.job.Journal.Append(runs.Event{Type: runs.EventWarning, Detail: runs.Telling(reason)})
 	}
 }
 
@@ -255,15 +257,15 @@ func (e *Engine) alert(ceiling string, used float64) {
 	}
 }
 
-func (e *Engine) newCrew(past *runs.History) *agent.Crew {
-	crew := &agent.Crew{
-		Module: e.job.Module, Models: e.job.Models, Attempts: e.job.Config.Daemon.RetryAttempts, Gate: e.gate, Warn: e.warn,
+func (e *Engine) newRuntime(past *runs.History) *agent.Runtime {
+	runtime := &agent.Runtime{
+		Module: e.job.Module, Models: e.job.Models, Attempts: e.job.Config.Daemon.RetryAttempts, Gate: e.gate, Policy: e.job.Policy, Warn: e.warn,
 		Ledger: budget.NewLedger(e.ceilings(), past.Spent, past.Uncertain), Caps: agent.NewCaps(past.ReplyCaps),
 		Outages: &agent.Outages{
 			Timeout: time.Duration(e.job.Config.Daemon.OutageTimeout) * time.Second, Waiting: e.waitFor,
 			Back: func(model string) { e.say(runs.EventLog, model+" is back") },
 		},
 	}
-	crew.Chosen.Store(new(e.job.Run.Options.Limits))
-	return crew
+	runtime.Chosen.Store(new(e.job.Run.Options.Limits))
+	return runtime
 }

@@ -20,7 +20,7 @@ const (
 // forecast works out what the run will take, if it is a rehearsal or a person is there to be told before it spends.
 func (e *Engine) forecast() (*runs.Forecast, error) {
 	begun := e.job.History != nil && slices.ContainsFunc(e.job.History.Calls, func(c *runs.Call) bool { return c.Phase != planPhase })
-	if host := e.job.Host; begun || !e.job.Run.Options.DryRun && (!host.Watched || host.Yes) {
+	if frontend := e.job.Frontend; begun || !e.job.Run.Options.DryRun && (!frontend.Watched || frontend.Yes) {
 		return nil, nil
 	}
 	planner, run := e.newPlanner(rootKey, e.job.Args)
@@ -29,7 +29,7 @@ func (e *Engine) forecast() (*runs.Forecast, error) {
 	if err != nil {
 		return nil, err
 	}
-	if most := e.job.Host.AgentCap; most > 0 && forecast.Needs.MaxAgents > 0 {
+	if most := e.job.Frontend.AgentCap; most > 0 && forecast.Needs.MaxAgents > 0 {
 		if forecast.Needs.MaxAgents = min(forecast.Needs.MaxAgents, most); most <= e.job.Run.Limits.MaxAgents {
 			forecast.Needs.MaxAgents = 0
 		}
@@ -73,11 +73,11 @@ func (e *Engine) agree(question string) error {
 	case err != nil:
 		return err
 	case !asked:
-		e.Pause("the plan is ready, but nobody could be asked to confirm it; resume to run it, or start with --yes to skip the question")
+		e.Pause(runs.Reason{Text: "the plan is ready, but nobody could be asked to confirm it; resume to run it", Remedy: runs.SkipQuestion})
 	case !yes && e.job.Plan != nil:
-		e.Abort(runs.Cancelled, "the plan was turned down")
+		e.Abort(runs.Cancelled, runs.Reason{Text: "the plan was turned down"})
 	case !yes:
-		e.Abort(runs.Cancelled, "the run was turned down at its forecast")
+		e.Abort(runs.Cancelled, runs.Reason{Text: "the run was turned down at its forecast"})
 	}
 	return context.Cause(e.gate)
 }

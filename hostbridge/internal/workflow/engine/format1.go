@@ -80,7 +80,7 @@ func (d *driver) deriveFormat1(history *runs.History) error {
 			}
 			written[name], d.format1.wrote[step.owner.Number] = true, append(d.format1.wrote[step.owner.Number], name)
 		case !step.Done || strings.HasPrefix(step.tool, "web_") || step.path != "" && step.tool != "read_file":
-		case !tools.ReadOnly(step.tool, step.args):
+		case !d.job.Tools.ReadOnly(step.tool, step.args):
 			step.Saw, anything = &runs.Observation{Tool: unknownToFormat1}, anything || step.Lasting
 		case anything, written[name], len(written) > 0 && !slices.Contains([]string{"read_file", "glob", "search"}, step.tool):
 			step.Saw = &runs.Observation{Tool: unknownToFormat1, Args: name}
@@ -120,12 +120,12 @@ func (d *driver) oldSteps(history *runs.History) (steps []oldStep, err error) {
 				continue
 			}
 			step := oldStep{Step: &past.Steps[at], owner: past, args: calls[event.Index].Arguments, body: event.Body}
-			if name, known := tools.Canonical(calls[event.Index].Name); known && step.Done {
+			if name, known := d.job.Tools.Canonical(calls[event.Index].Name); known && step.Done {
 				if event.Type == runs.EventStepFailed {
 					step.body = strings.TrimPrefix(event.Message, calls[0].Name+": ")
 				}
 				step.tool = name
-				step.path, step.text = tools.Target(name, step.args)
+				step.path, step.text = d.job.Tools.Target(name, step.args)
 				steps = append(steps, step)
 			}
 		}

@@ -32,9 +32,9 @@ func (e *Engine) hasOldTree(past *runs.Call) bool {
 
 // runIsolated runs an agent in a worktree of its own, which is kept only if the agent leaves something there.
 func (e *Engine) runIsolated(c *call, task *agent.Task) (outcome agent.Outcome, err error) {
-	if e.job.Host.Profile.Narrows() {
-		return outcome, &agent.Pause{Reason: "Codex's permission profile has rules on files, which would not cover their copies in a worktree; " +
-			"resume with a script that has no isolation, or from a chat without those rules"}
+	if limit, tied := e.job.Policy.TiedToPaths(); tied {
+		return outcome, &agent.Pause{Reason: runs.Reason{Text: limit.Host + " has rules on files, which would not cover their copies in a worktree; " +
+			"resume with a script that has no isolation, or from a chat without those rules"}}
 	}
 	checkout, tree, err := e.openTree(c, task)
 	if err != nil {
@@ -44,7 +44,7 @@ func (e *Engine) runIsolated(c *call, task *agent.Task) (outcome agent.Outcome, 
 	if task.Place.Isolated, task.Place.Tools.Recorder = true, nil; tree != nil {
 		task.Place.Tools.Recorder = e.record.For(c.number, tree)
 	}
-	outcome, err = e.crew.Run(e.ctx, *task)
+	outcome, err = e.runtime.Run(e.ctx, *task)
 	note, failure := e.closeTree(checkout, tree, err == nil && len(outcome.Refused) == 0)
 	if failure != nil {
 		note = fmt.Sprintf("left the worktree %s, which could not be tidied: %v", checkout.Dir, failure)

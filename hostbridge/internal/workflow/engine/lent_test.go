@@ -15,6 +15,10 @@ import (
 
 type runnerFunc func(backend.Job) backend.Outcome
 
+func (runnerFunc) Traits() backend.Traits {
+	return backend.Traits{ReportsCost: true, TakesSettings: true}
+}
+
 func (f runnerFunc) Run(_ context.Context, _ abi.Target, job backend.Job) (backend.Outcome, error) {
 	return f(job), nil
 }
@@ -30,7 +34,7 @@ func TestWhatAnAgentBackendHasUsedSoFarWouldSurviveACrash(t *testing.T) {
 	var run *runs.Run
 	var held int64
 	stored := make(chan struct{}, 1)
-	host := service.Host{Lent: &agent.Lent{Name: "Host", Always: true, Runner: runnerFunc(func(job backend.Job) backend.Outcome {
+	host := service.Frontend{Model: &agent.HostModel{Name: "Host", Always: true, Backend: runnerFunc(func(job backend.Job) backend.Outcome {
 		used := provider.Usage{Input: 400_000}
 		job.Spent(used, 0)
 		job.Started(0) // an event that is stored after the report

@@ -20,9 +20,9 @@ func (e *Engine) begin() {
 	} else {
 		e.takeOver(past)
 	}
-	e.crew = e.newCrew(past)
+	e.runtime = e.newRuntime(past)
 	for _, note := range e.job.Notes {
-		e.warn(note)
+		e.advise(note)
 	}
 }
 
@@ -72,10 +72,10 @@ func describeUncertain(usage runs.Usage) string {
 
 // finish records how the run ended and lets go of it.
 func (e *Engine) finish(result string) *runs.Run {
-	if used := e.crew.Ledger.Used(); used > 1 {
+	if used := e.runtime.Ledger.Used(); used > 1 {
 		e.warn(fmt.Sprintf("the budget was passed by %.1f%%, since more was used than had been set aside", (used-1)*100))
 	}
-	end := e.decide(runs.Completed, "")
+	end := e.decide(runs.Completed, runs.Reason{})
 	if end.status == runs.Paused {
 		e.noteNeeds()
 	}
@@ -91,7 +91,8 @@ func (e *Engine) finish(result string) *runs.Run {
 	if kind != runs.EventComplete {
 		result = ""
 	}
-	last := runs.Event{Type: kind, Detail: runs.Detail{Code: string(run.Status), Message: run.Error}}
+	last := runs.Event{Type: kind, Detail: runs.Telling(end.reason)}
+	last.Status = run.Status
 	if err := e.job.Journal.Save(run, map[string]string{store.TextResult: result}, last).Wait(); err != nil {
 		run.Status, run.Error = runs.Failed, err.Error()
 	}

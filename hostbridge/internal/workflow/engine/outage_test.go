@@ -223,6 +223,8 @@ func TestAProviderThatWasNeverFoundFailsTheRunAndOneThatGoesAwayPausesIt(t *test
 
 type failingRunner func() error
 
+func (failingRunner) Traits() backend.Traits { return backend.Traits{} }
+
 func (f failingRunner) Run(context.Context, abi.Target, backend.Job) (backend.Outcome, error) {
 	return backend.Outcome{Text: "ok"}, f()
 }
@@ -237,9 +239,9 @@ func TestAnOutageOfWhatAHostLendsLosesNoAgent(t *testing.T) {
 				}
 				return nil
 			}
-			lent := agent.Lent{Runner: failingRunner(fault)}
+			lent := agent.HostModel{Backend: failingRunner(fault)}
 			if kind == "a model" {
-				lent = agent.Lent{Model: modelFunc(func(*provider.Request) (*provider.Reply, error) {
+				lent = agent.HostModel{Model: modelFunc(func(*provider.Request) (*provider.Reply, error) {
 					return &provider.Reply{Message: provider.Say(provider.RoleAssistant, "ok")}, fault()
 				})}
 			}

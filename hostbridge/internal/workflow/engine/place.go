@@ -2,13 +2,11 @@ package engine
 
 import (
 	"context"
-	"os"
-	"path/filepath"
-	"slices"
 
+	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/agent"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
-	"odw-wasm/hostbridge/internal/sys/paths"
 	"odw-wasm/hostbridge/internal/sys/proc"
 	"odw-wasm/hostbridge/internal/tools"
 	"odw-wasm/hostbridge/internal/tools/files"
@@ -20,11 +18,6 @@ func (e *Engine) place(c *call, dir string, rehearse bool) agent.Place {
 	started := func(pid int) {
 		e.job.Journal.Append(runs.Event{Type: runs.EventProcess, Detail: runs.Detail{Key: proc.Identify(pid)}})
 	}
-	host, safety := &e.job.Host, e.job.Config.Safety
-	safety.Allow = nil // approvals knows these, and what a sandbox takes from them
-	if slices.Contains(host.Withheld, string(tools.Shell)) {
-		safety.AllowTestCommands = nil
-	}
 	ask := func(ctx context.Context, request tools.Request) (bool, error) {
 		return e.approvals.allow(ctx, c, request)
 	}
@@ -34,17 +27,15 @@ func (e *Engine) place(c *call, dir string, rehearse bool) agent.Place {
 		}
 		return ask(ctx, request)
 	}
-	granted := func(permission tools.Permission) bool {
-		granted, _ := e.approvals.lookUp(string(permission))
+	granted := func(permission policy.Permission) bool {
+		granted, _ := e.approvals.lookUp(permission)
 		return granted && e.permits(permission)
 	}
 	place := agent.Place{
 		Dir: dir, Broad: e.broad, Allow: ask, Allowed: e.approvals.allowed, Started: started,
-		Sandbox: host.Sandbox, Profile: host.Profile, Withheld: host.Withheld,
 		Tools: tools.Config{
-			Root: dir, Safety: safety, Denied: host.Denied, SecretVariables: e.job.SecretVariables, Private: []string{string(e.job.Library.Home)},
+			Root: dir, Set: e.job.Tools, Policy: e.job.Policy, Safety: e.safety(), SecretVariables: e.job.SecretVariables, Private: []string{string(e.job.Library.Home)},
 			Allow: allow, Granted: granted, Started: started, Rehearse: rehearse, Chunks: &e.spool, Tracked: &e.tracked,
-			ReadOnly: func(name string) bool { return !host.Profile.Writes(filepath.Join(dir, name)) },
 		},
 	}
 	if c != nil && !rehearse {
@@ -56,15 +47,24 @@ func (e *Engine) place(c *call, dir string, rehearse bool) agent.Place {
 	return place
 }
 
-// permits says whether the host's rules let our own tools have a permission.
-func (e *Engine) permits(permission tools.Permission) bool {
-	return !slices.Contains(e.job.Host.Withheld, string(permission)) && e.job.Host.Sandbox.Permits(string(permission), false)
+// permits says whether the policy lets our own tools have a permission.
+func (e *Engine) permits(permission policy.Permission) bool {
+	return e.job.Policy.Permits(permission, "")
+}
+
+// safety is the config's settings for tools, less what the approvals and the policy decide.
+func (e *Engine) safety() abi.Safety {
+	safety := e.job.Config.Safety
+	if safety.Allow = nil; !e.permits(policy.Shell) {
+		safety.AllowTestCommands = nil
+	}
+	return safety
 }
 
 // openRecord reads what the run has changed so far.
 func (e *Engine) openRecord() {
-	host := &e.job.Host
-	e.mayChange = len(e.approvals.allowed()) > 0 || host.Ask != nil || host.Wait || len(e.job.Config.Safety.AllowTestCommands) > 0
+	frontend := &e.job.Frontend
+	e.mayChange = len(e.approvals.allowed()) > 0 || frontend.Ask != nil || frontend.Wait || len(e.job.Config.Safety.AllowTestCommands) > 0
 	var events []runs.Event
 	if e.job.History != nil {
 		events = e.job.History.Changes
@@ -73,7 +73,7 @@ func (e *Engine) openRecord() {
 		Run: e.job.Run, Store: e.job.Store, Journal: e.job.Journal, Spool: &e.spool, Changed: func() { e.changed.Store(true) },
 		Project: func(dir string) (*files.Project, error) { return e.place(nil, dir, true).Tools.Project() },
 		Writable: func(name string) bool {
-			return e.permits(tools.Write) && host.Profile.Writes(filepath.Join(e.job.Run.Dir, name))
+			return e.permits(policy.Write) && e.job.Policy.Writes(name)
 		},
 	}, events)
 	e.changed.Store(len(events) > 0)
@@ -85,16 +85,4 @@ func (e *Engine) listChanges() {
 		list := e.record.List()
 		e.progress.update(func(run *runs.Run) { run.Changes = list })
 	}
-}
-
-// HoldsHome says whether a folder is the user's home, or one above it.
-func HoldsHome(dir string) bool {
-	if filepath.Dir(dir) == dir {
-		return true
-	}
-	user, err := os.UserHomeDir()
-	if err == nil {
-		user, err = filepath.EvalSymlinks(user)
-	}
-	return err == nil && paths.Holds(dir, user)
 }

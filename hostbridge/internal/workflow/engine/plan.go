@@ -47,10 +47,10 @@ func (e *Engine) perform() (result string, err error) {
 		return encodePlan(plan), nil
 	}
 	if plan.Tier == planner.Picked {
-		e.progress.note("the model wrote no script that works, so it picked the built-in " + plan.Pattern)
+		e.progress.note(runs.Reason{Text: "the model wrote no script that works, so it picked the built-in " + plan.Pattern})
 	}
 	var question string
-	if small := int64(e.job.Host.ConfirmAbove); unplanned && (small == 0 || plan.Estimate.Agents.Low > small) {
+	if small := int64(e.job.Frontend.ConfirmAbove); unplanned && (small == 0 || plan.Estimate.Agents.Low > small) {
 		question = plan.Question()
 	}
 	if err := e.agree(question); err != nil {
@@ -110,8 +110,8 @@ func (e *Engine) newPlanner(key, args string) (*planner.Planner, *planning) {
 	input := e.input()
 	input.Args = args
 	return &planner.Planner{
-		Run: run, Module: e.job.Module, Input: input, Limits: e.job.Run.Limits, Allowed: e.approvals.allowed(),
-		TestCommands: e.job.Config.Safety.AllowTestCommands, NoModel: e.job.Models == nil, Replanning: key != rootKey,
+		Run: run, Tools: e.job.Tools, Module: e.job.Module, Input: input, Limits: e.job.Run.Limits, Allowed: e.approvals.allowed(),
+		TestCommands: e.safety().AllowTestCommands, NoModel: e.job.Models == nil, Replanning: key != rootKey,
 		Say: func(message string) { e.say(runs.EventLog, message) },
 	}, run
 }
@@ -129,7 +129,7 @@ func planUsage(result string) runs.Usage {
 }
 
 func planEvent(kind string, plan *planner.Plan) runs.Event {
-	return runs.Event{Type: kind, Detail: runs.Detail{Label: plan.Name, Code: string(plan.Tier), Message: strings.Join(plan.Describe(), "\n")}, Body: plan.Script}
+	return runs.Event{Type: kind, Detail: runs.Detail{Label: plan.Name, Tier: string(plan.Tier), Message: strings.Join(plan.Describe(), "\n")}, Body: plan.Script}
 }
 
 // planning is a run as the planner sees it. It implements [planner.Run].

@@ -43,7 +43,7 @@ func newProgress(run *runs.Run, s *script.Script) *progress {
 	p := &progress{run: *run, phases: map[string]int{}, seen: map[string]bool{}, waits: map[string]string{}}
 	p.run.Status, p.run.Error, p.run.Agents, p.run.Question = runs.Running, "", runs.Counts{}, nil
 	p.run.BadArgs, p.run.Needs, p.run.WaitingFor = false, runs.Limits{}, ""
-	p.run.Phases, p.run.Problems, p.run.Notes, p.run.Refused = nil, nil, nil, nil
+	p.run.Phases, p.run.Problems, p.run.Notes, p.run.Reasons, p.run.Refused = nil, nil, nil, nil, nil
 	for _, phase := range s.Meta.Phases {
 		p.phase(phase.Title)
 	}
@@ -61,7 +61,7 @@ func (p *progress) snapshot() *runs.Run {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	run := p.run
-	run.Phases, run.Notes = slices.Clone(run.Phases), slices.Clone(run.Notes)
+	run.Phases, run.Notes, run.Reasons = slices.Clone(run.Phases), slices.Clone(run.Notes), slices.Clone(run.Reasons)
 	return &run
 }
 
@@ -129,7 +129,7 @@ func (p *progress) reuse(c *call) {
 	}
 	p.fallShort(c, c.past.Label, c.past.Error)
 	if c.past.Note != "" {
-		p.note(c.past.Note)
+		p.note(runs.Reason{Text: c.past.Note})
 	}
 	if c.past.Wrote {
 		p.update(func(*runs.Run) { p.skippedWrites++ })
@@ -189,11 +189,14 @@ func (p *progress) waitFor(model, what string) {
 	})
 }
 
-// lose records a reason why the run cannot count as complete.
-func (p *progress) lose(reason string) {
-	p.update(func(*runs.Run) {
+// lose is [progress.addProblem] for what has no remedy.
+func (p *progress) lose(what string) { p.addProblem(runs.Reason{Text: what}) }
+
+// addProblem records a reason why the run cannot count as complete.
+func (p *progress) addProblem(reason runs.Reason) {
+	p.update(func(run *runs.Run) {
 		if len(p.problems) < maxProblems {
-			p.problems = append(p.problems, reason)
+			p.problems = append(p.problems, run.Reasons.Add(reason))
 		} else {
 			p.moreProblems++
 		}
@@ -211,13 +214,13 @@ func (p *progress) refuse(permissions []string) {
 func (p *progress) endItem() { p.update(func(*runs.Run) { p.endedItems++ }) }
 
 // note adds a line to the summary, and says whether it is new.
-func (p *progress) note(message string) bool {
-	if !p.first("note " + message) {
+func (p *progress) note(reason runs.Reason) bool {
+	if !p.first("note " + reason.Text) {
 		return false
 	}
 	p.update(func(run *runs.Run) {
 		if len(run.Notes) < maxNotes {
-			run.Notes = append(run.Notes, message)
+			run.Notes = append(run.Notes, run.Reasons.Add(reason))
 		}
 	})
 	return true
@@ -235,12 +238,12 @@ func (p *progress) first(what string) bool {
 // conclude returns the final state. Any loss turns a completed run into a partial one.
 func (p *progress) conclude(end *ending) *runs.Run {
 	p.update(func(run *runs.Run) {
-		run.Status, run.Error, run.UpdatedAt, run.Problems = end.status, end.reason, time.Now().UnixMilli(), p.problems
+		run.Status, run.Error, run.UpdatedAt, run.Problems = end.status, run.Reasons.Add(end.reason), time.Now().UnixMilli(), p.problems
 		if p.moreProblems > 0 {
 			run.Problems = append(run.Problems, fmt.Sprintf("and %d more, which the log lists", p.moreProblems))
 		}
 		if run.Refused = slices.Sorted(slices.Values(p.refused)); len(run.Refused) > 0 {
-			run.Problems = append(run.Problems, "actions were refused; they need --allow "+strings.Join(run.Refused, ","))
+			run.Problems = append(run.Problems, run.Reasons.Add(runs.Reason{Text: "actions were refused", Remedy: runs.Allow, Permissions: run.Refused}))
 		}
 		note := func(count int, what string) {
 			if count > 0 {

@@ -114,7 +114,7 @@ func (d *driver) confirmRepeat(c *call, files []string) (bool, error) {
 	what := fmt.Sprintf("%s is outdated, since %s changed after it ran", c.name(), text.Some(files))
 	again, _, err := d.approvals.confirm(what + ". Its effects cannot be taken back. Run it again?")
 	if err == nil && !again {
-		d.progress.lose(what + "; its effects cannot be taken back, so its earlier result stands; resume with --yes to run it again")
+		d.progress.addProblem(runs.Reason{Text: what + "; its effects cannot be taken back, so its earlier result stands", Remedy: runs.RepeatCall})
 	}
 	return again, err
 }

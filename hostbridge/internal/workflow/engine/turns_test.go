@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/test/hosttest"
@@ -170,10 +171,10 @@ func TestAnAgentBackendGoesWithoutWhatTheHostWithholds(t *testing.T) {
 	}
 	defer db.Close()
 	for withheld, want := range map[string]string{"write": "shell", "shell": ""} {
-		var host service.Host
-		host.Withheld = []string{withheld}
+		var host service.Frontend
+		limit := &policy.Limit{Host: "A host", Delegated: []string{withheld}}
 		options := runs.Options{Allow: []string{"write", "shell"}}
-		started, err := svc.Start(t.Context(), service.Request{Script: meta + `return agent("a")`, Dir: r.Project, Options: options}, host)
+		started, err := svc.Start(t.Context(), service.Request{Script: meta + `return agent("a")`, Dir: r.Project, Options: options, Limit: limit}, host)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -3,11 +3,9 @@ package engine
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"hash/crc32"
 
 	"odw-wasm/hostbridge/internal/agent"
-	"odw-wasm/hostbridge/internal/agent/backend"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
 	"odw-wasm/hostbridge/internal/sys/text"
@@ -29,7 +27,7 @@ func (e *Engine) runAgent(c *call) runs.Event {
 		if event.Spent != nil {
 			c.usage = c.usage.Plus(*event.Spent)
 			e.progress.spend(c, *event.Spent)
-			e.alert("budget", e.crew.Ledger.Used())
+			e.alert("budget", e.runtime.Ledger.Used())
 		}
 		if first := start; first != nil {
 			start, first.Index = nil, task.Earlier.Len()
@@ -67,9 +65,6 @@ func (e *Engine) attempt(c *call, task *agent.Task) (outcome agent.Outcome, err 
 	if c.spec.err != nil {
 		return outcome, c.spec.err
 	}
-	if err := e.checkBackends(c.spec.Model); err != nil {
-		return outcome, err
-	}
 	if past := c.past; past != nil {
 		c.usage = past.Usage
 		if review := cmp.Or(c.review, &review{}); !c.finished() || review.again {
@@ -78,33 +73,17 @@ func (e *Engine) attempt(c *call, task *agent.Task) (outcome agent.Outcome, err 
 				return outcome, err
 			}
 			task.Earlier = agent.Recover(events, review.from, review.changed)
+			for _, step := range past.Steps {
+				if step.Format1 && (review.from == nil || step.Seq < review.from.Seq) {
+					task.Saw = append(task.Saw, step.Saw)
+				}
+			}
 		}
 	}
 	if c.spec.isolated && !e.job.Run.Options.DryRun {
 		return e.runIsolated(c, task)
 	}
-	return e.crew.Run(e.ctx, *task)
-}
-
-// checkBackends pauses the run before an agent could reach another program, which would read what the host's rules hide.
-func (e *Engine) checkBackends(model string) error {
-	if e.job.Host.Hidden == nil || e.job.Models == nil {
-		return nil
-	}
-	names := []string{model}
-	if e.job.Config.Models.Fallback != "" {
-		names = append(names, "fallback")
-	}
-	for _, name := range names {
-		route, _ := e.job.Models.Route(e.gate, name) // the agent reports a failure
-		for _, target := range route.Targets {
-			if backend.IsAgent(target.Adapter) && e.job.Host.Hidden() != "" {
-				return &agent.Pause{Reason: fmt.Sprintf("OpenCode's rules keep this run from reading %s, and %s is a program that cannot be held to them; "+
-					"resume it in OpenCode, or on a provider's API alone", e.job.Host.Hidden(), target.Slug)}
-			}
-		}
-	}
-	return nil
+	return e.runtime.Run(e.ctx, *task)
 }
 
 // stopFor ends the run over an error that is not one call's own.
@@ -112,7 +91,7 @@ func (e *Engine) stopFor(err error) {
 	if pause, ok := errors.AsType[*agent.Pause](err); ok {
 		e.Pause(pause.Reason)
 	} else if e.gate.Err() == nil {
-		e.Abort(runs.Failed, err.Error())
+		e.Abort(runs.Failed, runs.ReasonOf(err))
 	}
 }
 
@@ -129,7 +108,7 @@ func (e *Engine) runTool(c *call) {
 	if lasting && c.past != nil && c.past.Status == runs.CallHalted {
 		e.warn("the script's own call " + label + " never finished, so it runs again")
 	}
-	if changes(c) && started.Wait() != nil {
+	if e.mayWrite(c) && started.Wait() != nil {
 		return
 	}
 	result, admitted, err := place.Admit(e.ctx)
@@ -147,7 +126,7 @@ func (e *Engine) runTool(c *call) {
 		end = runs.Event{Type: runs.EventStepFailed, Call: c.number, Detail: runs.Detail{Code: codeToolFailed, Message: c.Text + ": " + result.Text}}
 	}
 	if result.Refused != "" {
-		end.Code, end.Refused = agent.CodeNotAllowed, []string{string(result.Refused)}
+		end.Code, end.Refused = agent.CodeNotAllowed, []string{result.Refused}
 		e.progress.refuse(end.Refused)
 	}
 	if end.Note = result.Warning; end.Note != "" {

@@ -49,7 +49,7 @@ func (l Library) AgentTypes() AgentTypes {
 	}
 	for _, in := range l.folders("agents") {
 		_ = fs.WalkDir(os.DirFS(in.path), ".", func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && isMarkdown(path) {
+			if err == nil && !entry.IsDir() && isMarkdown(path) && !l.withholds(filepath.Join(in.path, path)) {
 				name, found := readAgentType(filepath.Join(in.path, path), in.confine)
 				add(cmp.Or(name, Stem(path)), found)
 				add(Stem(path), found)

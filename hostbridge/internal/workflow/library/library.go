@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/sys/home"
 )
 
@@ -21,8 +22,18 @@ const (
 type Library struct {
 	Project string
 	Home    home.Dir
-	// Reads, if set, says whether a script may be loaded from a real path.
-	Reads func(path string) bool
+	// Policy may withhold files, which are then as good as missing.
+	Policy policy.Policy
+}
+
+// withholds judges a file by its own path and by where it leads.
+func (l Library) withholds(path string) bool {
+	if l.Policy.Limits == nil {
+		return false
+	}
+	folder, _ := filepath.EvalSymlinks(filepath.Dir(path))
+	target, err := filepath.EvalSymlinks(path)
+	return err != nil || !l.Policy.Reads(target) || !l.Policy.Reads(filepath.Join(folder, filepath.Base(path)))
 }
 
 type folder struct {

@@ -65,7 +65,7 @@ func (l Library) shelves() (shelves [][]saved) {
 	add := func(entries []fs.DirEntry, in folder) {
 		var shelf []saved
 		for _, entry := range entries {
-			if IsScript(entry.Name()) && !entry.IsDir() {
+			if IsScript(entry.Name()) && !entry.IsDir() && (in.scope == ScopeBuiltIn || !l.withholds(filepath.Join(in.path, entry.Name()))) {
 				shelf = append(shelf, saved{filepath.Join(in.path, entry.Name()), in.scope})
 			}
 		}
@@ -143,6 +143,9 @@ func (l Library) Workflow(name string) (*script.Script, error) {
 // Open returns what a user named: a file, or else a saved workflow.
 func (l Library) Open(reference string) (*script.Script, error) {
 	if info, err := os.Stat(reference); err == nil && !info.IsDir() || IsPath(reference) {
+		if path, _ := filepath.Abs(reference); err == nil && l.withholds(path) {
+			return nil, errWithheld(reference)
+		}
 		loaded, err := script.Load(reference)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("there is no file %s", reference)
@@ -177,8 +180,8 @@ func (l Library) AtPath(path, caller string) (*script.Script, error) {
 	for _, candidate := range candidates {
 		target, err := filepath.EvalSymlinks(candidate)
 		if err == nil && IsScript(target) && slices.ContainsFunc(roots, func(root string) bool { return paths.Holds(root, target) }) {
-			if l.Reads != nil && !l.Reads(target) {
-				return nil, fmt.Errorf("%s is withheld by the rules of the program that started this run", path)
+			if l.withholds(candidate) {
+				return nil, errWithheld(path)
 			}
 			return script.Load(candidate)
 		}
@@ -187,3 +190,7 @@ func (l Library) AtPath(path, caller string) (*script.Script, error) {
 }
 
 func withoutPlugin(name string) string { return name[strings.LastIndex(name, ":")+1:] }
+
+func errWithheld(path string) error {
+	return fmt.Errorf("%s is withheld by the rules of the program that started this run", path)
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"odw-wasm/hostbridge/internal/agent"
 	"odw-wasm/hostbridge/internal/agent/budget"
 	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/tools"
 	"odw-wasm/hostbridge/internal/workflow/script"
@@ -61,6 +61,7 @@ type Phase struct {
 
 // tally is what one rehearsal took.
 type tally struct {
+	tools       *tools.Set
 	titles      []string
 	phases      map[string]int64
 	agents      int64
@@ -98,7 +99,7 @@ func (t *tally) count(call script.Call, spec agent.Spec, price *abi.Price) {
 		t.dollars.Low, t.dollars.High = t.dollars.Low+low.Cost(*price), t.dollars.High+high.Cost(*price)
 	}
 
-	if all, _ := tools.Select(nil); len(spec.Tools) == len(all) && !gjson.Get(call.Options, "tools").Exists() {
+	if len(spec.Tools) == len(t.tools.Names()) && !gjson.Get(call.Options, "tools").Exists() {
 		t.mayAsk = true
 		return
 	}
@@ -109,19 +110,9 @@ func (t *tally) count(call script.Call, spec agent.Spec, price *abi.Price) {
 
 // need notes the permission for a tool, if it takes one with these arguments.
 func (t *tally) need(tool, arguments string) {
-	var permission tools.Permission
-	switch {
-	case tool == "write_file" || tool == "edit_file" || tool == "changes.merge" || tool == "changes.undo":
-		permission = tools.Write
-	case tool == "run_bash" || tool == "changes.test":
-		permission = tools.Shell
-	case strings.HasPrefix(tool, "web_"):
-		permission = tools.Web
-	case !tools.ReadOnly(tool, arguments):
-		permission = tools.Git
-	}
-	if permission != "" && !slices.Contains(t.permissions, string(permission)) {
-		t.permissions = append(t.permissions, string(permission))
+	permission := cmp.Or(map[string]policy.Permission{"changes.merge": policy.Write, "changes.undo": policy.Write, "changes.test": policy.Shell}[tool], t.tools.Needs(tool, arguments))
+	if permission != "" && !slices.Contains(t.permissions, permission) {
+		t.permissions = append(t.permissions, permission)
 	}
 }
 
@@ -159,7 +150,9 @@ func (p *Planner) check(ctx context.Context, tier Tier, source string) (*Plan, e
 	if first.stopped != "" {
 		plan.Notes = append(plan.Notes, "made-up answers took the rehearsal only as far as "+first.stopped)
 	}
-	plan.Notes = append(plan.Notes, p.cautions(plan.Estimate)...)
+	for _, caution := range p.cautions(plan.Estimate) {
+		plan.Notes = append(plan.Notes, plan.Reasons.Add(caution))
+	}
 	return plan, nil
 }
 
@@ -201,20 +194,20 @@ func roughly(count int64) int64 {
 }
 
 // cautions says where the run's terms may stop the script.
-func (p *Planner) cautions(e Estimate) (notes []string) {
-	over := func(high, limit float64, flag string) {
+func (p *Planner) cautions(e Estimate) (notes []runs.Reason) {
+	over := func(high, limit float64, ceiling string) {
 		if limit > 0 && high > limit {
-			notes = append(notes, fmt.Sprintf("it may reach its %s limit, and then pauses until that is raised", flag))
+			notes = append(notes, runs.Reason{Text: "it may reach", Remedy: runs.WatchCeiling, Ceiling: ceiling})
 		}
 	}
-	over(float64(e.Agents.High), float64(p.Limits.MaxAgents), "--max-agents")
-	over(float64(e.Tokens.High), float64(p.Limits.MaxTokens), "--max-tokens")
+	over(float64(e.Agents.High), float64(p.Limits.MaxAgents), runs.AgentCeiling)
+	over(float64(e.Tokens.High), float64(p.Limits.MaxTokens), runs.TokenCeiling)
 	if e.CostUSD == nil {
-		over(float64(e.Tokens.High), float64(p.Limits.MaxUnpricedTokens), "--max-tokens")
+		over(float64(e.Tokens.High), float64(p.Limits.MaxUnpricedTokens), runs.TokenCeiling)
 	}
-	over(cmp.Or(e.CostUSD, &Range[float64]{}).High, p.Limits.MaxCostUSD, "--max-cost")
+	over(cmp.Or(e.CostUSD, &Range[float64]{}).High, p.Limits.MaxCostUSD, runs.CostCeiling)
 	if lacking := slices.DeleteFunc(slices.Clone(e.Permissions), func(name string) bool { return slices.Contains(p.Allowed, name) }); len(lacking) > 0 {
-		notes = append(notes, "it needs --allow "+strings.Join(lacking, ",")+", or a yes when it asks")
+		notes = append(notes, runs.Reason{Text: "it needs", Remedy: runs.AllowAhead, Permissions: lacking})
 	}
 	return notes
 }

@@ -73,6 +73,8 @@ type Plan struct {
 	Estimate Estimate `json:"estimate"`
 	// Notes are what to know before running it.
 	Notes []string `json:"notes,omitempty"`
+	// Reasons are the data behind the notes.
+	Reasons runs.Reasons `json:"reasons,omitempty"`
 	// Usage is what planning took.
 	Usage  runs.Usage `json:"usage"`
 	Script string     `json:"script"`

@@ -41,6 +41,7 @@ type Run interface {
 
 // Planner plans one task.
 type Planner struct {
+	Tools  *tools.Set
 	Run    Run
 	Module *wasm.Client
 	// Input is what the script will start with.

@@ -53,7 +53,7 @@ type rehearsal struct {
 
 // rehearse returns a [fault] if the script does not work.
 func (p *Planner) rehearse(ctx context.Context, s *script.Script, how temper) (*rehearsal, error) {
-	r := &rehearsal{Planner: p, temper: how, madeUp: map[string]bool{}, quoted: map[string]bool{}, asked: map[string]int{}}
+	r := &rehearsal{Planner: p, temper: how, tally: tally{tools: p.Tools}, madeUp: map[string]bool{}, quoted: map[string]bool{}, asked: map[string]int{}}
 	vm, err := script.NewVM(ctx, r, script.MaxBusy)
 	if err != nil {
 		return nil, err
@@ -194,7 +194,7 @@ func (r *rehearsal) remember(value gjson.Result) {
 }
 
 func (r *rehearsal) answerTool(call script.Call) (script.Result, error) {
-	name, known := tools.Canonical(call.Text)
+	name, known := r.tools.Canonical(call.Text)
 	if !known {
 		name = call.Text
 	}

@@ -28,7 +28,7 @@ func TestAPlanMadeOnALentModelOutlivesItsProcess(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	request, host := service.Request{Prompt: "look", Dir: u.Project}, service.Host{Lent: &agent.Lent{Name: "Editor", Model: author{}, Always: true}}
+	request, host := service.Request{Prompt: "look", Dir: u.Project}, service.Frontend{Model: &agent.HostModel{Name: "Editor", Model: author{}, Always: true}}
 	plan, err := svc.Plan(t.Context(), request, host)
 	if err != nil || plan.Script != perFile || plan.Tier != planner.Written || plan.Estimate.Agents.High != 2 || plan.Usage.Tokens() != 770 {
 		t.Fatalf("%+v, %v", plan, err)

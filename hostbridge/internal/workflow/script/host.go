@@ -83,6 +83,8 @@ type Input struct {
 	TotalTokens int64       `json:"totalTokens"`
 	Limits      runs.Limits `json:"limits"`
 	Concurrency int         `json:"concurrency"`
+	// Tools names those that the script may call.
+	Tools []string `json:"tools"`
 	// Format1 says that the run began under the first format of the journal.
 	Format1 bool `json:"format1"`
 	// Estimating says that the answers are made up only to count the calls, so helpers take them on trust.

@@ -40,6 +40,8 @@ type Error struct {
 	Message string
 	// BadArgs says that the script refused its args, so the fault is the caller's and has no place.
 	BadArgs bool
+	// Example is args that would have done, if the error has that property.
+	Example string
 }
 
 func (e *Error) Error() string {

@@ -226,9 +226,11 @@ func (v *VM) serve(args []any) (any, error) {
 	case "return":
 		v.returned = text(1)
 	case "refuse":
-		v.end("", &Error{Message: text(1), BadArgs: true})
+		v.end("", &Error{Message: text(1), BadArgs: true, Example: text(2)})
 	case "throw":
-		v.end("", v.locate(explainLimit(text(1)), text(2)))
+		thrown := v.locate(explainLimit(text(1)), text(2))
+		thrown.Example = text(3)
+		v.end("", thrown)
 	}
 	return nil, nil
 }

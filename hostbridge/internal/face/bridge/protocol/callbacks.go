@@ -3,7 +3,7 @@ package protocol
 import (
 	"encoding/json"
 
-	"odw-wasm/hostbridge/internal/agent/backend"
+	"odw-wasm/hostbridge/internal/host/opencode"
 	"odw-wasm/hostbridge/internal/model/provider"
 	"odw-wasm/hostbridge/internal/runs"
 )
@@ -68,7 +68,7 @@ type Lend struct {
 	// MaxInputTokens is the most that one completion may be sent.
 	MaxInputTokens int64 `json:"maxInputTokens,omitempty"`
 	// OpenCode bounds the run by the rights of the session that starts it.
-	OpenCode *backend.OpenCodeRights `json:"openCode,omitempty"`
+	OpenCode *opencode.Rights `json:"openCode,omitempty"`
 }
 
 // Progress is a run as it stands.
@@ -103,7 +103,7 @@ type Job struct {
 	MaxTokens   int      `json:"maxTokens,omitempty"`
 	Temperature *float64 `json:"temperature,omitempty"`
 	// Rules are those of an OpenCode child's session.
-	Rules []backend.OpenCodeRule `json:"rules,omitempty"`
+	Rules []opencode.Rule `json:"rules,omitempty"`
 }
 
 // ToolUse is a call of one of the host's tools.

@@ -36,9 +36,9 @@ func TestTheTypeScriptTypesAreCurrent(t *testing.T) {
 
 // renamed holds the types whose Go names need their packages to be clear.
 var renamed = map[string]string{
-	"runs.Merged":    "FilesOutcome",
+	"opencode.Rule": "OpenCodeRule", "opencode.Rights": "OpenCodeRights",
 	"provider.Usage": "Tokens", "runs.Call": "AgentSummary", "runs.Options": "RunOptions",
-	"script.Phase": "DeclaredPhase", "runs.Agent": "AgentStory", "display.Entry": "TranscriptEntry",
+	"script.Phase": "DeclaredPhase", "service.Agent": "AgentStory", "display.Entry": "TranscriptEntry",
 }
 
 // generator translates Go declarations, read as source so that their comments come along.

@@ -14,7 +14,7 @@ const CRITICS = [
 
 /** @type {{ task: string, rounds: number, critics: string[] }} */
 const { task, rounds, critics } = await readArgs("adversarial", { task: "", rounds: 3, critics: CRITICS });
-if (!task) throw new Error(`adversarial needs a task, such as --args "Design the cache's eviction"`);
+if (!task) throw Object.assign(new Error("adversarial needs a task"), { example: `"Design the cache's eviction"` });
 if (!(rounds >= 1)) throw new Error("rounds must be 1 or more");
 
 const reading = ["read_file", "glob", "search"];

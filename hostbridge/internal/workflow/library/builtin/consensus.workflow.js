@@ -13,7 +13,10 @@ const { task, voters, options, models } = await readArgs("consensus", {
   options: null,
   models: null,
 });
-if (!task) throw new Error(`consensus needs a question, such as --args '{"task": "…", "options": ["yes", "no"]}'`);
+if (!task)
+  throw Object.assign(new Error("consensus needs a question"), {
+    example: `'{"task": "…", "options": ["yes", "no"]}'`,
+  });
 if (!Number.isInteger(voters) || voters < 1) throw new Error("voters must be a whole number, 1 or more");
 if (options && !(Array.isArray(options) && options.length > 0)) throw new Error("options must be a list of answers");
 

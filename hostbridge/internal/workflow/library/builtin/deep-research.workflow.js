@@ -8,7 +8,8 @@ export const meta = {
 
 /** @type {{ task: string, angles: number }} */
 const { task, angles } = await readArgs("deep-research", { task: "", angles: 5 });
-if (!task) throw new Error(`deep-research needs a question, such as --args "How do databases checkpoint a WAL?"`);
+if (!task)
+  throw Object.assign(new Error("deep-research needs a question"), { example: `"How do databases checkpoint a WAL?"` });
 
 phase("Scope");
 // Without a search endpoint, agents can still fetch pages.

@@ -23,7 +23,9 @@ const given = await readArgs("hybrid", {
 });
 const { task, files, items, critics } = given;
 if (!task)
-  throw new Error(`hybrid needs a task, such as --args '{"task": "List each use of the old API", "files": "src/**"}'`);
+  throw Object.assign(new Error("hybrid needs a task"), {
+    example: `'{"task": "List each use of the old API", "files": "src/**"}'`,
+  });
 if (items && !Array.isArray(items)) throw new Error("items must be a list");
 if (!Array.isArray(critics) || critics.length === 0) throw new Error("critics must be a list of instructions");
 

@@ -8,7 +8,10 @@ export const meta = {
 
 /** @type {{ task: string, files: Sources, items: unknown[] | null }} */
 const { task, files, items } = await readArgs("map-reduce", { task: "", files: "**/*", items: null });
-if (!task) throw new Error(`map-reduce needs a task, such as --args '{"task": "What is logged?", "files": "src/**"}'`);
+if (!task)
+  throw Object.assign(new Error("map-reduce needs a task"), {
+    example: `'{"task": "What is logged?", "files": "src/**"}'`,
+  });
 if (items && !Array.isArray(items)) throw new Error("items must be a list");
 
 const { chunks, coverage } = items

@@ -15,7 +15,9 @@ const { task, testCommand, files, repairs, keep } = await readArgs("migrate", {
   keep: false,
 });
 if (!task || !testCommand) {
-  throw new Error(`migrate needs a task and a testCommand, such as --args '{"task": "…", "testCommand": "npm test"}'`);
+  throw Object.assign(new Error("migrate needs a task and a testCommand"), {
+    example: `'{"task": "…", "testCommand": "npm test"}'`,
+  });
 }
 
 const { chunks, coverage } = await readChunks(files, { maxFiles: 5 });

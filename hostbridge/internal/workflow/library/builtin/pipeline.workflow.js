@@ -13,9 +13,9 @@ const { task, stages, files, items } = await readArgs("pipeline", {
   items: null,
 });
 if (!task || !Array.isArray(stages) || stages.length === 0) {
-  throw new Error(
-    `pipeline needs a task and stages, such as --args '{"task": "…", "stages": ["Extract …", "Rank …"]}'`,
-  );
+  throw Object.assign(new Error("pipeline needs a task and stages"), {
+    example: `'{"task": "…", "stages": ["Extract …", "Rank …"]}'`,
+  });
 }
 if (items && !Array.isArray(items)) throw new Error("items must be a list");
 

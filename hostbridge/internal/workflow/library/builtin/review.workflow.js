@@ -173,7 +173,10 @@ const { main, ahead } = !base && !head.failed ? await lead() : { main: base || "
 // An empty file, such as one that tee has just made, has only its heading.
 if (!chunks.some((chunk) => /\n\d*\t/.test(chunk.text))) {
   if (isWord) throw notABranch;
-  if (ahead) throw badArgs(`nothing is uncommitted, but ${ahead}; to review that, give the base: --args ${main}`);
+  if (ahead)
+    throw Object.assign(badArgs(`nothing is uncommitted, but ${ahead}; to review that, give the base`), {
+      example: main,
+    });
   if (!main && (refs.some((ref) => ref.startsWith("refs/remotes/")) || branches.length !== 1)) {
     throw badArgs(
       "nothing is uncommitted, and there is no default branch here to compare with; fetch one, and give it as the base",

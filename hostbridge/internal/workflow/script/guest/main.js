@@ -3,7 +3,7 @@
 import { parallel, pipeline } from "./fanout.js";
 import { host, note, terms, world } from "./host.js";
 import { clearTimeout, ReplayDate, seededRandom, setTimeout } from "./replayable.js";
-import { changes, createScope, evaluate, tools } from "./scope.js";
+import { addTools, changes, createScope, evaluate, tools } from "./scope.js";
 import { fail, toJSON, toText } from "./values.js";
 
 export { deliver, release } from "./host.js";
@@ -40,6 +40,7 @@ export async function start(source, inputJSON) {
   Object.assign(world, { now: input.now, tokens: input.tokens, costUSD: input.costUSD });
   const { limits, concurrency, estimating, format1 } = input;
   Object.assign(terms, { limits, concurrency, estimating, format1 });
+  addTools(input.tools ?? []);
   Math.random = seededRandom(input.seed);
   try {
     const scope = createScope(input.args ? JSON.parse(input.args) : undefined, 0, "", 0);

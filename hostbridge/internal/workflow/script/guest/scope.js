@@ -7,11 +7,12 @@ import { toJSON, toText } from "./values.js";
 const THROWING = new Set(["bad_options", "bad_schema", "schema_mismatch", "stalled", "timeout"]);
 const isNull = (code) => !THROWING.has(code);
 
-const TOOLS = "read_file glob search write_file edit_file run_bash runBash git web_fetch web_search".split(" ");
+export const tools = {};
 
-export const tools = Object.fromEntries(
-  TOOLS.map((name) => [name, (...args) => call("tool", name, toJSON(args), "", "")]),
-);
+/** Fills in `tools` with the run's own. runBash is ODW-JS's name for run_bash. */
+export function addTools(names) {
+  for (const name of [...names, "runBash"]) tools[name] = (...args) => call("tool", name, toJSON(args), "", "");
+}
 
 // The label of a command that only tests the project, so that a resume may run it again unasked.
 export const runTest = (...args) => call("tool", "run_bash", toJSON(args), "test", "");

@@ -34,9 +34,10 @@ export function describe(thrown) {
 
 /** Ends the run. QuickJS throws null when it has no memory left even for an error. */
 export function fail(thrown) {
-  if (thrown?.code === "bad_args") return host("refuse", String(thrown.message));
+  const example = typeof thrown?.example === "string" ? thrown.example : "";
+  if (thrown?.code === "bad_args") return host("refuse", String(thrown.message), example);
   const message = thrown === null ? "InternalError: out of memory, or it threw null" : toText(thrown);
-  host("throw", message, String(thrown?.stack));
+  host("throw", message, String(thrown?.stack), example);
 }
 
 /** Whether what was thrown is a limit of the sandbox, which no script outlives. */

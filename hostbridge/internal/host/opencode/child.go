@@ -1,4 +1,4 @@
-package backend
+package opencode
 
 import (
 	"cmp"
@@ -11,14 +11,16 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"odw-wasm/hostbridge/internal/agent/backend"
 	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/policy"
 )
 
-// OpenCodeChild decides for one job that runs as a child of the user's own OpenCode session.
+// Child decides for one job that runs as a child of the user's own OpenCode session.
 // It is safe for concurrent use.
-type OpenCodeChild struct {
-	Parent *OpenCodeRights
-	Job    Job
+type Child struct {
+	Parent *Rights
+	Job    backend.Job
 
 	mu        sync.Mutex
 	wrote     bool
@@ -28,19 +30,19 @@ type OpenCodeChild struct {
 
 // Rules returns the child's rules: nothing, and then its parent's own for each tool of the job.
 // A plain "allow" would override the user's denials.
-func (c *OpenCodeChild) Rules() []OpenCodeRule {
-	rules := []OpenCodeRule{{"*", "*", "deny"}}
+func (c *Child) Rules() []Rule {
+	rules := []Rule{{"*", "*", "deny"}}
 	if c.Job.Tools != nil && len(c.Job.Tools) == 0 {
 		return rules
 	}
-	for _, tool := range openCodeTools() {
+	for _, tool := range nativeTools() {
 		switch {
-		case !c.Job.offers(tool.ours...):
+		case !c.Job.Offers(tool.ours...):
 		case !c.barred(tool):
 			rules = append(rules, c.Parent.about(tool.name)...)
-		case tool.needs == mayWrite:
+		case tool.needs == policy.Write:
 			// Denied by a pattern, a tool is still offered, and so an attempt to use it shows.
-			rules = append(rules, OpenCodeRule{tool.name, "**", "deny"})
+			rules = append(rules, Rule{tool.name, "**", "deny"})
 		}
 	}
 	for _, rule := range c.Parent.about("external_directory") {
@@ -54,15 +56,15 @@ func (c *OpenCodeChild) Rules() []OpenCodeRule {
 
 // barred says that no answer of the user could give the child a tool. In plan mode only words
 // keep the parent's shell from writing, and a child is not told them.
-func (c *OpenCodeChild) barred(tool openCodeTool) bool {
-	return (tool.needs == mayWrite || tool.needs == mayShell) && c.Parent.readOnly()
+func (c *Child) barred(tool nativeTool) bool {
+	return (tool.needs == policy.Write || tool.needs == policy.Shell) && c.Parent.readOnly()
 }
 
 // Permit is asked before each tool runs, and returns why it may not, or "".
-func (c *OpenCodeChild) Permit(ctx context.Context, name string, input gjson.Result) (refusal string, err error) {
-	tool, known := findOpenCodeTool(name)
+func (c *Child) Permit(ctx context.Context, name string, input gjson.Result) (refusal string, err error) {
+	tool, known := findTool(name)
 	switch {
-	case !known || !c.Job.offers(tool.ours...):
+	case !known || !c.Job.Offers(tool.ours...):
 		return "This agent has no tool " + name + ".", nil
 	case tool.needs == "":
 		return "", nil
@@ -80,22 +82,22 @@ func (c *OpenCodeChild) Permit(ctx context.Context, name string, input gjson.Res
 		c.refuse(tool.needs)
 		return fmt.Sprintf("Refused: this run does not have the %s permission. Say what you could not do.", tool.needs), nil
 	}
-	c.wrote = c.wrote || tool.needs != mayWeb
+	c.wrote = c.wrote || tool.needs != policy.Web
 	return "", nil
 }
 
-func (c *OpenCodeChild) refuse(permission string) {
+func (c *Child) refuse(permission string) {
 	if !slices.Contains(c.refused, permission) {
 		c.refused = append(c.refused, permission)
 	}
 }
 
 // Failed is told of each tool that ended in an error, to see which of them OpenCode refused.
-func (c *OpenCodeChild) Failed(name string, input gjson.Result, message string) {
+func (c *Child) Failed(name string, input gjson.Result, message string) {
 	missing := name == "invalid" || strings.Contains(message, "unavailable tool")
 	name = cmp.Or(input.Get("tool").Str, name)
-	tool, known := findOpenCodeTool(name)
-	if !known || !c.Job.offers(tool.ours...) || !missing && !refusedByOpenCode(message) {
+	tool, known := findTool(name)
+	if !known || !c.Job.Offers(tool.ours...) || !missing && !refusedByOpenCode(message) {
 		return
 	}
 	c.mu.Lock()
@@ -109,12 +111,12 @@ func (c *OpenCodeChild) Failed(name string, input gjson.Result, message string) 
 
 // Screen takes out of grep's output the lines of files that the child may not read, which OpenCode leaves in.
 // root is the folder that the child's file patterns are relative to.
-func (c *OpenCodeChild) Screen(root, output string) string {
+func (c *Child) Screen(root, output string) string {
 	var kept strings.Builder
-	hidden := false
+	hidden, rules := false, policy.Policy{Limits: []policy.Limit{{Files: c.Parent.fileRules(root)}}}
 	for line := range strings.Lines(output) {
 		if path, ok := strings.CutSuffix(line, ":\n"); ok && filepath.IsAbs(path) {
-			if hidden = c.Parent.hides(root, path); hidden {
+			if hidden = !rules.Reads(path); hidden {
 				kept.WriteString("(A file that may not be read is left out.)\n")
 			}
 		}
@@ -126,7 +128,7 @@ func (c *OpenCodeChild) Screen(root, output string) string {
 }
 
 // Conclude adds to an outcome what the child did, and judges its last message, if it has one.
-func (c *OpenCodeChild) Conclude(outcome *Outcome, last gjson.Result) error {
+func (c *Child) Conclude(outcome *backend.Outcome, last gjson.Result) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	outcome.Wrote, outcome.Refused, outcome.Shortfall = c.wrote, slices.Clone(c.refused), c.shortfall
@@ -134,13 +136,13 @@ func (c *OpenCodeChild) Conclude(outcome *Outcome, last gjson.Result) error {
 	case !last.Exists():
 		return nil
 	case last.Get("error").IsObject():
-		return openCodeFailure(last.Get("error"))
+		return failureOf(last.Get("error"))
 	case last.Get("summary").Bool():
 		return &provider.Error{Kind: provider.Overflow, Message: "the agent's context overflowed; give it less to read"}
 	case last.Get("finish").Str == "tool-calls":
 		return &provider.Error{Kind: provider.Refused, Message: "the agent was stopped when a request for permission was turned down"}
 	case outcome.Text == "":
-		return cmp.Or(openCodeStop(last.Get("finish").Str), errNoAnswer())
+		return cmp.Or(stopFailure(last.Get("finish").Str), backend.NoAnswer())
 	}
-	return openCodeStop(last.Get("finish").Str)
+	return stopFailure(last.Get("finish").Str)
 }

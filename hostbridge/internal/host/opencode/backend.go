@@ -1,4 +1,4 @@
-package backend
+package opencode
 
 import (
 	"cmp"
@@ -12,19 +12,37 @@ import (
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
+	"golang.org/x/sync/semaphore"
 
+	"odw-wasm/hostbridge/internal/agent/backend"
 	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/sys/text"
+	"odw-wasm/wasm"
 )
 
 const (
-	openCodeConfig = "OPENCODE_CONFIG_CONTENT"
-	openCodeStarts = 4
+	configVariable = "OPENCODE_CONFIG_CONTENT"
+	maxStarts      = 4
+	// maxProcesses bounds those of one run, since each takes about half a gigabyte.
+	maxProcesses = 4
 )
 
-// openCodeTurn is one job in `opencode run`.
-type openCodeTurn struct {
-	*attempt
+// Backend returns the backend that runs each job in `opencode run`.
+func Backend(module *wasm.Client) backend.Backend {
+	running := semaphore.NewWeighted(maxProcesses)
+	return backend.Program{Module: module, Is: backend.Traits{ReportsCost: true}, Attempt: func(ctx context.Context, a *backend.Attempt) error {
+		if err := running.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer running.Release(1)
+		return attempt(ctx, a)
+	}}
+}
+
+// turn is one job in `opencode run`.
+type turn struct {
+	*backend.Attempt
 	// finish is why the model last stopped.
 	finish string
 	inStep bool
@@ -32,52 +50,52 @@ type openCodeTurn struct {
 	began bool
 }
 
-// runOpenCode starts OpenCode again if it died in its own database before it did anything, as when
+// attempt starts OpenCode again if it died in its own database before it did anything, as when
 // several that start together all set out to create or migrate that.
-func runOpenCode(ctx context.Context, a *attempt) error {
+func attempt(ctx context.Context, a *backend.Attempt) error {
 	for tries := 1; ; tries++ {
-		turn := &openCodeTurn{attempt: a}
-		err := turn.run(ctx)
-		if err == nil || turn.began || tries == openCodeStarts ||
+		t := &turn{Attempt: a}
+		err := t.run(ctx)
+		if err == nil || t.began || tries == maxStarts ||
 			!strings.Contains(err.Error(), "Failed query") && !strings.Contains(err.Error(), "database is locked") {
 			return err
 		}
 	}
 }
 
-func (t *openCodeTurn) run(ctx context.Context) error {
-	a := t.attempt
+func (t *turn) run(ctx context.Context) error {
+	a := t.Attempt
 	// A config in the project could add rules to an agent whose name it knew.
 	agent := "odw-" + rand.Text()
-	config, err := withAgent(os.Getenv(openCodeConfig), agent, openCodeRules(a.job))
+	config, err := withAgent(os.Getenv(configVariable), agent, agentRules(a.Job))
 	if err != nil {
-		return fmt.Errorf("read %s: %w", openCodeConfig, err)
+		return fmt.Errorf("read %s: %w", configVariable, err)
 	}
 	// A title saves the request that would make one up.
-	args := []string{"run", "--format=json", "--agent=" + agent, "--title=odw " + plain(text.Line(a.job.Label, 60))}
-	for _, flag := range [][2]string{{"model", a.model()}, {"variant", a.job.Effort}} {
+	args := []string{"run", "--format=json", "--agent=" + agent, "--title=odw " + plain(text.Line(a.Job.Label, 60))}
+	for _, flag := range [][2]string{{"model", a.Model()}, {"variant", a.Job.Effort}} {
 		if name, value := flag[0], flag[1]; value != plain(value) {
 			return fmt.Errorf("%q cannot be the name of a %s", value, name)
 		} else if value != "" {
 			args = append(args, "--"+name+"="+value)
 		}
 	}
-	p, err := a.start(ctx, args, openCodeConfig+"="+config)
+	p, err := a.Start(ctx, args, configVariable+"="+config)
 	if err != nil {
 		return err
 	}
-	p.feed(a.wholePrompt())
-	_, err = p.events(t.observe)
-	if err := cmp.Or(err, p.end()); err != nil {
+	p.Feed(a.WholePrompt())
+	_, err = p.Events(t.observe)
+	if err := cmp.Or(err, p.End()); err != nil {
 		// A tool shows only once it has finished.
-		a.outcome.Wrote = a.outcome.Wrote || t.inStep && (a.job.allows(mayWrite) || a.job.allows(mayShell))
+		a.Outcome.Wrote = a.Outcome.Wrote || t.inStep && (a.Job.Allows(policy.Write) || a.Job.Allows(policy.Shell))
 		return err
 	}
-	return cmp.Or(openCodeStop(t.finish), a.conclude())
+	return cmp.Or(stopFailure(t.finish), a.Conclude())
 }
 
-// openCodeStop returns the failure, if any, that the reason for a model's stop stands for.
-func openCodeStop(finish string) error {
+// stopFailure returns the failure, if any, that the reason for a model's stop stands for.
+func stopFailure(finish string) error {
 	switch finish {
 	case "stop":
 		return nil
@@ -86,7 +104,7 @@ func openCodeStop(finish string) error {
 	case "content-filter":
 		return &provider.Error{Kind: provider.Refused, Message: "the model refused"}
 	}
-	return errNoAnswer()
+	return backend.NoAnswer()
 }
 
 // plain keeps the characters that are safe in an argument even on Windows, where npm installs a batch file.
@@ -114,23 +132,23 @@ func withAgent(inline, name, rules string) (string, error) {
 	return string(config), err
 }
 
-// openCodeRules returns the agent's permissions, of which the last that matches wins.
+// agentRules returns the agent's permissions, of which the last that matches wins.
 // Files and commands are only ever denied, since allowing would override the user's own denials.
-func openCodeRules(job Job) string {
+func agentRules(job backend.Job) string {
 	// The file and shell tools have names of four letters. Every other name goes: those of
 	// MCP and plugin tools, and the permission to leave the project.
 	rules := []string{`"?":"deny"`, `"??":"deny"`, `"???":"deny"`, `"?????*":"deny"`, `"task":"deny"`}
-	for _, tool := range openCodeTools() {
+	for _, tool := range nativeTools() {
 		switch {
-		case !job.offers(tool.ours...), tool.needs == mayShell && !job.allows(mayShell):
+		case !job.Offers(tool.ours...), tool.needs == policy.Shell && !job.Allows(policy.Shell):
 			// The shell must go altogether: OpenCode applies no rule to a bare "> file".
 			rules = append(rules, `"`+tool.name+`":"deny"`)
-		case tool.needs == mayWeb && job.allows(mayWeb):
+		case tool.needs == policy.Web && job.Allows(policy.Web):
 			rules = append(rules, `"`+tool.name+`":"allow"`)
-		case tool.needs == mayWeb:
+		case tool.needs == policy.Web:
 			// These take no pattern, and `opencode run` answers every question with no.
 			rules = append(rules, `"`+tool.name+`":"ask"`)
-		case tool.needs == mayWrite && !job.allows(mayWrite):
+		case tool.needs == policy.Write && !job.Allows(policy.Write):
 			// Denied by a pattern, a tool is still offered, and so an attempt to use it shows.
 			rules = append(rules, `"`+tool.name+`":{"**":"deny"}`)
 		}
@@ -138,42 +156,42 @@ func openCodeRules(job Job) string {
 	return "{" + strings.Join(rules, ",") + "}"
 }
 
-func (t *openCodeTurn) observe(event gjson.Result) (done bool, err error) {
+func (t *turn) observe(event gjson.Result) (done bool, err error) {
 	t.began = true
 	part := event.Get("part")
 	switch event.Get("type").Str {
 	case "step_start":
-		t.outcome.Text, t.finish, t.inStep = "", "", true
+		t.Outcome.Text, t.finish, t.inStep = "", "", true
 	case "text":
-		t.outcome.Text += part.Get("text").Str
+		t.Outcome.Text += part.Get("text").Str
 	case "tool_use":
 		t.observeTool(part.Get("tool").Str, part.Get("state"))
 	case "step_finish":
 		t.finish, t.inStep = part.Get("reason").Str, false
 		count := func(path string) int64 { return part.Get("tokens." + path).Int() }
-		total := t.outcome.Usage
+		total := t.Outcome.Usage
 		total.Input += count("input") + count("cache.read") + count("cache.write")
 		total.Output += count("output") + count("reasoning")
 		total.CacheRead += count("cache.read")
 		total.CacheWrite += count("cache.write")
 		total.Reasoning += count("reasoning")
-		t.spend(total, t.outcome.CostUSD+part.Get("cost").Float())
+		t.Spend(total, t.Outcome.CostUSD+part.Get("cost").Float())
 	case "error":
-		return false, openCodeFailure(event.Get("error"))
+		return false, failureOf(event.Get("error"))
 	}
 	return false, nil
 }
 
-func (t *openCodeTurn) observeTool(name string, state gjson.Result) {
+func (t *turn) observeTool(name string, state gjson.Result) {
 	if name == "invalid" { // a tool that was not offered
 		name = state.Get("input.tool").Str
 	}
-	switch tool, _ := findOpenCodeTool(name); {
+	switch tool, _ := findTool(name); {
 	case tool.needs == "":
-	case !t.job.allows(tool.needs), refusedByOpenCode(state.Get("error").Str):
-		t.denied(tool.needs)
-	case tool.needs != mayWeb:
-		t.outcome.Wrote = true
+	case !t.Job.Allows(tool.needs), refusedByOpenCode(state.Get("error").Str):
+		t.Denied(tool.needs)
+	case tool.needs != policy.Web:
+		t.Outcome.Wrote = true
 	}
 }
 
@@ -182,7 +200,7 @@ func refusedByOpenCode(message string) bool {
 	return strings.Contains(message, "rejected permission") || strings.Contains(message, "rule which prevents")
 }
 
-func openCodeFailure(cause gjson.Result) error {
+func failureOf(cause gjson.Result) error {
 	name := cause.Get("name").Str
 	failure := &provider.Error{Message: cmp.Or(cause.Get("data.message").Str, name), Status: int(cause.Get("data.statusCode").Int())}
 	switch {
@@ -202,7 +220,7 @@ func openCodeFailure(cause gjson.Result) error {
 		failure.Kind = provider.Invalid
 		failure.Message += " This is what it says of an unknown model: see `opencode models`."
 	default:
-		failure.Kind = classify(failure.Status, failure.Message+" "+cause.Get("data.responseBody").Str)
+		failure.Kind = backend.Classify(failure.Status, failure.Message+" "+cause.Get("data.responseBody").Str)
 	}
 	return failure
 }

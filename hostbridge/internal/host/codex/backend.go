@@ -1,4 +1,4 @@
-package backend
+package codex
 
 import (
 	"cmp"
@@ -10,53 +10,65 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"odw-wasm/hostbridge/internal/agent/backend"
 	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/sys/home"
 	"odw-wasm/hostbridge/version"
+	"odw-wasm/wasm"
 )
 
-type object = map[string]any
+// Backend returns the backend that runs each job in a Codex of its own, inside a sandbox that holds it to the run's policy.
+func Backend(module *wasm.Client) backend.Backend {
+	mounts := &mountPoints{projects: map[string]*watchedProject{}}
+	return backend.Program{Module: module, Is: backend.Traits{Enforces: Name}, Dialect: "openai-strict", Attempt: func(ctx context.Context, a *backend.Attempt) error {
+		if mayWrite(a.Job) {
+			defer mounts.watch(a.Job.Dir)()
+		}
+		return attempt(ctx, a)
+	}}
+}
 
-// codexTurn is one job in `codex app-server`. Unlike `codex exec`, that reports usage after
+// turn is one job in `codex app-server`. Unlike `codex exec`, that reports usage after
 // every request, and asks before an action that its sandbox forbids.
-type codexTurn struct {
-	*attempt
+type turn struct {
+	*backend.Attempt
 	home home.Dir
 	out  *json.Encoder
 }
 
-func runCodex(ctx context.Context, a *attempt) error {
+func attempt(ctx context.Context, a *backend.Attempt) error {
 	odwHome, err := home.Find()
 	if err != nil {
 		return err
 	}
 	// Plugins are switched off here too, because the server syncs their marketplace as it starts.
-	p, err := a.start(ctx, []string{"app-server", "--disable", "plugins"})
+	p, err := a.Start(ctx, []string{"app-server", "--disable", "plugins"})
 	if err != nil {
 		return err
 	}
-	turn := &codexTurn{attempt: a, home: odwHome, out: json.NewEncoder(p.stdin)}
-	turn.request("initialize", object{
+	t := &turn{Attempt: a, home: odwHome, out: json.NewEncoder(p.Stdin)}
+	t.request("initialize", object{
 		"clientInfo":   object{"name": "odw-wasm", "version": version.Number},
 		"capabilities": object{"experimentalApi": true},
 	})
-	done, err := p.events(turn.handle)
-	exit := p.end()
+	done, err := p.Events(t.handle)
+	exit := p.End()
 	if done || err != nil {
 		return err
 	}
-	return cmp.Or(exit, errNoAnswer())
+	return cmp.Or(exit, backend.NoAnswer())
 }
 
 // send leaves a failure to the reader, which sees the program's output end.
-func (t *codexTurn) send(message object) { _ = t.out.Encode(message) }
+func (t *turn) send(message object) { _ = t.out.Encode(message) }
 
 // request uses the method as the id, since each is called once.
-func (t *codexTurn) request(method string, params object) {
+func (t *turn) request(method string, params object) {
 	t.send(object{"id": method, "method": method, "params": params})
 }
 
-func (t *codexTurn) handle(message gjson.Result) (done bool, err error) {
+func (t *turn) handle(message gjson.Result) (done bool, err error) {
 	id, method := message.Get("id"), message.Get("method").Str
 	switch {
 	case method == "" && message.Get("error").Exists():
@@ -72,21 +84,21 @@ func (t *codexTurn) handle(message gjson.Result) (done bool, err error) {
 }
 
 // proceed makes the request that follows one that has been answered.
-func (t *codexTurn) proceed(answered string, result gjson.Result) {
+func (t *turn) proceed(answered string, result gjson.Result) {
 	switch answered {
 	case "initialize":
 		t.send(object{"method": "initialized"})
-		t.request("config/read", object{"cwd": t.job.Dir})
+		t.request("config/read", object{"cwd": t.Job.Dir})
 	case "config/read":
 		t.request("thread/start", object{
-			"ephemeral": true, "cwd": t.job.Dir, "model": orNull(t.model()), "developerInstructions": orNull(t.job.System),
+			"ephemeral": true, "cwd": t.Job.Dir, "model": orNull(t.Model()), "developerInstructions": orNull(t.Job.System),
 			"approvalPolicy": "on-request", "approvalsReviewer": "user", "experimentalRawEvents": true,
-			"config": codexSettings(t.job, t.home, result.Get("config.mcp_servers")),
+			"config": threadSettings(t.Job, t.home, result.Get("config.mcp_servers")),
 		})
 	case "thread/start":
 		t.request("turn/start", object{
-			"threadId": result.Get("thread.id").Str, "input": []object{{"type": "text", "text": t.job.Prompt}},
-			"outputSchema": t.schema, "effort": orNull(t.job.Effort),
+			"threadId": result.Get("thread.id").Str, "input": []object{{"type": "text", "text": t.Job.Prompt}},
+			"outputSchema": t.Schema, "effort": orNull(t.Job.Effort),
 		})
 	}
 }
@@ -99,15 +111,15 @@ func orNull(text string) any {
 }
 
 // decline answers a request from Codex. All that the job may do needs none.
-func (t *codexTurn) decline(id json.RawMessage, method string, params gjson.Result) {
+func (t *turn) decline(id json.RawMessage, method string, params gjson.Result) {
 	switch method {
 	case "item/fileChange/requestApproval":
-		t.denied(mayWrite)
+		t.Denied(policy.Write)
 	case "item/commandExecution/requestApproval":
 		if params.Get("networkApprovalContext").IsObject() {
-			t.denied(mayWeb, mayShell)
+			t.Denied(policy.Web, policy.Shell)
 		} else {
-			t.denied(mayWrite, mayShell, mayWeb)
+			t.Denied(policy.Write, policy.Shell, policy.Web)
 		}
 	default:
 		t.send(object{"id": id, "error": object{"code": -32601, "message": "nobody is here to answer; go on without it"}})
@@ -116,11 +128,11 @@ func (t *codexTurn) decline(id json.RawMessage, method string, params gjson.Resu
 	t.send(object{"id": id, "result": object{"decision": "decline"}})
 }
 
-func (t *codexTurn) observe(method string, params gjson.Result) (done bool, err error) {
+func (t *turn) observe(method string, params gjson.Result) (done bool, err error) {
 	switch method {
 	case "thread/tokenUsage/updated":
 		total := params.Get("tokenUsage.total")
-		t.spend(provider.Usage{
+		t.Spend(provider.Usage{
 			Input: total.Get("inputTokens").Int(), Output: total.Get("outputTokens").Int(),
 			CacheRead: total.Get("cachedInputTokens").Int(), CacheWrite: total.Get("cacheWriteInputTokens").Int(),
 			Reasoning: total.Get("reasoningOutputTokens").Int(),
@@ -129,29 +141,29 @@ func (t *codexTurn) observe(method string, params gjson.Result) (done bool, err 
 		t.observeItem(params.Get("item"))
 	case "rawResponseItem/completed":
 		// A command that the sandbox stops shows nowhere but in what the model is told.
-		if hitSandbox(params.Get("item.output").Raw) && !t.refuse(mayWrite) && t.job.Tools == nil {
-			t.outcome.Shortfall = "Codex's sandbox stopped a command that wrote to .git, to a read-only path or outside the project"
+		if hitSandbox(params.Get("item.output").Raw) && !t.Refuse(policy.Write) && t.Job.Tools == nil {
+			t.Outcome.Shortfall = "Codex's sandbox stopped a command that wrote to .git, to a read-only path or outside the project"
 		}
 	case "turn/completed":
 		if turn := params.Get("turn"); turn.Get("status").Str != "completed" {
-			return true, codexFailure(turn)
+			return true, failureOf(turn)
 		}
-		return true, t.conclude()
+		return true, t.Conclude()
 	}
 	return false, nil
 }
 
-func (t *codexTurn) observeItem(item gjson.Result) {
+func (t *turn) observeItem(item gjson.Result) {
 	switch item.Get("type").Str {
 	case "agentMessage":
-		t.outcome.Text = item.Get("text").Str
+		t.Outcome.Text = item.Get("text").Str
 	case "fileChange":
-		t.outcome.Text = ""
-		t.outcome.Wrote = t.outcome.Wrote || codexWrites(t.job)
+		t.Outcome.Text = ""
+		t.Outcome.Wrote = t.Outcome.Wrote || mayWrite(t.Job)
 	case "commandExecution":
-		t.outcome.Text = ""
+		t.Outcome.Text = ""
 		// Codex names the commands that only read, list or search.
-		t.outcome.Wrote = t.outcome.Wrote || codexWrites(t.job) && item.Get(`commandActions.#(type=="unknown")`).Exists()
+		t.Outcome.Wrote = t.Outcome.Wrote || mayWrite(t.Job) && item.Get(`commandActions.#(type=="unknown")`).Exists()
 	}
 }
 
@@ -162,7 +174,7 @@ func hitSandbox(output string) bool {
 		(strings.Contains(output, "read-only file system") || strings.Contains(output, "operation not permitted"))
 }
 
-func codexFailure(turn gjson.Result) error {
+func failureOf(turn gjson.Result) error {
 	info := turn.Get("error.codexErrorInfo")
 	failure := &provider.Error{
 		Message: cmp.Or(turn.Get("error.message").Str, "the turn was "+turn.Get("status").Str),
@@ -182,12 +194,12 @@ func codexFailure(turn gjson.Result) error {
 	case code == "modelNotFound":
 		failure.Kind = provider.NotFound
 	case code == "badRequest", strings.Contains(failure.Message, "invalid_request_error"):
-		failure.Kind = classify(http.StatusBadRequest, failure.Message)
+		failure.Kind = backend.Classify(http.StatusBadRequest, failure.Message)
 	case strings.Contains(code, "Policy"), code == "tooManyDenials", code == "inferenceHookDenied",
 		strings.HasSuffix(failure.Message, "reason: content_filter"):
 		failure.Kind = provider.Refused
 	default:
-		failure.Kind = classify(failure.Status, failure.Message)
+		failure.Kind = backend.Classify(failure.Status, failure.Message)
 	}
 	return failure
 }

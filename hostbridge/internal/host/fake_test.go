@@ -1,4 +1,4 @@
-package backend_test
+package host_test
 
 import (
 	"bufio"
@@ -16,6 +16,7 @@ import (
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/agent/backend"
+	"odw-wasm/hostbridge/internal/host"
 	"odw-wasm/hostbridge/internal/sys/proc"
 	"odw-wasm/hostbridge/test/hosttest"
 )
@@ -95,7 +96,7 @@ func (f *fake) target(t *testing.T, model string) abi.Target {
 // run returns what came of a job, and what the fake was given.
 func (f fake) run(t *testing.T, model string, job backend.Job) (backend.Outcome, gjson.Result, error) {
 	job.Dir = t.TempDir()
-	outcome, err := backend.NewCLI(hosttest.Module()).Run(t.Context(), f.target(t, model), job)
+	outcome, err := host.Backends(hosttest.Module())[f.Adapter].Run(t.Context(), f.target(t, model), job)
 	given, _ := os.ReadFile(f.Record)
 	return outcome, gjson.ParseBytes(given), err
 }

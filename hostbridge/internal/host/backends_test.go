@@ -1,4 +1,4 @@
-package backend_test
+package host_test
 
 import (
 	"context"
@@ -14,7 +14,10 @@ import (
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/agent/backend"
+	"odw-wasm/hostbridge/internal/host"
+	"odw-wasm/hostbridge/internal/host/opencode"
 	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/sys/proc"
 	"odw-wasm/hostbridge/test/hosttest"
 )
@@ -192,7 +195,7 @@ func TestOpenCodeIsStartedAgainOnlyAfterARaceForItsDatabase(t *testing.T) {
 
 func TestAMissingProgramIsNamed(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	_, err := backend.NewCLI(hosttest.Module()).Run(t.Context(), abi.Target{Adapter: "codex"}, backend.Job{})
+	_, err := host.Backends(hosttest.Module())["codex"].Run(t.Context(), abi.Target{Adapter: "codex"}, backend.Job{})
 	if failure, ok := errors.AsType[*provider.Error](err); !ok || failure.Kind != provider.Invalid || !strings.Contains(failure.Message, `"codex"`) {
 		t.Errorf("got %#v", err)
 	}
@@ -206,7 +209,7 @@ func TestStoppingEndsEveryProcessGroup(t *testing.T) {
 	defer stop()
 	var leaders []int
 	hanging := fake{Adapter: "opencode", Hang: true}
-	_, err := backend.NewCLI(hosttest.Module()).Run(ctx, hanging.target(t, ""), backend.Job{Started: func(pid int) {
+	_, err := host.Backends(hosttest.Module())[hanging.Adapter].Run(ctx, hanging.target(t, ""), backend.Job{Started: func(pid int) {
 		if leaders = append(leaders, pid); len(leaders) == 2 {
 			stop()
 		}
@@ -220,5 +223,27 @@ func TestStoppingEndsEveryProcessGroup(t *testing.T) {
 				t.Fatalf("process %d still runs", pid)
 			}
 		}
+	}
+}
+
+func TestCodexReadsOnlyTheProjectInARunFromOpenCode(t *testing.T) {
+	for action, root := range map[string]string{"ask": "", "allow": "read"} {
+		rights := opencode.Rights{Root: "/p", Rules: []opencode.Rule{{Permission: "*", Pattern: "*", Action: "allow"}, {Permission: "external_directory", Pattern: "*", Action: action}}}
+		_, given, _ := codex().run(t, "", backend.Job{Policy: policy.Policy{}.With(rights.Limit("/p"))})
+		files := given.Get(`thread/start.config.permissions\.*.filesystem`)
+		if files.Get(":root").Str != root || root == "" && files.Get(`:workspace_roots.\.`).Str != "read" {
+			t.Errorf("where OpenCode would %s, Codex gets %s", action, files)
+		}
+	}
+}
+
+func TestTheLimitsOfFormat1StillHold(t *testing.T) {
+	stored, err := host.PolicyOfFormat1([]byte(`{"sandbox":{"readOnly":true,"offline":true},"lifted":["web"],"project":"/p",
+		"profile":{"rules":[{"key":":root","access":"read"},{"key":"/q/private","path":"/q/private","access":"deny"}],"custom":true},
+		"openCode":{"root":"/p","rules":[{"permission":"*","pattern":"*","action":"allow"},{"permission":"read","pattern":"*.pem","action":"deny"}]}}`))
+	stored.Project = "/q"
+	got := []bool{stored.Reads("a.go"), stored.Reads("private/a"), stored.Reads("deep/a.pem"), stored.Permits(policy.Write, ""), stored.Permits(policy.Web, "")}
+	if want := []bool{true, false, false, false, true}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/tools/git"
 )
 
@@ -35,8 +35,31 @@ const (
 
 const runBash = "run_bash"
 
-// catalog lists the tools. Every word here is paid for in every request.
-var catalog = sync.OnceValue(func() []*tool {
+// Set is the tools of one run. It is safe for concurrent use.
+type Set struct {
+	tools  []*tool
+	offers []provider.Tool
+}
+
+// NewSet returns the built-in tools.
+func NewSet() *Set {
+	s := &Set{tools: builtIn()}
+	for _, t := range s.tools {
+		s.offers = append(s.offers, provider.Tool{Name: t.name, Description: t.description, Parameters: t.schema()})
+	}
+	return s
+}
+
+// Names lists its tools.
+func (s *Set) Names() (names []string) {
+	for _, t := range s.tools {
+		names = append(names, t.name)
+	}
+	return names
+}
+
+// builtIn lists the tools that every run has. Every word here is paid for in every request.
+func builtIn() []*tool {
 	return []*tool{
 		{"read_file", []string{"Read"}, "Read a text file, with line numbers. offset is the first line; limit counts lines.",
 			[]parameter{{"path", aString}, {"offset", anInteger}, {"limit", anInteger}, {"column", anInteger}}, 1, reads, (*call).readFile},
@@ -58,52 +81,43 @@ var catalog = sync.OnceValue(func() []*tool {
 		{"web_search", nil, "Search the web.",
 			[]parameter{{"query", aString}}, 1, browses, (*call).webSearch},
 	}
-})
+}
 
 // sameName ignores case and separators, so that runBash is run_bash and WebFetch is web_fetch.
 func sameName(a, b string) bool {
 	return strings.EqualFold(strings.ReplaceAll(a, "_", ""), strings.ReplaceAll(b, "_", ""))
 }
 
-func find(name string) (*tool, error) {
-	var names []string
-	for _, t := range catalog() {
+func (s *Set) find(name string) (*tool, error) {
+	for _, t := range s.tools {
 		if sameName(name, t.name) || slices.ContainsFunc(t.aliases, func(alias string) bool { return sameName(name, alias) }) {
 			return t, nil
 		}
-		names = append(names, t.name)
 	}
-	return nil, fmt.Errorf("there is no tool %q; the tools are %s", name, strings.Join(names, ", "))
+	return nil, fmt.Errorf("there is no tool %q; the tools are %s", name, strings.Join(s.Names(), ", "))
 }
 
 // Canonical returns a tool's own name, given that or Claude Code's name for it.
-func Canonical(name string) (string, bool) {
-	t, err := find(strings.TrimSpace(name))
+func (s *Set) Canonical(name string) (string, bool) {
+	t, err := s.find(strings.TrimSpace(name))
 	if err != nil {
 		return "", false
 	}
 	return t.name, true
 }
 
-var offers = sync.OnceValue(func() (all []provider.Tool) {
-	for _, t := range catalog() {
-		all = append(all, provider.Tool{Name: t.name, Description: t.description, Parameters: t.schema()})
-	}
-	return all
-})
-
 // Select returns the named tools, or all of them for nil. The order is fixed, so that requests
 // share a prefix.
-func Select(names []string) (offered []provider.Tool, unknown []string) {
+func (s *Set) Select(names []string) (offered []provider.Tool, unknown []string) {
 	var wanted []string
 	for _, name := range names {
-		if canonical, ok := Canonical(name); ok {
+		if canonical, ok := s.Canonical(name); ok {
 			wanted = append(wanted, canonical)
 		} else {
 			unknown = append(unknown, name)
 		}
 	}
-	for _, offer := range offers() {
+	for _, offer := range s.offers {
 		if names == nil || slices.Contains(wanted, offer.Name) {
 			offered = append(offered, offer)
 		}
@@ -113,8 +127,8 @@ func Select(names []string) (offered []provider.Tool, unknown []string) {
 
 // ReadOnly reports whether a call has no side effects, so that it may run beside others and again
 // after a crash. The arguments are a model's JSON object or a script's JSON array.
-func ReadOnly(name, arguments string) bool {
-	t, err := find(name)
+func (s *Set) ReadOnly(name, arguments string) bool {
+	t, err := s.find(name)
 	if err != nil || t.name != "git" {
 		return err != nil || t.effect == reads || t.effect == browses
 	}
@@ -129,17 +143,31 @@ func ReadOnly(name, arguments string) bool {
 // Lasting reports whether a call would have an effect that the record cannot take back: it changes
 // the repository, or runs a command that the user has not listed as a test.
 func (c Config) Lasting(name, arguments string) bool {
-	t, err := find(name)
-	if err != nil || t.effect != executes || ReadOnly(name, arguments) {
+	t, err := c.Set.find(name)
+	if err != nil || t.effect != executes || c.Set.ReadOnly(name, arguments) {
 		return false
 	}
 	in, err := t.decode(arguments)
 	return err == nil && (t.name != runBash || !slices.Contains(c.Safety.AllowTestCommands, in.text("command")))
 }
 
+// Needs returns the permission that a call needs, if any.
+func (s *Set) Needs(name, arguments string) policy.Permission {
+	switch t, err := s.find(name); {
+	case err != nil:
+	case t.name == runBash:
+		return policy.Shell
+	case t.effect != executes:
+		return map[effect]policy.Permission{writes: policy.Write, browses: policy.Web}[t.effect]
+	case !s.ReadOnly(name, arguments):
+		return policy.Git
+	}
+	return ""
+}
+
 // Target returns the file that a call of read_file, write_file or edit_file names, and the text that a write or an edit puts there.
-func Target(name, arguments string) (path, text string) {
-	t, err := find(name)
+func (s *Set) Target(name, arguments string) (path, text string) {
+	t, err := s.find(name)
 	if err != nil || t.effect != writes && t.name != "read_file" {
 		return "", ""
 	}

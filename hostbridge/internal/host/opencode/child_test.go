@@ -1,4 +1,4 @@
-package backend_test
+package opencode_test
 
 import (
 	"slices"
@@ -9,10 +9,12 @@ import (
 	"pgregory.net/rapid"
 
 	"odw-wasm/hostbridge/internal/agent/backend"
+	"odw-wasm/hostbridge/internal/host/opencode"
+	"odw-wasm/hostbridge/internal/policy"
 )
 
 // rank is OpenCode's verdict on an action, from 0 for deny to 2 for allow.
-func rank(rules []backend.OpenCodeRule, permission, subject string) int {
+func rank(rules []opencode.Rule, permission, subject string) int {
 	for _, rule := range slices.Backward(rules) {
 		if match.Match(permission, rule.Permission) && match.Match(subject, rule.Pattern) {
 			return slices.Index([]string{"deny", "ask", "allow"}, rule.Action)
@@ -23,7 +25,7 @@ func rank(rules []backend.OpenCodeRule, permission, subject string) int {
 
 func TestAChildsWordsAreAnAnswerOnlyIfItsModelStopped(t *testing.T) {
 	for finish, want := range map[string]bool{"stop": true, "unknown": false, "error": false, "length": false, "": false} {
-		err := new(backend.OpenCodeChild).Conclude(&backend.Outcome{Text: "half"}, gjson.Parse(`{"finish":"`+finish+`"}`))
+		err := new(opencode.Child).Conclude(&backend.Outcome{Text: "half"}, gjson.Parse(`{"finish":"`+finish+`"}`))
 		if (err == nil) != want {
 			t.Errorf("%q: got %v", finish, err)
 		}
@@ -32,16 +34,16 @@ func TestAChildsWordsAreAnAnswerOnlyIfItsModelStopped(t *testing.T) {
 
 func TestAChildHasItsParentsRightsOrFewer(t *testing.T) {
 	permissions := []string{"read", "grep", "edit", "bash", "webfetch", "external_directory", "task", "odw_run", "db_query"}
-	rule := rapid.Custom(func(t *rapid.T) backend.OpenCodeRule {
-		return backend.OpenCodeRule{
+	rule := rapid.Custom(func(t *rapid.T) opencode.Rule {
+		return opencode.Rule{
 			Permission: rapid.SampledFrom(append([]string{"*", "web*", "????"}, permissions...)).Draw(t, "permission"),
 			Pattern:    rapid.SampledFrom([]string{"*", "*", "*.env", "src/*", "git *"}).Draw(t, "pattern"),
 			Action:     rapid.SampledFrom([]string{"allow", "ask", "deny"}).Draw(t, "action"),
 		}
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		parent := &backend.OpenCodeRights{Rules: rapid.SliceOf(rule).Draw(t, "rules"), Root: "/p"}
-		child := (&backend.OpenCodeChild{Parent: parent}).Rules()
+		parent := &opencode.Rights{Rules: rapid.SliceOf(rule).Draw(t, "rules"), Root: "/p"}
+		child := (&opencode.Child{Parent: parent}).Rules()
 		for _, subject := range []string{".env", "src/a.env", "src/a.go", "git log"} {
 			for i, permission := range permissions {
 				has, most := rank(child, permission, subject), rank(parent.Rules, permission, subject)
@@ -49,7 +51,7 @@ func TestAChildHasItsParentsRightsOrFewer(t *testing.T) {
 					t.Fatalf("%s %s: the child has %d and its parent %d", permission, subject, has, most)
 				}
 			}
-			if hidden := parent.Hides("/p/" + subject); hidden != (rank(parent.Rules, "read", subject) < 2) {
+			if hidden := !(policy.Policy{Project: "/p"}).With(parent.Limit("/p")).Reads(subject); hidden != (rank(parent.Rules, "read", subject) < 2) {
 				t.Fatalf("%s is hidden: %v", subject, hidden)
 			}
 		}

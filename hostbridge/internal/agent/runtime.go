@@ -12,13 +12,14 @@ import (
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/agent/budget"
 	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
 	"odw-wasm/wasm"
 )
 
-// Crew is what the agents of one run share. It is safe for concurrent use.
-type Crew struct {
+// Runtime is what the agents of one run share. It is safe for concurrent use.
+type Runtime struct {
 	Module *wasm.Client
 	// Models is nil in a rehearsal.
 	Models  *Models
@@ -29,13 +30,17 @@ type Crew struct {
 	Chosen atomic.Pointer[runs.Limits]
 	// Attempts is how often a request is tried on one model.
 	Attempts int
+	// Policy holds the limits that hosts have put on the run.
+	Policy policy.Policy
 	// Gate ends when no new request or tool may start. Those under way go on.
 	Gate context.Context
 	// Warn tells the user something once.
 	Warn func(message string)
 
 	schemas sync.Map // schema text → func() error
-	mu      sync.Mutex
+	// unenforced holds, by the host that a backend enforces, a func that says what else it could not be held to.
+	unenforced sync.Map
+	mu         sync.Mutex
 	// heaviest holds each model that has replied, with the most that one reply has used.
 	heaviest map[string]runs.Usage
 }
@@ -50,6 +55,8 @@ type Task struct {
 	Place Place
 	// Earlier is how far an earlier attempt came.
 	Earlier Transcript
+	// Saw is what that attempt is known to have read, where its transcript does not say.
+	Saw []*runs.Observation
 	// Record adds an event to the call's journal.
 	Record func(runs.Event) *store.Commit
 }
@@ -102,12 +109,12 @@ const (
 func (f *Failure) Error() string { return f.Message }
 
 // Pause is the error that pauses the whole run, since no agent can go on until the user acts.
-type Pause struct{ Reason string }
+type Pause struct{ Reason runs.Reason }
 
-func (p *Pause) Error() string { return p.Reason }
+func (p *Pause) Error() string { return p.Reason.Error() }
 
 // checkSchema finds a schema that no reply could fit, once for all the agents that share it.
-func (c *Crew) checkSchema(schema json.RawMessage) error {
+func (c *Runtime) checkSchema(schema json.RawMessage) error {
 	check, ok := c.schemas.Load(string(schema))
 	if !ok {
 		check, _ = c.schemas.LoadOrStore(string(schema), sync.OnceValue(func() error {
@@ -118,7 +125,7 @@ func (c *Crew) checkSchema(schema json.RawMessage) error {
 	return check.(func() error)()
 }
 
-func (c *Crew) noteAnswer(target abi.Target, used runs.Usage) {
+func (c *Runtime) noteAnswer(target abi.Target, used runs.Usage) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.heaviest == nil {
@@ -129,7 +136,7 @@ func (c *Crew) noteAnswer(target abi.Target, used runs.Usage) {
 	}
 }
 
-func (c *Crew) experience(target abi.Target) (heaviest runs.Usage, answered bool) {
+func (c *Runtime) experience(target abi.Target) (heaviest runs.Usage, answered bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	heaviest, answered = c.heaviest[target.Slug]

@@ -1,0 +1,142 @@
+package codex
+
+import (
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"odw-wasm/hostbridge/internal/agent/backend"
+	"odw-wasm/hostbridge/internal/policy"
+	"odw-wasm/hostbridge/internal/sys/home"
+	"odw-wasm/hostbridge/internal/sys/paths"
+)
+
+func mayWrite(job backend.Job) bool {
+	return job.Allows(policy.Write) && job.Offers("write_file", "edit_file", "run_bash")
+}
+
+// threadSettings set the sandbox, and switch off what acts outside it or starts more agents.
+func threadSettings(job backend.Job, odwHome home.Dir, mcpServers gjson.Result) object {
+	servers := object{}
+	for name := range mcpServers.Map() {
+		servers[name] = object{"enabled": false}
+	}
+	// Another config could add to a profile whose name it knew.
+	profile := "odw-" + rand.Text()
+	settings := object{
+		"default_permissions": profile, "permissions." + profile: permissionProfile(job, odwHome),
+		"plugins.odw@odw-wasm.enabled": false, "mcp_servers": servers,
+	}
+	for _, feature := range []string{"apps", "browser_use", "computer_use", "goals", "image_generation", "multi_agent"} {
+		settings["features."+feature] = false
+	}
+	if !job.Offers("read_file", "glob", "search", "run_bash", "git") {
+		settings["features.view_image"] = false
+		settings["features.shell_tool"] = mayWrite(job)
+	}
+	if !job.Allows(policy.Web) || !job.Offers("web_search", "web_fetch") {
+		settings["web_search"] = "disabled"
+	}
+	return settings
+}
+
+// permissionProfile is Codex's read-only or workspace-write sandbox, less the files that hold our runs and keys,
+// and less what the run's policy rules out.
+// With a file denied, even the commands that the user's rules allow stay inside the sandbox.
+func permissionProfile(job backend.Job, odwHome home.Dir) object {
+	shell := job.Allows(policy.Shell) && job.Offers("run_bash")
+	files := filesystem(job)
+	files[odwHome.Path("runs.db")] = "deny"
+	for _, secret := range []string{odwHome.Config(), odwHome.Path("daemon.token"), odwHome.Path("runs.db-wal"), odwHome.Path("contents.db"), odwHome.Path("contents.db-wal")} {
+		// To deny a file that is missing, the sandbox may create it.
+		if _, err := os.Stat(secret); err == nil {
+			files[secret] = "deny"
+		}
+	}
+	if mayWrite(job) && job.Policy.Writes(job.Dir+"/") {
+		files[":workspace_roots"] = object{".": "write"}
+	}
+	for _, temporary := range temporaries() {
+		if scratch := job.Policy.Of(Name).Scratch; mayWrite(job) && shell && (scratch == nil || slices.Contains(scratch, temporary)) {
+			files[temporary] = "write"
+		}
+	}
+	return object{"filesystem": files, "network": object{"enabled": shell && job.Allows(policy.Web) && !job.Policy.Offline()}}
+}
+
+func temporaries() []string { return []string{":tmpdir", ":slash_tmp"} }
+
+// filesystem holds the policy's rules on files. Of its rights to write, it keeps those inside the job's folder, if the agent writes at all.
+func filesystem(job backend.Job) object {
+	limit, table := job.Policy.Of(Name), object{}
+	if limit.Files == nil {
+		table[":root"] = "read"
+	}
+	for _, rule := range limit.Files {
+		_, inside := paths.Within(job.Dir, rule.Path)
+		if rule.Access == policy.WriteAccess && (!inside || !mayWrite(job)) {
+			rule.Access = policy.ReadAccess
+		}
+		outside := job.Policy.Confined() && !inside && rule.Access != policy.NoAccess
+		if rule.Written != "" && table[rule.Written] != "deny" && !outside {
+			table[rule.Written] = string(rule.Access)
+		}
+	}
+	if job.Policy.Confined() {
+		// :minimal is what programs need to start.
+		delete(table, ":root")
+		if table[":minimal"] = "read"; table[job.Dir] == nil {
+			table[":workspace_roots"] = object{".": "read"}
+		}
+	}
+	if limit.GlobDepth > 0 {
+		table["glob_scan_max_depth"] = limit.GlobDepth
+	}
+	return table
+}
+
+// mountPoints removes the empty folders that Codex's Linux sandbox makes in a writable
+// project while a command runs, and leaves there if it is stopped.
+type mountPoints struct {
+	mu       sync.Mutex
+	projects map[string]*watchedProject
+}
+
+type watchedProject struct {
+	agents int
+	absent []string
+}
+
+// watch notes which of the folders a project lacks. The last agent to release it removes them.
+func (m *mountPoints) watch(dir string) (release func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	project := m.projects[dir]
+	if project == nil {
+		project = &watchedProject{}
+		for _, name := range []string{".agents", ".aws", ".codex", ".git"} {
+			if _, err := os.Lstat(filepath.Join(dir, name)); os.IsNotExist(err) {
+				project.absent = append(project.absent, filepath.Join(dir, name))
+			}
+		}
+		m.projects[dir] = project
+	}
+	project.agents++
+	return func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if project.agents--; project.agents > 0 {
+			return
+		}
+		delete(m.projects, dir)
+		for _, path := range project.absent {
+			if info, err := os.Lstat(path); err == nil && info.IsDir() {
+				_ = os.Remove(path) // fails unless the folder is empty
+			}
+		}
+	}
+}

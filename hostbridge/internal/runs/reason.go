@@ -1,0 +1,85 @@
+package runs
+
+import (
+	"errors"
+	"strings"
+)
+
+// Reason tells the user why a run stopped or fell short, or something else that they should know.
+// Text is the fact, which may quote anyone. The other fields say what the user can do about it, which
+// differs from face to face. A Reason is also an error.
+type Reason struct {
+	Text   string `json:"text"`
+	Remedy Remedy `json:"remedy,omitempty"`
+	// Ceiling is the [Ceiling.Key] of the limit that is meant. The run's Needs say how high it must be.
+	Ceiling     string   `json:"ceiling,omitempty"`
+	Permissions []string `json:"permissions,omitempty"`
+	// Args is an example, as it is typed in a shell.
+	Args string `json:"args,omitempty"`
+}
+
+// Remedy is a kind of thing that the user can do.
+type Remedy string
+
+// The remedies.
+const (
+	RaiseCeiling Remedy = "raise_ceiling"
+	// WatchCeiling is a ceiling that a plan may reach.
+	WatchCeiling Remedy = "watch_ceiling"
+	// AddCeiling is one that must be given beside the others.
+	AddCeiling Remedy = "add_ceiling"
+	// Allow is for permissions that were refused, and AllowAhead for those that a plan will ask for.
+	Allow      Remedy = "allow"
+	AllowAhead Remedy = "allow_ahead"
+	// SkipQuestion starts a run without a confirmation, and RepeatCall repeats an outdated command.
+	SkipQuestion Remedy = "skip_question"
+	RepeatCall   Remedy = "repeat_call"
+	// UseScript resumes with a script's file as it now is.
+	UseScript Remedy = "use_script"
+	GiveArgs  Remedy = "give_args"
+)
+
+// Error is the reason as the command line words it. That sentence is also what is stored, logged and printed as JSON.
+func (r Reason) Error() string {
+	flag, allow := CeilingOf(r.Ceiling).Flag, "--allow "+strings.Join(r.Permissions, ",")
+	return r.Text + map[Remedy]string{
+		RaiseCeiling: "; raise " + flag,
+		WatchCeiling: " its " + flag + " limit, and then pauses until that is raised",
+		AddCeiling:   ", or give " + flag + " too",
+		Allow:        "; they need " + allow,
+		AllowAhead:   " " + allow + ", or a yes when it asks",
+		SkipQuestion: ", or start with --yes to skip the question",
+		RepeatCall:   "; resume with --yes to run it again",
+		UseScript:    "; --script picks up the changes",
+		GiveArgs:     ", such as --args " + r.Args,
+	}[r.Remedy]
+}
+
+// ReasonOf returns the reason that an error is or holds, or else one with only its text.
+func ReasonOf(err error) Reason {
+	if reason, ok := errors.AsType[Reason](err); ok {
+		return reason
+	}
+	return Reason{Text: err.Error()}
+}
+
+// Reasons are the data behind those of some sentences that have a remedy.
+type Reasons []Reason
+
+// Add keeps a reason if it has a remedy, and returns its sentence.
+func (r *Reasons) Add(reason Reason) string {
+	if reason.Remedy != "" {
+		*r = append(*r, reason)
+	}
+	return reason.Error()
+}
+
+// Behind returns the reason that a sentence was made from. One with no remedy, as all of format 1 are, has only its text.
+func (r Reasons) Behind(sentence string) Reason {
+	for _, reason := range r {
+		if reason.Error() == sentence {
+			return reason
+		}
+	}
+	return Reason{Text: sentence}
+}
