@@ -1,10 +1,11 @@
 package main
 
 import (
+	"crypto/sha256"
 	"errors"
 	"os"
 
-	"odw-wasm/scripts/jumps"
+	"odw-wasm/wasm/format"
 )
 
 const linkedPath, modulePath = ".cache/linked.wasm", "wasm/built/odw-core.wasm"
@@ -36,9 +37,19 @@ func buildModule() error {
 	if err != nil {
 		return err
 	}
-	module, err := jumps.Straighten(linked)
-	if err != nil {
-		return err
+	return os.WriteFile(modulePath, withHash(linked), 0o644)
+}
+
+// withHash replaces a module's custom sections with a first one that holds a hash of the rest.
+// The cache of native code tells builds apart by it, without reading the whole module.
+func withHash(module []byte) []byte {
+	var sections []byte
+	for id, content := range format.Sections(module) {
+		if id != format.SectionCustom {
+			sections = format.AppendSection(sections, id, content)
+		}
 	}
-	return os.WriteFile(modulePath, module, 0o644)
+	hash := sha256.Sum256(sections)
+	named := append(format.Sized([]byte("sha256")), hash[:]...)
+	return append(format.AppendSection([]byte(format.Header), format.SectionCustom, named), sections...)
 }
