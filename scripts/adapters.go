@@ -16,12 +16,12 @@ const adaptersOnly = "adapters"
 
 // installNodeTools runs `npm ci` in adapters/, unless it has run for this lock file.
 func installNodeTools() error {
-	const stamp = "adapters/node_modules/.installed-lock.json"
+	const marker = "adapters/node_modules/.installed-lock.json"
 	lock, err := os.ReadFile("adapters/package-lock.json")
 	if err != nil {
 		return err
 	}
-	if installed, _ := os.ReadFile(stamp); bytes.Equal(installed, lock) {
+	if installed, _ := os.ReadFile(marker); bytes.Equal(installed, lock) {
 		return nil
 	}
 	install := command("npm", "ci", "--no-audit", "--no-fund")
@@ -29,7 +29,7 @@ func installNodeTools() error {
 	if err := install.Run(); err != nil {
 		return err
 	}
-	return os.WriteFile(stamp, lock, 0o644)
+	return os.WriteFile(marker, lock, 0o644)
 }
 
 // nodeTool returns a program that [installNodeTools] installed.

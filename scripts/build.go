@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 
+	"odw-wasm/scripts/stamp"
 	"odw-wasm/wasm/format"
 )
 
@@ -14,8 +15,7 @@ func build() error {
 	if err := errors.Join(buildModule(), buildAdapters()); err != nil {
 		return err
 	}
-	binary := command("go", "build", "-ldflags=-s -w", "-o", executable("bin", "odw-wasm"), mainPackage)
-	return withEnv(binary, "CGO_ENABLED=0").Run()
+	return stamp.BuildBinary()
 }
 
 // notInlined are the module's packages in which inlining buys less speed than its code costs at every load.
@@ -30,14 +30,21 @@ func buildModule() error {
 	for _, pattern := range notInlined {
 		args = append(args, "-gcflags="+pattern+"=-l")
 	}
-	if err := withEnv(command("go", append(args, "./plugin")...), "GOOS=wasip1", "GOARCH=wasm").Run(); err != nil {
-		return err
-	}
-	linked, err := os.ReadFile(linkedPath)
+	target := []string{"GOOS=wasip1", "GOARCH=wasm"}
+	sources, err := stamp.GoSources("./plugin", target...)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(modulePath, withHash(linked), 0o644)
+	return stamp.Record(stamp.Module, append(sources, "scripts/build.go"), []string{modulePath}, func() error {
+		if err := withEnv(command("go", append(args, "./plugin")...), target...).Run(); err != nil {
+			return err
+		}
+		linked, err := os.ReadFile(linkedPath)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(modulePath, withHash(linked), 0o644)
+	})
 }
 
 // withHash replaces a module's custom sections with a first one that holds a hash of the rest.

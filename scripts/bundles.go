@@ -4,7 +4,11 @@ import (
 	"path/filepath"
 
 	"github.com/evanw/esbuild/pkg/api"
+
+	"odw-wasm/scripts/stamp"
 )
+
+const bundlesDir = "hostbridge/bundles/built"
 
 // adapterBundles are embedded by hostbridge/bundles. None may import an npm package, so that Go alone builds them.
 var adapterBundles = []struct {
@@ -20,6 +24,21 @@ var adapterBundles = []struct {
 }
 
 func buildAdapters() error {
+	sources, outputs := []string{"scripts/adapters.go", "scripts/bundles.go"}, []string{}
+	for pattern := "adapters/*/src/*"; ; pattern += "/*" {
+		found, _ := filepath.Glob(pattern)
+		if found == nil {
+			break
+		}
+		sources = append(sources, found...)
+	}
+	for _, adapter := range adapterBundles {
+		outputs = append(outputs, filepath.Join(bundlesDir, adapter.name))
+	}
+	return stamp.Record(stamp.Bundles, sources, outputs, bundleAdapters)
+}
+
+func bundleAdapters() error {
 	shared, err := filepath.Abs("adapters/shared/src")
 	if err != nil {
 		return err
@@ -27,7 +46,7 @@ func buildAdapters() error {
 	for _, adapter := range adapterBundles {
 		_, err := bundle(api.BuildOptions{
 			EntryPoints: []string{adapter.entry},
-			Outfile:     filepath.Join("hostbridge", "bundles", "built", adapter.name),
+			Outfile:     filepath.Join(bundlesDir, adapter.name),
 			Format:      adapter.format,
 			External:    adapter.external,
 			Alias: map[string]string{

@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+
+	"odw-wasm/scripts/stamp"
 )
 
 // The demo's ceilings.
@@ -20,7 +22,7 @@ func demo([]string) error {
 	if err := build(); err != nil {
 		return err
 	}
-	binary := executable("bin", "odw-wasm")
+	binary := stamp.BinaryPath()
 	run := []string{"run", "demo", "--max-tokens", demoTokens, "--max-agents", demoAgents}
 	var route struct{ Name string }
 	if found, err := exec.Command(binary, "models", "--default", "--json").Output(); err != nil || json.Unmarshal(found, &route) != nil {

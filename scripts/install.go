@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-)
 
-const mainPackage = "./hostbridge/cmd/odw-wasm"
+	"odw-wasm/scripts/stamp"
+)
 
 // install leaves it to `go install` to find GOBIN and to replace a binary that is running.
 func install(args []string) error {
@@ -20,10 +20,10 @@ func install(args []string) error {
 	if err := errors.Join(buildModule(), buildAdapters()); err != nil {
 		return err
 	}
-	if err := withEnv(command("go", "install", "-ldflags=-s -w", mainPackage), "CGO_ENABLED=0").Run(); err != nil {
+	if err := withEnv(command("go", "install", "-ldflags=-s -w", stamp.MainPackage), "CGO_ENABLED=0").Run(); err != nil {
 		return err
 	}
-	listed, err := exec.Command("go", "list", "-f", "{{.Target}}", mainPackage).Output()
+	listed, err := exec.Command("go", "list", "-f", "{{.Target}}", stamp.MainPackage).Output()
 	if err != nil {
 		return err
 	}

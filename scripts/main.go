@@ -54,7 +54,7 @@ func withEnv(cmd *exec.Cmd, variables ...string) *exec.Cmd {
 	return cmd
 }
 
-// executable returns the absolute path of a program in the checkout.
+// executable returns the absolute path of a program.
 func executable(path ...string) string {
 	absolute, _ := filepath.Abs(filepath.Join(path...))
 	if runtime.GOOS == "windows" {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
+
+	"odw-wasm/scripts/stamp"
 )
 
 func test(args []string) error {
@@ -38,7 +40,7 @@ func test(args []string) error {
 func testForRaces(args []string) error {
 	// The libraries that were translated from C do pointer arithmetic that the detector's pointer check refuses.
 	const translated = "-gcflags=modernc.org/...=-d=checkptr=0"
-	if err := command("go", "build", "-race", translated, "-o", executable("bin", "odw-wasm"), mainPackage).Run(); err != nil {
+	if err := stamp.BuildBinary("-race", translated); err != nil {
 		return err
 	}
 	reports, err := os.MkdirTemp("", "odw-races-")

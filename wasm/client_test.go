@@ -12,7 +12,15 @@ import (
 	"testing"
 
 	"odw-wasm/core/abi"
+	"odw-wasm/scripts/stamp"
 )
+
+func requireFresh(t *testing.T) {
+	t.Helper()
+	if err := stamp.Check(stamp.Module); err != nil {
+		t.Fatal(err)
+	}
+}
 
 func mustAnswer(t *testing.T, c *Client, task string) {
 	t.Helper()
@@ -22,12 +30,14 @@ func mustAnswer(t *testing.T, c *Client, task string) {
 }
 
 func TestTheModuleIsWithinItsSizeLimit(t *testing.T) {
+	requireFresh(t)
 	if module, err := Module(); err != nil || len(module) >= 7_500_000 {
 		t.Errorf("it is %d bytes: %v", len(module), err)
 	}
 }
 
 func TestTheClient(t *testing.T) {
+	requireFresh(t)
 	cache := filepath.Join(t.TempDir(), "cache")
 	c := New(cache)
 	if _, err := os.Stat(cache); err == nil {

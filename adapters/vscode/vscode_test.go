@@ -15,6 +15,7 @@ import (
 
 	"odw-wasm/adapters/vscode"
 	"odw-wasm/hostbridge/test/hosttest"
+	"odw-wasm/scripts/stamp"
 	"odw-wasm/hostbridge/version"
 )
 
@@ -22,6 +23,9 @@ const command = `C:\Program Files\odw "1"\odw-wasm.exe`
 
 func pack(t *testing.T) (vsix []byte, read func(name string) string) {
 	t.Helper()
+	if err := stamp.Check(stamp.Module, stamp.Bundles); err != nil {
+		t.Fatal(err)
+	}
 	vsix, err := vscode.VSIX(command)
 	if err != nil {
 		t.Fatal(err)

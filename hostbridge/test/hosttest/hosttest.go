@@ -1,5 +1,6 @@
 // Package hosttest runs the built odw-wasm as a user would, but with a scratch
 // home and an environment that holds no key and no agent CLI.
+// [New] makes such a sandbox, and [Module] serves tests that call the module in their own process.
 package hosttest
 
 import (
@@ -8,36 +9,54 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/gofrs/flock"
+
 	"odw-wasm/hostbridge/internal/sys/home"
+	"odw-wasm/scripts/stamp"
 	"odw-wasm/wasm"
 )
 
 // Root returns the top of the checkout.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(file, "..", "..", "..", "..")
-}
+func Root() string { return stamp.Root() }
 
 // moduleCache is shared by all tests, so that the module is compiled once.
 func moduleCache() string { return filepath.Join(Root(), ".cache", "module") }
 
-// Module returns the test process's client of the module.
-var Module = sync.OnceValue(func() *wasm.Client { return wasm.New(moduleCache()) })
+// Module returns the test process's client of the module. It panics if the module is stale.
+var Module = sync.OnceValue(func() *wasm.Client {
+	if err := stamp.Check(stamp.Module); err != nil {
+		panic(err)
+	}
+	return wasm.New(moduleCache())
+})
 
-// Binary returns the path of the built odw-wasm.
+// Binary returns the path of odw-wasm, which it first builds again if it is stale.
+// A stale module or bundle fails the test, since the test's own program embeds those too.
 func Binary(t testing.TB) string {
 	t.Helper()
-	path, err := exec.LookPath(filepath.Join(Root(), "bin", "odw-wasm"))
-	if err != nil {
-		t.Fatalf("run `go run ./scripts build` first: %v", err)
-	}
-	return path
+	check(t, ensureBinary())
+	return stamp.BinaryPath()
 }
+
+var ensureBinary = sync.OnceValue(func() error {
+	if err := stamp.Check(stamp.Module, stamp.Bundles); err != nil {
+		return err
+	}
+	// Packages are tested side by side, and only one of them should build.
+	lock := flock.New(filepath.Join(Root(), ".cache", "binary.lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if stamp.Check(stamp.Binary) == nil {
+		return nil
+	}
+	return stamp.BuildBinary()
+})
 
 // Sandbox is one user's machine.
 type Sandbox struct {
