@@ -27,11 +27,14 @@ type RouteRequest struct {
 	Machine *Machine `json:"machine,omitempty"`
 }
 
+// AgentPrograms are the backends that need no config once they are on PATH. Each has a preset and an adapter of its name.
+var AgentPrograms = []string{"codex", "opencode"}
+
 // Machine is what the host sees around it.
 type Machine struct {
 	// Variables names those of [Admitted.Variables] that are set.
 	Variables []string `json:"variables,omitempty"`
-	// Programs names the agent programs on PATH.
+	// Programs names those of [AgentPrograms] that are on PATH.
 	Programs   []string `json:"programs,omitempty"`
 	OllamaHost string   `json:"ollamaHost,omitempty"`
 }

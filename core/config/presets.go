@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 
 	"odw-wasm/core/abi"
@@ -113,5 +114,5 @@ func Service(name string, p *abi.Provider) (Preset, string) {
 
 // IsAgent reports whether an adapter runs a program that has its own tool loop.
 func IsAgent(adapter string) bool {
-	return adapter == "codex" || adapter == "opencode" || adapter == "command"
+	return slices.Contains(abi.AgentPrograms, adapter) || adapter == "command"
 }

@@ -33,8 +33,8 @@ type agent struct {
 	route     abi.Route
 	turns     []Turn
 	outcome   Outcome
-	box       *tools.Box
-	sight     *tools.Sight
+	box       *tools.Executor
+	sight     *tools.Seen
 	// changing is the index of the call with side effects that is under way, or nil.
 	changing *int
 	// resultLimit is the most bytes of one tool result that the model is sent, once its context has overflowed.
@@ -53,16 +53,16 @@ type agent struct {
 func (c *Runtime) Run(ctx context.Context, task Task) (Outcome, error) {
 	a := &agent{Runtime: c, Task: task, ctx: ctx, gate: c.Gate, turns: task.Earlier.turns}
 	config := task.Place.Tools
-	a.sight = &tools.Sight{Shown: a.shown, Script: config.Sight}
+	a.sight = &tools.Seen{Shown: a.shown, Script: config.Seen}
 	for _, saw := range task.Saw {
-		a.sight.Note(saw)
+		a.sight.Add(saw)
 	}
 	for _, turn := range a.turns[:max(len(a.turns)-1, 0)] {
 		for _, result := range turn.results {
-			a.sight.Note(result.saw)
+			a.sight.Add(result.saw)
 		}
 	}
-	config.Allow, config.Sight = a.permit, a.sight
+	config.Allow, config.Seen = a.permit, a.sight
 	a.box = tools.New(config)
 	if task.Timeout > 0 {
 		late := &Failure{CodeTimeout, fmt.Sprintf("the agent did not finish within its timeout of %v", task.Timeout)}

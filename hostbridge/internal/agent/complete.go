@@ -39,7 +39,7 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool, began func
 	if err != nil {
 		return nil, err
 	}
-	request.MaxTokens, request.TooFew = int(hold.Output), int(need.TooFew)
+	request.MaxTokens, request.CutAt = int(hold.Output), int(need.TooFew)
 	reply, streamed, err := a.watch(target, request, began)
 
 	guess := provider.Usage{Input: input, Output: min(streamed, hold.Output)}

@@ -66,7 +66,7 @@ func (m *Models) Route(ctx context.Context, name string) (abi.Route, error) {
 		return route, err
 	}
 	for _, target := range route.Targets {
-		if err = nil; provider.Speaks(target.Adapter) {
+		if err = nil; provider.HasWire(target.Adapter) {
 			err = m.client.Check(target)
 		}
 		if err == nil {

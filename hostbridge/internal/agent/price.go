@@ -38,5 +38,5 @@ func (m *Models) CheckPrice(target abi.Target, chosen runs.Limits) (note string,
 
 // keyed says whether requests to a target may carry a key, in a header or in its address, and so are taken to be billed.
 func keyed(target abi.Target) bool {
-	return provider.Speaks(target.Adapter) && (target.APIKey != "" || len(target.Headers) > 0 || strings.ContainsAny(target.BaseURL, "@?"))
+	return provider.HasWire(target.Adapter) && (target.APIKey != "" || len(target.Headers) > 0 || strings.ContainsAny(target.BaseURL, "@?"))
 }

@@ -25,9 +25,9 @@ func (a *agent) runTools() error {
 		return nil
 	}
 	turn := &a.turns[len(a.turns)-1]
-	a.sight.Look()
+	a.sight.MarkSent()
 	for _, earlier := range turn.results {
-		a.sight.Note(earlier.saw)
+		a.sight.Add(earlier.saw)
 	}
 	var reads []int
 	for i, call := range turn.calls {

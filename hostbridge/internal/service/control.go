@@ -47,7 +47,7 @@ func (s *Service) Stop(id string) error {
 		return fmt.Errorf("%w: run %s is %s", ErrState, id, run.Status)
 	}
 	changes := run.Changes
-	run, journal, err := db.Hold(id)
+	run, journal, err := db.Acquire(id)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
-	"odw-wasm/hostbridge/internal/sys/spool"
+	"odw-wasm/hostbridge/internal/sys/textcache"
 	"odw-wasm/hostbridge/internal/tools"
 	"odw-wasm/hostbridge/internal/tools/command"
 	"odw-wasm/hostbridge/internal/tools/files"
@@ -28,10 +28,10 @@ func (s *Service) openRecord(db *store.Store, run *runs.Run, journal *store.Jour
 		return nil, nil, err
 	}
 	limits.Project = run.Dir
-	texts := &spool.Spool{Dir: string(s.Home)}
+	texts := &textcache.Cache{Dir: string(s.Home)}
 	config.Private, config.Tracked = []string{string(s.Home)}, &git.Tracked{}
 	return record.Open(record.Config{
-		Run: run, Store: db, Journal: journal, Spool: texts,
+		Run: run, Store: db, Journal: journal, Cache: texts,
 		Project: func(dir string) (*files.Project, error) {
 			own := config
 			own.Root = dir
@@ -57,7 +57,7 @@ func (s *Service) settings(ctx context.Context) (config tools.Config, blank func
 	if models, err := catalog.Open(ctx, s.Module, s.Home); err == nil {
 		config.Safety, config.SecretVariables, keys = models.Config.Safety, models.SecretVariables(), models.Keys()
 	}
-	return config, command.NewRunner("", config.SecretVariables).Hiding(keys...).Redact
+	return config, command.NewRunner("", config.SecretVariables).Redacting(keys...).Redact
 }
 
 // errFormat1 explains why an old run has no changes to show.
@@ -208,7 +208,7 @@ func (s *Service) changeFiles(ctx context.Context, id string, limits policy.Poli
 		return outcome, err
 	}
 	config, _ := s.settings(ctx)
-	run, journal, err := db.Hold(id)
+	run, journal, err := db.Acquire(id)
 	if err != nil {
 		return outcome, err
 	}

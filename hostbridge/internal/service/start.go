@@ -65,7 +65,7 @@ func (s *Service) Start(ctx context.Context, request Request, frontend Frontend)
 		job.Run = &runs.Run{Status: runs.Running, Seed: rand.Uint32(), CreatedAt: time.Now().UnixMilli(), Usage: runs.Usage{CostUSD: new(0.0)}}
 		job.Run.Options.DryRun, job.Run.UpdatedAt = request.Options.DryRun, job.Run.CreatedAt
 	} else {
-		if job.Run, job.Journal, err = job.Store.Hold(request.Resume); err != nil {
+		if job.Run, job.Journal, err = job.Store.Acquire(request.Resume); err != nil {
 			return nil, err
 		}
 		defer func() {

@@ -69,8 +69,8 @@ func (s *Store) Create(run *runs.Run, texts map[string]string) (*Journal, error)
 	return s.journal(run, lock, 0)
 }
 
-// Hold takes over a run that no process holds.
-func (s *Store) Hold(id string) (*runs.Run, *Journal, error) {
+// Acquire takes over a run that no process holds.
+func (s *Store) Acquire(id string) (*runs.Run, *Journal, error) {
 	if _, err := s.read(id); err != nil {
 		return nil, nil, err
 	}

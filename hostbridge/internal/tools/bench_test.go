@@ -57,7 +57,7 @@ func BenchmarkBesideRipgrep(b *testing.B) {
 	if root == "" {
 		root = generateTree(b)
 	}
-	box := tools.New(tools.Config{Set: tools.NewSet(), Root: filepath.Clean(root)})
+	executor := tools.New(tools.Config{Set: tools.NewSet(), Root: filepath.Clean(root)})
 	for _, work := range []struct {
 		name, tool, pattern string
 		exact               bool
@@ -82,7 +82,7 @@ func BenchmarkBesideRipgrep(b *testing.B) {
 			ours, theirs, found, listed := time.Hour, time.Hour, 0, 0
 			for b.Loop() {
 				start := time.Now()
-				result, err := box.CallPositional(b.Context(), work.tool, arguments)
+				result, err := executor.CallPositional(b.Context(), work.tool, arguments)
 				ours = min(ours, time.Since(start))
 				if err != nil || result.Failed {
 					b.Fatal(result.Text, err)

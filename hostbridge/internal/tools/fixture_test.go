@@ -35,8 +35,8 @@ func TestMain(m *testing.M) {
 // fixture is a project in a scratch folder, and a user who grants some permissions.
 type fixture struct {
 	*testing.T
-	config tools.Config
-	box    *tools.Box
+	config   tools.Config
+	executor *tools.Executor
 }
 
 func project(t *testing.T, files tree, granted ...policy.Permission) *fixture {
@@ -50,7 +50,7 @@ func project(t *testing.T, files tree, granted ...policy.Permission) *fixture {
 func (f *fixture) with(change func(*tools.Config)) *fixture {
 	other := *f
 	change(&other.config)
-	other.box = tools.New(other.config)
+	other.executor = tools.New(other.config)
 	return &other
 }
 
@@ -151,7 +151,7 @@ func (f *fixture) outcome(call string, result tools.Result, err error) outcome {
 
 func (f *fixture) model(tool string, arguments named) outcome {
 	f.Helper()
-	result, err := f.box.Call(f.Context(), tool, string(marshal(arguments)))
+	result, err := f.executor.Call(f.Context(), tool, string(marshal(arguments)))
 	return f.outcome(tool+string(marshal(arguments)), result, err)
 }
 
@@ -161,7 +161,7 @@ func (f *fixture) script(tool string, arguments ...any) outcome {
 	for _, argument := range arguments {
 		raw = append(raw, marshal(argument))
 	}
-	result, err := f.box.CallPositional(f.Context(), tool, raw)
+	result, err := f.executor.CallPositional(f.Context(), tool, raw)
 	return f.outcome(tool+string(marshal(arguments)), result, err)
 }
 

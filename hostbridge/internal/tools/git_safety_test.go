@@ -61,7 +61,7 @@ func TestStoppingGitLeavesNoLock(t *testing.T) {
 			}
 		}
 	}()
-	if _, err := f.box.Call(ctx, "git", `{"args":["add","a"]}`); !errors.Is(err, context.Canceled) {
+	if _, err := f.executor.Call(ctx, "git", `{"args":["add","a"]}`); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	if _, err := os.Stat(f.path(".git/index.lock")); err == nil {

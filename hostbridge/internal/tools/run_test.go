@@ -55,7 +55,7 @@ func TestCancellingEndsACommand(t *testing.T) {
 			}
 		}
 	})
-	if _, err := f.box.Call(ctx, "run_bash", `{"command":"sleep 300"}`); !errors.Is(err, context.Canceled) {
+	if _, err := f.executor.Call(ctx, "run_bash", `{"command":"sleep 300"}`); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -46,7 +46,7 @@ func (c *call) editFile(ctx context.Context) (Result, error) {
 		return c.unwritten("edit", name), err
 	}
 	// An edit on top of someone else's change does not show the editor that change.
-	if digest, _ := c.Sight.version(name); digest == made.Old.Digest {
+	if digest, _ := c.Seen.version(name); digest == made.Old.Digest {
 		c.saw.Files = map[string]string{name: made.After.Digest}
 	}
 	text := fmt.Sprintf("Edited %s (%d replaced).", name, made.Replacements)
@@ -63,8 +63,8 @@ func (c *call) checkSeen(revision *files.Revision) error {
 	if revision.Before == nil || revision.Before.Stamp.Size == 0 || old.Digest == revision.After.Digest {
 		return nil
 	}
-	digest, seen := c.Sight.version(old.Name)
-	quoted, _ := c.Sight.Script.version(old.Name)
+	digest, seen := c.Seen.version(old.Name)
+	quoted, _ := c.Seen.Script.version(old.Name)
 	switch {
 	case seen && digest != old.Digest:
 		return fmt.Errorf("%s has changed since you read it; read it again, or use edit_file", old.Name)
@@ -73,8 +73,8 @@ func (c *call) checkSeen(revision *files.Revision) error {
 	case c.script:
 	case !seen && old.Text == "":
 		return fmt.Errorf("%s is there already, and is not text that you could have read", old.Name)
-	case c.Sight.Shown != nil:
-		if line := c.Sight.unseenLine(old.Text, revision.Text); line > 0 {
+	case c.Seen.Shown != nil:
+		if line := c.Seen.unseenLine(old.Text, revision.Text); line > 0 {
 			return fmt.Errorf("%s has text that you have not seen, from line %d; read it first, or use edit_file", old.Name, line)
 		}
 	}

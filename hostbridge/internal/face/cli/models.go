@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/host/codex"
 	"odw-wasm/hostbridge/internal/model/catalog"
 	"odw-wasm/hostbridge/internal/setup/config"
 	"odw-wasm/hostbridge/internal/sys/text"
@@ -165,7 +166,7 @@ func (a *app) catalogCommand() *cobra.Command {
 		if *profile {
 			return printProfile(ctx, models, int(*port), *asJSON)
 		}
-		rows, err := gathered.CodexJSON()
+		rows, err := codex.Catalog(gathered)
 		if err == nil {
 			_, err = fmt.Printf("%s\n", rows)
 		}
@@ -182,12 +183,12 @@ func printProfile(ctx context.Context, models *catalog.Catalog, port int, asJSON
 	if port = cmp.Or(port, usual); port == 0 {
 		return errors.New("the gateway is set to take any free port; give the one that it took with --port")
 	}
-	profile, err := models.Profile(ctx, port)
+	profile, err := codex.NewGatewayProfile(ctx, models, port)
 	if err != nil {
 		return err
 	}
 	if profile.Model == "" {
-		warn(catalog.ErrNoRows.Error())
+		warn(codex.ErrNoModels.Error())
 	}
 	if asJSON {
 		return printJSON(map[string]string{"profile": profile.String()})

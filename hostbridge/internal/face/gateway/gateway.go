@@ -92,7 +92,7 @@ func (g *gateway) route(ctx context.Context, in *request) (abi.Route, error) {
 	if err != nil {
 		return route, err
 	}
-	if i := slices.IndexFunc(route.Targets, func(t abi.Target) bool { return !provider.Speaks(t.Adapter) }); i >= 0 {
+	if i := slices.IndexFunc(route.Targets, func(t abi.Target) bool { return !provider.HasWire(t.Adapter) }); i >= 0 {
 		return route, invalid("the gateway cannot serve %s: the %s adapter has no HTTP API", in.model, route.Targets[i].Adapter)
 	}
 	if route.NoImages && in.images {

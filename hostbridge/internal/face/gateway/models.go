@@ -7,6 +7,7 @@ import (
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/face/httpjson"
+	"odw-wasm/hostbridge/internal/host/codex"
 	"odw-wasm/hostbridge/internal/model/catalog"
 )
 
@@ -45,10 +46,10 @@ func (g *gateway) catalog(w http.ResponseWriter, r *http.Request) {
 	served, err := g.gather(r, false)
 	var rows []byte
 	if err == nil {
-		rows, err = served.CodexJSON()
+		rows, err = codex.Catalog(served)
 	}
 	switch {
-	case errors.Is(err, catalog.ErrNoRows):
+	case errors.Is(err, codex.ErrNoModels):
 		httpjson.Fail(w, http.StatusNotFound, abi.CodeNoModel, err.Error())
 	case err != nil:
 		describe(err).write(w)

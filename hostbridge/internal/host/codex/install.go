@@ -13,7 +13,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	plugin "odw-wasm/adapters/codex"
-	"odw-wasm/hostbridge/internal/model/catalog"
 	"odw-wasm/hostbridge/internal/setup/config"
 	"odw-wasm/hostbridge/internal/setup/edit"
 	"odw-wasm/hostbridge/internal/setup/install"
@@ -111,7 +110,7 @@ func installGatewayProfile(j *install.Job) error {
 	if err != nil || port == 0 {
 		return cmp.Or(err, errors.New("the gateway is set to take any free port, and a profile needs a fixed one; run `odw-wasm config set daemon.port 7345`"))
 	}
-	profile, err := models.Profile(j.Context, port)
+	profile, err := NewGatewayProfile(j.Context, models, port)
 	if err != nil {
 		return err
 	}
@@ -119,7 +118,7 @@ func installGatewayProfile(j *install.Job) error {
 		profile.Model, _ = install.ReadTable(path, edit.TOML)["model"].(string)
 	}
 	if profile.Model == "" {
-		j.Note("The gateway cannot be used yet: " + catalog.ErrNoRows.Error())
+		j.Note("The gateway cannot be used yet: " + ErrNoModels.Error())
 	}
 	profile.TokenCommand = []string{j.Command, "token"}
 	j.Current.Gateway = fmt.Sprintf("http://127.0.0.1:%d", port)

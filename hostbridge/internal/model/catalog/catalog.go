@@ -72,7 +72,7 @@ func look(variables []string) *abi.Machine {
 			machine.Variables = append(machine.Variables, name)
 		}
 	}
-	for _, name := range []string{"codex", "opencode"} {
+	for _, name := range abi.AgentPrograms {
 		if _, err := exec.LookPath(name); err == nil {
 			machine.Programs = append(machine.Programs, name)
 		}

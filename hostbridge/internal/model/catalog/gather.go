@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -11,14 +10,11 @@ import (
 	"odw-wasm/wasm"
 )
 
-// ErrNoRows is why there is no catalog for Codex, which does not start on an empty one.
-var ErrNoRows = errors.New("there is no model to offer Codex; add a provider with `odw-wasm config set providers.NAME.baseUrl URL`, or set a key such as ANTHROPIC_API_KEY")
-
 // Options chooses what [Catalog.Gather] returns.
 type Options struct {
 	// Servable leaves out what the gateway cannot serve. A diagnostic says why.
 	Servable bool
-	// ListOnly leaves out Codex's rows, which is quicker.
+	// ListOnly leaves out [Gathered.JSON], which is quicker.
 	ListOnly bool
 	// Explain names the one model to return, with the origin of each of its values.
 	Explain string
@@ -28,16 +24,9 @@ type Options struct {
 type Gathered struct {
 	Models      []abi.Model
 	Diagnostics []abi.Diagnostic
-	// rows stay as the module wrote them: they are megabytes long, and only passed on.
-	rows []byte
-}
-
-// CodexJSON returns {"models":[…]} as Codex reads it, or [ErrNoRows].
-func (g *Gathered) CodexJSON() ([]byte, error) {
-	if g.rows == nil {
-		return nil, ErrNoRows
-	}
-	return g.rows, nil
+	// JSON is the catalog that the gateway publishes, {"models":[…]}, or nil if it is empty.
+	// It is not decoded, since it is megabytes long and only passed on.
+	JSON []byte
 }
 
 // Gather returns every provider's models and the combos. It fetches the lists that are older than
@@ -79,7 +68,7 @@ func (c *Catalog) build(ctx context.Context, request abi.CatalogRequest) (*Gathe
 	}
 	gathered := &Gathered{Models: built.Models, Diagnostics: built.Diagnostics}
 	if string(built.Rows) != "[]" {
-		gathered.rows = fmt.Appendf(nil, `{"models":%s}`, built.Rows)
+		gathered.JSON = fmt.Appendf(nil, `{"models":%s}`, built.Rows)
 	}
 	return gathered, nil
 }

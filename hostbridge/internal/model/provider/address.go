@@ -48,8 +48,8 @@ func wireOf(adapter string) wire {
 	return nil
 }
 
-// Speaks says whether a [Client] can reach providers with this adapter.
-func Speaks(adapter string) bool { return wireOf(adapter) != nil }
+// HasWire says whether a [Client] can reach providers with this adapter.
+func HasWire(adapter string) bool { return wireOf(adapter) != nil }
 
 // address is a target with its variables read.
 type address struct {

@@ -84,7 +84,7 @@ func (c *Client) prepare(ctx context.Context, to *address, request *Request, lea
 	if turn.outputCap = cmp.Or(outputCap, int64(to.MaxOutputTokens)); turn.outputCap > 0 {
 		turn.maxTokens = min(turn.maxTokens, turn.outputCap)
 	}
-	if request.TooFew > 0 && turn.maxTokens <= int64(request.TooFew) {
+	if request.CutAt > 0 && turn.maxTokens <= int64(request.CutAt) {
 		return nil, failf(CutOff, "the reply was cut off at the model's limit of %d tokens", turn.maxTokens)
 	}
 	turn.chooseEffort()

@@ -28,9 +28,9 @@ var bodyBuffers = sync.Pool{New: func() any { return new(jsonw.Writer) }}
 
 // Client is the [Model] for every provider that has an HTTP API. It is safe for concurrent use.
 type Client struct {
-	// Patience is how long a reply may stand still. NewClient takes it from ODW_STALL_TIMEOUT,
+	// StallTimeout is how long a reply may stand still. NewClient takes it from ODW_STALL_TIMEOUT,
 	// such as "90s". Zero chooses by model.
-	Patience time.Duration
+	StallTimeout time.Duration
 
 	// transport is used without an http.Client, so no redirect can carry a key elsewhere.
 	transport *http.Transport
@@ -59,7 +59,7 @@ func NewClient(module *wasm.Client) *Client {
 		},
 	}
 	if setting := os.Getenv("ODW_STALL_TIMEOUT"); setting != "" {
-		if c.Patience, _ = time.ParseDuration(setting); c.Patience <= 0 {
+		if c.StallTimeout, _ = time.ParseDuration(setting); c.StallTimeout <= 0 {
 			c.misuse = &Error{Kind: Invalid, Message: "ODW_STALL_TIMEOUT must be a duration such as 90s or 20m"}
 		}
 	}
@@ -218,8 +218,8 @@ func (c *Client) keepNoConnection(turn *call) {
 // and for hard thinking, which some providers do in silence.
 func (c *Client) patience(turn *call) time.Duration {
 	switch {
-	case c.Patience > 0:
-		return c.Patience
+	case c.StallTimeout > 0:
+		return c.StallTimeout
 	case turn.local() || effortRank(turn.effort) >= effortRank("high"):
 		return 20 * time.Minute
 	}

@@ -103,7 +103,7 @@ func TestNothingWaitsWhereWarmingSavesNothing(t *testing.T) {
 			arrived.Wait()
 			return mock.Response{Text: "ok"}
 		})
-		r.client.Patience = 10 * time.Second
+		r.client.StallTimeout = 10 * time.Second
 		request := ask("a")
 		request.System, request.CacheKey = system, "rules"
 		r.fanOut(8, request)

@@ -239,7 +239,7 @@ var scenarios = map[string]func(t *testing.T, adapter string){
 		r := newRig(t, adapter, func(request mock.Request) mock.Response {
 			return mock.Response{Text: "so", Hold: func() { <-request.Context.Done() }}
 		})
-		r.client.Patience = 30 * time.Millisecond
+		r.client.StallTimeout = 30 * time.Millisecond
 		r.fails(ask("a"), provider.Stalled)
 	},
 	"cancel": func(t *testing.T, adapter string) {

@@ -219,7 +219,7 @@ func TestPingsAreNoProgress(t *testing.T) {
 			time.Sleep(time.Millisecond)
 		}
 	})
-	r.client.Patience = 30 * time.Millisecond
+	r.client.StallTimeout = 30 * time.Millisecond
 	r.fails(ask("a"), provider.Stalled)
 }
 

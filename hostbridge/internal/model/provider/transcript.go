@@ -31,8 +31,8 @@ type Request struct {
 	MaxTokens   int
 	Temperature *float64
 	Effort      string
-	// TooFew is a cap that has cut this reply before. On a model that turns out to give no more, the attempt fails as cut off, unsent.
-	TooFew int
+	// CutAt is a cap that has cut this reply before. On a model that turns out to give no more, the attempt fails as cut off, unsent.
+	CutAt int
 	// CacheKey is the same for requests that share a prefix.
 	CacheKey string
 	// MustCall asks for a tool call, where the model allows that: [AnyTool], or a tool's name.

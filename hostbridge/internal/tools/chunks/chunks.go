@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"odw-wasm/hostbridge/internal/sys/spool"
+	"odw-wasm/hostbridge/internal/sys/textcache"
 	"odw-wasm/hostbridge/internal/tools/files"
 )
 
@@ -67,7 +67,7 @@ type Skipped struct {
 const filesAtOnce = 128
 
 // Read reads each source once, and leaves the chunks' texts in a spool.
-func Read(ctx context.Context, project *files.Project, texts *spool.Spool, request Request) (*Result, error) {
+func Read(ctx context.Context, project *files.Project, texts *textcache.Cache, request Request) (*Result, error) {
 	result := &Result{Chunks: []Chunk{}, Skipped: []Skipped{}, Files: map[string]string{}}
 	items, err := choose(ctx, project, request, result)
 	if err != nil {
@@ -151,7 +151,7 @@ func (r *Result) fail(name string, err error) {
 // packer fills one chunk after another.
 type packer struct {
 	Request
-	texts  *spool.Spool
+	texts  *textcache.Cache
 	chunks []Chunk
 	err    error
 

@@ -27,8 +27,8 @@ type Runner struct {
 	verbatim bool
 }
 
-// Hiding returns a runner that also blanks some keys out of what programs print.
-func (r Runner) Hiding(keys ...string) Runner {
+// Redacting returns a runner that also blanks some keys out of what programs print.
+func (r Runner) Redacting(keys ...string) Runner {
 	r.secrets = slices.Concat(r.secrets, slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return len(key) < minSecretBytes }))
 	return r
 }

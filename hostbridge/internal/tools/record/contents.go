@@ -36,7 +36,7 @@ func (r *Record) load(w *workspace, path string) (*files.File, error) {
 	}
 	file, err := project.Load(path)
 	if err == nil && file != nil && !file.TooLarge && project.Withheld(path) == nil {
-		err = r.Spool.Put(file.Digest, file.Content)
+		err = r.Cache.Put(file.Digest, file.Content)
 	}
 	return file, err
 }
@@ -57,7 +57,7 @@ func (r *Record) current(w *workspace, path string) runs.Version {
 func (r *Record) content(digest string) ([]byte, error) {
 	if _, secret := r.secrets.Load(digest); secret {
 		return nil, errNotKept
-	} else if text, err := r.Spool.Text(digest); err == nil {
+	} else if text, err := r.Cache.Text(digest); err == nil {
 		return []byte(text), nil
 	}
 	content, err := r.Store.Contents().Get(digest)
@@ -79,7 +79,7 @@ func (r *Record) file(version runs.Version) (*files.File, error) {
 // keep stores contents for as long as the run is kept or, if the record is only read, for as long as that is open.
 func (r *Record) keep(contents map[string][]byte) error {
 	for digest, content := range contents {
-		if _, done := r.kept.Load(digest); done || r.Journal == nil && r.Spool.Put(digest, content) == nil {
+		if _, done := r.kept.Load(digest); done || r.Journal == nil && r.Cache.Put(digest, content) == nil {
 			delete(contents, digest)
 		}
 	}
@@ -123,7 +123,7 @@ func (r *Record) merge(base, ours, theirs runs.Version) (runs.Version, bool) {
 	}
 	content, ok := patch.Merge(contents[0], contents[1], contents[2])
 	merged := runs.Version{Digest: files.Digest(content), Mode: mode}
-	if !ok || r.Spool.Put(merged.Digest, content) != nil {
+	if !ok || r.Cache.Put(merged.Digest, content) != nil {
 		return ours, false
 	}
 	return merged, true

@@ -119,8 +119,8 @@ func describe(nets []*net) (list []runs.ChangedFile) {
 	return list
 }
 
-// Made says whether the record has any change to a file of the project.
-func (r *Record) Made(path string) bool {
+// HasChanges says whether the record has any change to a file of the project.
+func (r *Record) HasChanges(path string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return len(r.main.chains[path]) > 0

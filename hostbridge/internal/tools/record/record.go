@@ -14,7 +14,7 @@ import (
 
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
-	"odw-wasm/hostbridge/internal/sys/spool"
+	"odw-wasm/hostbridge/internal/sys/textcache"
 	"odw-wasm/hostbridge/internal/tools/files"
 )
 
@@ -30,8 +30,8 @@ type Config struct {
 	Writable func(name string) bool
 	// Changed, if set, is called after each change. It must not use the record.
 	Changed func()
-	// Spool holds the contents that may turn out to be needed.
-	Spool *spool.Spool
+	// Cache holds the contents that may turn out to be needed.
+	Cache *textcache.Cache
 }
 
 // Record is one run's changes. It is safe for concurrent use.

@@ -14,7 +14,7 @@ import (
 //
 // The disk holds the run's changes up to where it stopped. A recorded observation is therefore checked against a
 // [View], in which the changes that came after it are taken out and everyone else's edits stay. Before any
-// live work, [Record.Align] makes the disk itself agree with the point that the script has reached.
+// live work, [Record.SyncDisk] makes the disk itself agree with the point that the script has reached.
 type Replay struct {
 	record *Record
 	// issued is the time on the record's clock at which the script made the call.
@@ -211,8 +211,8 @@ func (p Replay) Drop(changes []int64) {
 	}
 }
 
-// Align takes back the changes that are dropped, or that the script has not come to, so that live work does not see them.
-func (r *Record) Align() {
+// SyncDisk takes back the changes that are dropped, or that the script has not come to, so that live work does not see them.
+func (r *Record) SyncDisk() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.forget()
@@ -232,8 +232,8 @@ func (r *Record) Align() {
 	}
 }
 
-// Forget has the next view look at the disk afresh, since time has passed.
-func (r *Record) Forget() {
+// Refresh has the next view look at the disk afresh, since time has passed.
+func (r *Record) Refresh() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.forget()
@@ -244,17 +244,17 @@ func (r *Record) forget() {
 	r.main.watcher.fresh = false
 }
 
-// Leftovers are the files that had changes which a resumed script did not come to again.
-type Leftovers struct {
+// Unreached are the files that had changes which a resumed script did not come to again.
+type Unreached struct {
 	// TakenBack are without them now. Stuck still have them, and so do Presumed, which only a person may take back.
 	TakenBack, Stuck, Presumed []string
 }
 
 // Finish ends a replay. If the script did not get to its end, it may yet come to the changes that were set aside,
 // so they are put back wherever the run has not gone another way.
-func (r *Record) Finish(ended bool) (left Leftovers) {
+func (r *Record) Finish(ended bool) (left Unreached) {
 	if ended {
-		r.Align()
+		r.SyncDisk()
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

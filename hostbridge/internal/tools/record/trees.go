@@ -136,8 +136,8 @@ func (r *Record) Unrecorded(ctx context.Context, tree *Tree) (names []string, er
 	return names, nil
 }
 
-// Reopen has an agent go on in its worktree. What a command changed there before a crash is recorded now.
-func (r *Record) Reopen(ctx context.Context, tree *Tree) error {
+// ReopenTree has an agent go on in its worktree. What a command changed there before a crash is recorded now.
+func (r *Record) ReopenTree(ctx context.Context, tree *Tree) error {
 	names, err := r.Unrecorded(ctx, tree)
 	if err != nil {
 		return err
@@ -153,8 +153,8 @@ func (r *Record) Reopen(ctx context.Context, tree *Tree) error {
 	return r.noteFound(ctx, tree.workspace, tree.Agent, changes)
 }
 
-// Close records the last of an agent's changes in its worktree.
-func (r *Record) Close(ctx context.Context, tree *Tree) error {
+// CloseTree records the last of an agent's changes in its worktree.
+func (r *Record) CloseTree(ctx context.Context, tree *Tree) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	err := r.scan(ctx, tree.workspace, tree.Agent)

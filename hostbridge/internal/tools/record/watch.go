@@ -114,7 +114,7 @@ func (r *Record) scan(ctx context.Context, in *workspace, call int) error {
 			if w.spooled += int64(len(file.Content)); w.spooled <= maxInsured {
 				w.uninsured = append(w.uninsured, file.Digest)
 			}
-			_ = r.Spool.Put(file.Digest, file.Content) // without it, undo names the file as one that it cannot restore
+			_ = r.Cache.Put(file.Digest, file.Content) // without it, undo names the file as one that it cannot restore
 		}
 		w.set(name, file)
 		delete(in.disk, name)

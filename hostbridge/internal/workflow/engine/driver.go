@@ -140,7 +140,7 @@ func (d *driver) step() error {
 		if event.Code != "" {
 			result = script.Result{Text: event.Message, Code: event.Code}
 		}
-		d.record.Forget()
+		d.record.Refresh()
 		d.deliver(c, result, event.At)
 		return nil
 	}
@@ -162,7 +162,7 @@ func (d *driver) replay(c *call) error {
 		d.launched++
 		d.admitted.Add(1)
 	} else if len(c.past.Steps) > 0 {
-		d.sight.Note(c.past.Steps[0].Saw)
+		d.sight.Add(c.past.Steps[0].Saw)
 	}
 	result := script.Result{Text: c.past.Result, IsJSON: c.past.IsJSON}
 	if c.past.Status == runs.CallFailed {
@@ -220,7 +220,7 @@ func (d *driver) launch() error {
 			}
 		}
 	}
-	d.record.Align()
+	d.record.SyncDisk()
 	for _, c := range fresh {
 		switch c.Kind {
 		case script.KindTimer:

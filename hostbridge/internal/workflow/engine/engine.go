@@ -18,7 +18,7 @@ import (
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
 	"odw-wasm/hostbridge/internal/sys/paths"
-	"odw-wasm/hostbridge/internal/sys/spool"
+	"odw-wasm/hostbridge/internal/sys/textcache"
 	"odw-wasm/hostbridge/internal/tools"
 	"odw-wasm/hostbridge/internal/tools/git"
 	"odw-wasm/hostbridge/internal/tools/record"
@@ -93,14 +93,14 @@ type Engine struct {
 	agents, steps lane
 	inbox         inbox
 	// spool holds the text that readChunks() has read and the contents that the record may need, and tracked the files in git's index.
-	spool   spool.Spool
+	spool   textcache.Cache
 	tracked git.Tracked
 	// record holds the run's changes. changed says that the run's list of them is behind, and mayChange that there can be any.
 	record    *record.Record
 	changed   atomic.Bool
 	mayChange bool
 	// sight is what the script itself has seen of the files.
-	sight tools.Sight
+	sight tools.Seen
 	// past holds the journal's calls by key, and lastNumber is the highest number that a call has.
 	past       map[string]*runs.Call
 	lastNumber atomic.Int64

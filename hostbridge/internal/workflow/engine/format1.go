@@ -58,7 +58,7 @@ func (d *driver) deriveFormat1(history *runs.History) error {
 	d.format1 = format1{lost: map[int64][]string{}, wrote: map[int][]string{}, written: map[string]bool{}, edited: sync.OnceValues(func() (names []string, err error) {
 		stamps, err := project.Scan(d.gate, nil)
 		for name, stamp := range stamps {
-			if stamp.Changed.After(time.UnixMilli(history.Format1Until+1)) && !d.record.Made(name) && !d.format1.written[name] {
+			if stamp.Changed.After(time.UnixMilli(history.Format1Until+1)) && !d.record.HasChanges(name) && !d.format1.written[name] {
 				names = append(names, name)
 			}
 		}
@@ -72,7 +72,7 @@ func (d *driver) deriveFormat1(history *runs.History) error {
 		switch {
 		case step.Lasting && step.path != "":
 			file, _ := project.Read(d.gate, name)
-			if !written[name] && !anything && !d.record.Made(name) && (file.Digest == "" || !strings.Contains(text.WithLF(file.Text), text.WithLF(step.text))) {
+			if !written[name] && !anything && !d.record.HasChanges(name) && (file.Digest == "" || !strings.Contains(text.WithLF(file.Text), text.WithLF(step.text))) {
 				d.format1.lost[step.Seq] = []string{name}
 			}
 			if !written[name] {

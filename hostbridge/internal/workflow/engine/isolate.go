@@ -61,7 +61,7 @@ func (e *Engine) openTree(c *call, task *agent.Task) (checkout *worktree.Tree, t
 	name := e.firstTreeName(c.number)
 	if tree = e.record.TreeOf(c.number); c.past != nil && !c.review.newTree {
 		if checkout, err = worktree.Open(e.ctx, e.treesDir(), cmp.Or(e.treeName(c.number), name)); err == nil && tree != nil {
-			return checkout, tree, e.record.Reopen(e.ctx, tree)
+			return checkout, tree, e.record.ReopenTree(e.ctx, tree)
 		} else if err == nil && len(c.past.Steps) > 0 {
 			return checkout, nil, checkout.Locate(e.ctx, e.job.Run.Dir)
 		}
@@ -88,7 +88,7 @@ func (e *Engine) closeTree(checkout *worktree.Tree, tree *record.Tree, done bool
 	if tree == nil {
 		return "left its work in the worktree " + checkout.Dir, nil
 	}
-	if err := e.record.Close(ctx, tree); err != nil {
+	if err := e.record.CloseTree(ctx, tree); err != nil {
 		return "", err
 	}
 	branches, err := checkout.Publish(ctx)

@@ -42,7 +42,7 @@ func (e *Engine) place(c *call, dir string, rehearse bool) agent.Place {
 		place.Tools.Recorder, place.Tools.Snapshots = e.record.For(c.number, nil), e.mayChange
 	}
 	if c != nil {
-		place.Tools.Sight = &e.sight
+		place.Tools.Seen = &e.sight
 	}
 	return place
 }
@@ -70,7 +70,7 @@ func (e *Engine) openRecord() {
 		events = e.job.History.Changes
 	}
 	e.record = record.Open(record.Config{
-		Run: e.job.Run, Store: e.job.Store, Journal: e.job.Journal, Spool: &e.spool, Changed: func() { e.changed.Store(true) },
+		Run: e.job.Run, Store: e.job.Store, Journal: e.job.Journal, Cache: &e.spool, Changed: func() { e.changed.Store(true) },
 		Project: func(dir string) (*files.Project, error) { return e.place(nil, dir, true).Tools.Project() },
 		Writable: func(name string) bool {
 			return e.permits(policy.Write) && e.job.Policy.Writes(name)

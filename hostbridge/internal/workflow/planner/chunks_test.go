@@ -113,7 +113,7 @@ func TestChunksLargerThanTheScriptsMemoryStayPlainStrings(t *testing.T) {
 		chunks[0].text = "mine";
 		return [chunks.length, typeof before, last.text === before, JSON.parse(JSON.stringify(chunks[0])).text, chunks.every((chunk) => chunk.text.length > 3)]`,
 		"--allow", "write").says(0).want("result", list(140, "string", true, "mine", true))
-	if left, _ := os.ReadDir(string(u.Home)); strings.Contains(fmt.Sprint(left), "spool-") {
+	if left, _ := os.ReadDir(string(u.Home)); strings.Contains(fmt.Sprint(left), "textcache-") {
 		t.Errorf("the run left %v", left)
 	}
 }

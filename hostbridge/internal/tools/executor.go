@@ -14,7 +14,7 @@ import (
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
-	"odw-wasm/hostbridge/internal/sys/spool"
+	"odw-wasm/hostbridge/internal/sys/textcache"
 	"odw-wasm/hostbridge/internal/tools/command"
 	"odw-wasm/hostbridge/internal/tools/files"
 	"odw-wasm/hostbridge/internal/tools/git"
@@ -50,12 +50,12 @@ type Config struct {
 	// Started, if set, is told the id of each command's process, which leads a group.
 	Started func(pid int)
 	// Chunks takes the text that read_chunks reads.
-	Chunks *spool.Spool
+	Chunks *textcache.Cache
 	// Recorder, if set, is told of each change. Snapshots says that a read of git should note the whole project too.
 	Recorder  *record.Recorder
 	Snapshots bool
-	// Sight is what the caller has seen of the files. If it is nil, the Box has its own.
-	Sight *Sight
+	// Seen is what the caller has seen of the files. If it is nil, the Executor has its own.
+	Seen *Seen
 	// Overlay, if set, is laid over the files that are read.
 	Overlay *files.Overlay
 	// Tracked, if set, has listings and searches take the ignored files that git tracks.
@@ -64,18 +64,18 @@ type Config struct {
 	Rehearse bool
 }
 
-// Box runs tools. It is safe for concurrent use.
-type Box struct {
+// Executor runs tools. It is safe for concurrent use.
+type Executor struct {
 	config  Config
 	project func() (*files.Project, error)
 }
 
-// New returns a Box. It holds nothing that needs closing.
-func New(config Config) *Box {
-	if config.Sight == nil {
-		config.Sight = &Sight{}
+// New returns an Executor. It holds nothing that needs closing.
+func New(config Config) *Executor {
+	if config.Seen == nil {
+		config.Seen = &Seen{}
 	}
-	return &Box{config: config, project: sync.OnceValues(config.Project)}
+	return &Executor{config: config, project: sync.OnceValues(config.Project)}
 }
 
 // Project opens the folder under the rules on its files.
@@ -115,17 +115,17 @@ type Result struct {
 
 // Call runs a model's call, whose arguments are a JSON object. It returns an error only if ctx
 // ends or Allow does.
-func (b *Box) Call(ctx context.Context, name, arguments string) (Result, error) {
-	result, err := b.run(ctx, name, false, func(t *tool) (input, error) { return t.named(arguments) })
-	if saw := result.Saw; saw != nil && saw.Args == "" && b.config.Set.ReadOnly(name, arguments) {
+func (e *Executor) Call(ctx context.Context, name, arguments string) (Result, error) {
+	result, err := e.run(ctx, name, false, func(t *tool) (input, error) { return t.named(arguments) })
+	if saw := result.Saw; saw != nil && saw.Args == "" && e.config.Set.ReadOnly(name, arguments) {
 		saw.Args = arguments
 	}
 	return result, err
 }
 
-// CallPositional is [Box.Call] for a script, whose arguments come in order.
-func (b *Box) CallPositional(ctx context.Context, name string, arguments []json.RawMessage) (Result, error) {
-	return b.run(ctx, name, true, func(t *tool) (input, error) { return t.positional(arguments) })
+// CallPositional is [Executor.Call] for a script, whose arguments come in order.
+func (e *Executor) CallPositional(ctx context.Context, name string, arguments []json.RawMessage) (Result, error) {
+	return e.run(ctx, name, true, func(t *tool) (input, error) { return t.positional(arguments) })
 }
 
 // call is one use of a tool.
@@ -138,11 +138,11 @@ type call struct {
 	saw runs.Observation
 }
 
-func (b *Box) run(ctx context.Context, name string, script bool, decode func(*tool) (input, error)) (Result, error) {
+func (e *Executor) run(ctx context.Context, name string, script bool, decode func(*tool) (input, error)) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	c := &call{Config: b.config, script: script}
+	c := &call{Config: e.config, script: script}
 	var result Result
 	t, err := c.Set.find(name)
 	if script && name == ReadChunks {
@@ -152,7 +152,7 @@ func (b *Box) run(ctx context.Context, name string, script bool, decode func(*to
 		c.input, err = decode(t)
 	}
 	if err == nil {
-		c.project, err = b.project()
+		c.project, err = e.project()
 	}
 	if err == nil && t.effect == reads {
 		c.saw.Tool = t.name
@@ -173,7 +173,7 @@ func (b *Box) run(ctx context.Context, name string, script bool, decode func(*to
 		if result.Saw = &c.saw; c.saw.Digest == "" {
 			c.saw.Digest = Digest(result.Body(script))
 		}
-		c.Sight.Note(result.Saw)
+		c.Seen.Add(result.Saw)
 	}
 	return result, nil
 }

@@ -10,23 +10,23 @@ import (
 	"odw-wasm/hostbridge/internal/sys/paths"
 )
 
-// Sight is what one writer, an agent or a script, has seen of the files. No write may replace text that is
+// Seen is what one writer, an agent or a script, has seen of the files. No write may replace text that is
 // outside it. It is safe for concurrent use.
-type Sight struct {
+type Seen struct {
 	// Shown, if set, returns all that a model has been sent or has said before its present reply.
-	// A file that it reads then counts only from the next call of [Sight.Look].
+	// A file that it reads then counts only from the next call of [Seen.MarkSent].
 	Shown func() []string
 
 	// Script, for an agent, is the sight of the script that wrote its prompt.
-	Script *Sight
+	Script *Seen
 
 	mu sync.Mutex
 	// seen and coming hold digests by folded name.
 	seen, coming map[string]string
 }
 
-// Note takes in the files that a call has read, or has written knowing all that they hold.
-func (s *Sight) Note(saw *runs.Observation) {
+// Add takes in the files that a call has read, or has written knowing all that they hold.
+func (s *Seen) Add(saw *runs.Observation) {
 	if saw == nil || len(saw.Files) == 0 || saw.Partial && s.Shown == nil {
 		return
 	}
@@ -45,8 +45,8 @@ func (s *Sight) Note(saw *runs.Observation) {
 	}
 }
 
-// Look says that the model has been sent the results of its calls so far.
-func (s *Sight) Look() {
+// MarkSent says that the model has been sent the results of its calls so far.
+func (s *Seen) MarkSent() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.Copy(s.seen, s.coming)
@@ -54,7 +54,7 @@ func (s *Sight) Look() {
 }
 
 // version returns the digest of a file as it was last seen: "" if it was not there.
-func (s *Sight) version(name string) (digest string, seen bool) {
+func (s *Seen) version(name string) (digest string, seen bool) {
 	if s == nil {
 		return "", false
 	}
@@ -65,7 +65,7 @@ func (s *Sight) version(name string) (digest string, seen bool) {
 }
 
 // unseenLine returns the number of the first line that a new text drops and the model was never shown, or zero.
-func (s *Sight) unseenLine(old, text string) int {
+func (s *Seen) unseenLine(old, text string) int {
 	known, shown := map[string]bool{"": true}, s.Shown()
 	for _, source := range append(shown, text) {
 		for line := range strings.Lines(source) {

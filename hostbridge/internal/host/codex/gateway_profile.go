@@ -1,17 +1,30 @@
-package catalog
+package codex
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/model/catalog"
 )
 
-// Profile is a Codex profile that takes its models from the gateway.
-type Profile struct {
+// ErrNoModels is why there is no catalog for Codex, which does not start on an empty one.
+var ErrNoModels = errors.New("there is no model to offer Codex; add a provider with `odw-wasm config set providers.NAME.baseUrl URL`, or set a key such as ANTHROPIC_API_KEY")
+
+// Catalog returns the models as Codex reads them, or [ErrNoModels].
+func Catalog(models *catalog.Gathered) ([]byte, error) {
+	if models.JSON == nil {
+		return nil, ErrNoModels
+	}
+	return models.JSON, nil
+}
+
+// GatewayProfile is a Codex profile that takes its models from the gateway.
+type GatewayProfile struct {
 	Port int
 	// Model is the slug to start with. Empty leaves the choice to Codex.
 	Model string
@@ -21,10 +34,10 @@ type Profile struct {
 	TokenCommand []string
 }
 
-// Profile returns the profile for a gateway on this port. It starts with the default model if the gateway serves it.
-func (c *Catalog) Profile(ctx context.Context, port int) (Profile, error) {
-	profile := Profile{Port: port, NoToken: c.Config.Auth.Mode == "none"}
-	served, err := c.Gather(ctx, Options{Servable: true, ListOnly: true})
+// NewGatewayProfile returns the profile for a gateway on this port. It starts with the default model if the gateway serves it.
+func NewGatewayProfile(ctx context.Context, c *catalog.Catalog, port int) (GatewayProfile, error) {
+	profile := GatewayProfile{Port: port, NoToken: c.Config.Auth.Mode == "none"}
+	served, err := c.Gather(ctx, catalog.Options{Servable: true, ListOnly: true})
 	if err != nil || len(served.Models) == 0 {
 		return profile, err
 	}
@@ -36,7 +49,7 @@ func (c *Catalog) Profile(ctx context.Context, port int) (Profile, error) {
 }
 
 // String returns the profile as TOML, for $CODEX_HOME/odw.config.toml.
-func (p Profile) String() string {
+func (p GatewayProfile) String() string {
 	var toml strings.Builder
 	toml.WriteString("# Codex on the models of odw-wasm. With this as ~/.codex/odw.config.toml,\n# keep `odw-wasm serve` running, and start Codex with `codex -p odw`.\n")
 	if p.Model != "" {

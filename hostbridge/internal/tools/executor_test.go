@@ -110,7 +110,7 @@ func TestAllowsErrorAbortsTheCall(t *testing.T) {
 		c.Allow = func(context.Context, tools.Request) (bool, error) { return true, paused }
 	})
 	defer f.unchanged()()
-	if _, err := f.box.Call(t.Context(), "write_file", `{"path":"a","content":""}`); !errors.Is(err, paused) {
+	if _, err := f.executor.Call(t.Context(), "write_file", `{"path":"a","content":""}`); !errors.Is(err, paused) {
 		t.Errorf("got %v", err)
 	}
 }
