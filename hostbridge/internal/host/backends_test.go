@@ -162,7 +162,7 @@ func TestFailures(t *testing.T) {
 		"codex quota":          {codexFails(`"usageLimitExceeded"`), provider.Quota, "codex: no", 100},
 		"codex overflow":       {codexFails(`"contextWindowExceeded"`), provider.Overflow, "no", 100},
 		"codex 429":            {codexFails(`{"responseTooManyFailedAttempts":{"httpStatusCode":429}}`), provider.RateLimited, "no", 100},
-		"codex bad config":     {codex(`{"id":"thread/start","error":{"message":"bad config"}}`), provider.Invalid, "bad config", 0},
+		"codex bad config":     {fake{Adapter: "codex", Refusal: "bad config"}, provider.Invalid, "bad config", 0},
 		"codex exits":          {fake{Adapter: "codex", Output: lines(codexAnswer)}, provider.Transient, "without an answer", 0},
 		"codex is mute":        {fake{Adapter: "codex", Output: lines(codexEnd)}, provider.Transient, "without an answer", 0},
 		"opencode 401":         {openCode(`{"type":"error","error":{"name":"APIError","data":{"message":"bad sk-very-secret","statusCode":401}}}`), provider.Auth, "bad $SOME_API_KEY", 0},

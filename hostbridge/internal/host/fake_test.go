@@ -23,6 +23,8 @@ import (
 
 // fake is an agent CLI, played by this test program.
 type fake struct {
+	// Refusal is the error with which Codex answers the start of a thread.
+	Refusal string
 	Adapter string
 	// Output is printed once the job has arrived.
 	Output, Stderr string
@@ -63,7 +65,9 @@ func (f fake) play(args []string) {
 		for lines := bufio.NewScanner(os.Stdin); given["turn/start"] == nil && lines.Scan(); {
 			request := gjson.Parse(lines.Text())
 			given[request.Get("method").Str] = request.Get("params").Value()
-			if id := request.Get("id"); id.Exists() {
+			if id := request.Get("id"); f.Refusal != "" && request.Get("method").Str == "thread/start" {
+				fmt.Printf(`{"id":%s,"error":{"message":%q}}`+"\n", id.Raw, f.Refusal)
+			} else if id.Exists() {
 				fmt.Printf(`{"id":%s,"result":{"thread":{"id":"t"},"config":{"mcp_servers":{"my.db":{}}}}}`+"\n", id.Raw)
 			}
 		}

@@ -35,12 +35,17 @@ type Process struct {
 	End func() error
 }
 
-// Start runs the target's program, or else the adapter's own, with more arguments and variables.
-func (a *Attempt) Start(ctx context.Context, args []string, env ...string) (*Process, error) {
-	program := a.Target.Command
-	if len(program) == 0 {
-		program = []string{a.Target.Adapter}
+// Program is the target's command, or else the adapter's name.
+func (a *Attempt) Program() []string {
+	if len(a.Target.Command) == 0 {
+		return []string{a.Target.Adapter}
 	}
+	return a.Target.Command
+}
+
+// Start runs the program with more arguments and variables.
+func (a *Attempt) Start(ctx context.Context, args []string, env ...string) (*Process, error) {
+	program := a.Program()
 	ctx, kill := context.WithCancel(ctx)
 	cmd := exec.CommandContext(ctx, program[0], slices.Concat(program[1:], args)...)
 	cmd.Dir = a.Job.Dir

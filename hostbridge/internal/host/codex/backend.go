@@ -8,12 +8,14 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/sourcegraph/jsonrpc2"
 	"github.com/tidwall/gjson"
 
 	"odw-wasm/hostbridge/internal/agent/backend"
 	"odw-wasm/hostbridge/internal/model/provider"
 	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/sys/home"
+	"odw-wasm/hostbridge/internal/sys/jsonrpc"
 	"odw-wasm/hostbridge/version"
 	"odw-wasm/wasm"
 )
@@ -31,76 +33,66 @@ func Backend(module *wasm.Client) backend.Backend {
 
 // turn is one job in `codex app-server`. Unlike `codex exec`, that reports usage after
 // every request, and asks before an action that its sandbox forbids.
-type turn struct {
-	*backend.Attempt
-	home home.Dir
-	out  *json.Encoder
-}
+type turn struct{ *backend.Attempt }
 
 func attempt(ctx context.Context, a *backend.Attempt) error {
-	odwHome, err := home.Find()
-	if err != nil {
-		return err
-	}
 	// Plugins are switched off here too, because the server syncs their marketplace as it starts.
 	p, err := a.Start(ctx, []string{"app-server", "--disable", "plugins"})
 	if err != nil {
 		return err
 	}
-	t := &turn{Attempt: a, home: odwHome, out: json.NewEncoder(p.Stdin)}
-	t.request("initialize", object{
-		"clientInfo":   object{"name": "odw-wasm", "version": version.Number},
-		"capabilities": object{"experimentalApi": true},
+	t, stream := turn{a}, jsonrpc.NewStream(p.Stdin)
+	var done bool
+	var failure error
+	// The connection outlives ctx, since the end of ctx ends the process and so its output.
+	ctx = context.WithoutCancel(ctx)
+	conn := stream.Connect(ctx, p.Stdout, func(conn *jsonrpc2.Conn, request *jsonrpc2.Request) {
+		switch params := gjson.ParseBytes(*request.Params); {
+		case done:
+		case !request.Notif:
+			t.decline(ctx, conn, request, params)
+		default:
+			if done, failure = t.observe(request.Method, params); done {
+				_ = conn.Close()
+			}
+		}
 	})
-	done, err := p.Events(t.handle)
+	if err = t.start(ctx, conn); err == nil {
+		<-conn.DisconnectNotify()
+	}
 	exit := p.End()
-	if done || err != nil {
-		return err
+	switch <-conn.DisconnectNotify(); {
+	case done:
+		return failure
+	case errors.As(err, new(*jsonrpc2.Error)):
+		return jsonrpc.PlainError(err)
 	}
 	return cmp.Or(exit, backend.NoAnswer())
 }
 
-// send leaves a failure to the reader, which sees the program's output end.
-func (t *turn) send(message object) { _ = t.out.Encode(message) }
-
-// request uses the method as the id, since each is called once.
-func (t *turn) request(method string, params object) {
-	t.send(object{"id": method, "method": method, "params": params})
-}
-
-func (t *turn) handle(message gjson.Result) (done bool, err error) {
-	id, method := message.Get("id"), message.Get("method").Str
-	switch {
-	case method == "" && message.Get("error").Exists():
-		return false, errors.New(message.Get("error.message").Str)
-	case method == "":
-		t.proceed(id.Str, message.Get("result"))
-	case id.Exists():
-		t.decline(json.RawMessage(id.Raw), method, message.Get("params"))
-	default:
-		return t.observe(method, message.Get("params"))
+// start makes the requests that begin the turn.
+func (t turn) start(ctx context.Context, conn *jsonrpc2.Conn) error {
+	odwHome, err := home.Find()
+	call := func(method string, params object) gjson.Result {
+		var result json.RawMessage
+		if err == nil {
+			err = conn.Call(ctx, method, params, &result)
+		}
+		return gjson.ParseBytes(result)
 	}
-	return false, nil
-}
-
-// proceed makes the request that follows one that has been answered.
-func (t *turn) proceed(answered string, result gjson.Result) {
-	switch answered {
-	case "initialize":
-		t.send(object{"method": "initialized"})
-		t.request("config/read", object{"cwd": t.Job.Dir})
-	case "config/read":
-		t.request("thread/start", object{
-			"ephemeral": true, "cwd": t.Job.Dir, "model": orNull(t.Model()), "developerInstructions": orNull(t.Job.System),
-			"approvalPolicy": "on-request", "approvalsReviewer": "user", "experimentalRawEvents": true,
-			"config": threadSettings(t.Job, t.home, result.Get("config.mcp_servers")),
-		})
-	case "thread/start":
-		t.request("turn/start", object{
-			"threadId": result.Get("thread.id").Str, "input": []object{{"type": "text", "text": t.Job.Prompt}},
-			"outputSchema": t.Schema, "effort": orNull(t.Job.Effort),
-		})
-	}
+	call("initialize", object{"clientInfo": object{"name": "odw-wasm", "version": version.Number}, "capabilities": object{"experimentalApi": true}})
+	_ = conn.Notify(ctx, "initialized", nil) // the next call fails too
+	servers := call("config/read", object{"cwd": t.Job.Dir}).Get("config.mcp_servers")
+	thread := call("thread/start", object{
+		"ephemeral": true, "cwd": t.Job.Dir, "model": orNull(t.Model()), "developerInstructions": orNull(t.Job.System),
+		"approvalPolicy": "on-request", "approvalsReviewer": "user", "experimentalRawEvents": true,
+		"config": threadSettings(t.Attempt, odwHome, servers),
+	})
+	call("turn/start", object{
+		"threadId": thread.Get("thread.id").Str, "input": []object{{"type": "text", "text": t.Job.Prompt}},
+		"outputSchema": t.Schema, "effort": orNull(t.Job.Effort),
+	})
+	return err
 }
 
 func orNull(text string) any {
@@ -111,8 +103,8 @@ func orNull(text string) any {
 }
 
 // decline answers a request from Codex. All that the job may do needs none.
-func (t *turn) decline(id json.RawMessage, method string, params gjson.Result) {
-	switch method {
+func (t turn) decline(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request, params gjson.Result) {
+	switch request.Method {
 	case "item/fileChange/requestApproval":
 		t.Denied(policy.Write)
 	case "item/commandExecution/requestApproval":
@@ -122,13 +114,13 @@ func (t *turn) decline(id json.RawMessage, method string, params gjson.Result) {
 			t.Denied(policy.Write, policy.Shell, policy.Web)
 		}
 	default:
-		t.send(object{"id": id, "error": object{"code": -32601, "message": "nobody is here to answer; go on without it"}})
+		_ = conn.ReplyWithError(ctx, request.ID, &jsonrpc2.Error{Code: jsonrpc2.CodeMethodNotFound, Message: "nobody is here to answer; go on without it"})
 		return
 	}
-	t.send(object{"id": id, "result": object{"decision": "decline"}})
+	_ = conn.Reply(ctx, request.ID, object{"decision": "decline"})
 }
 
-func (t *turn) observe(method string, params gjson.Result) (done bool, err error) {
+func (t turn) observe(method string, params gjson.Result) (done bool, err error) {
 	switch method {
 	case "thread/tokenUsage/updated":
 		total := params.Get("tokenUsage.total")
@@ -153,7 +145,7 @@ func (t *turn) observe(method string, params gjson.Result) (done bool, err error
 	return false, nil
 }
 
-func (t *turn) observeItem(item gjson.Result) {
+func (t turn) observeItem(item gjson.Result) {
 	switch item.Get("type").Str {
 	case "agentMessage":
 		t.Outcome.Text = item.Get("text").Str

@@ -3,8 +3,10 @@ package codex
 import (
 	"crypto/rand"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tidwall/gjson"
@@ -20,15 +22,15 @@ func mayWrite(job backend.Job) bool {
 }
 
 // threadSettings set the sandbox, and switch off what acts outside it or starts more agents.
-func threadSettings(job backend.Job, odwHome home.Dir, mcpServers gjson.Result) object {
-	servers := object{}
+func threadSettings(a *backend.Attempt, odwHome home.Dir, mcpServers gjson.Result) object {
+	job, servers := a.Job, object{}
 	for name := range mcpServers.Map() {
 		servers[name] = object{"enabled": false}
 	}
 	// Another config could add to a profile whose name it knew.
 	profile := "odw-" + rand.Text()
 	settings := object{
-		"default_permissions": profile, "permissions." + profile: permissionProfile(job, odwHome),
+		"default_permissions": profile, "permissions." + profile: permissionProfile(job, odwHome, installation(a.Program()[0])),
 		"plugins.odw@odw-wasm.enabled": false, "mcp_servers": servers,
 	}
 	for _, feature := range []string{"apps", "browser_use", "computer_use", "goals", "image_generation", "multi_agent"} {
@@ -47,9 +49,9 @@ func threadSettings(job backend.Job, odwHome home.Dir, mcpServers gjson.Result) 
 // permissionProfile is Codex's read-only or workspace-write sandbox, less the files that hold our runs and keys,
 // and less what the run's policy rules out.
 // With a file denied, even the commands that the user's rules allow stay inside the sandbox.
-func permissionProfile(job backend.Job, odwHome home.Dir) object {
+func permissionProfile(job backend.Job, odwHome home.Dir, installed string) object {
 	shell := job.Allows(policy.Shell) && job.Offers("run_bash")
-	files := filesystem(job)
+	files := filesystem(job, installed)
 	files[odwHome.Path("runs.db")] = "deny"
 	for _, secret := range []string{odwHome.Config(), odwHome.Path("daemon.token"), odwHome.Path("runs.db-wal"), odwHome.Path("contents.db"), odwHome.Path("contents.db-wal")} {
 		// To deny a file that is missing, the sandbox may create it.
@@ -71,7 +73,7 @@ func permissionProfile(job backend.Job, odwHome home.Dir) object {
 func temporaries() []string { return []string{":tmpdir", ":slash_tmp"} }
 
 // filesystem holds the policy's rules on files. Of its rights to write, it keeps those inside the job's folder, if the agent writes at all.
-func filesystem(job backend.Job) object {
+func filesystem(job backend.Job, installed string) object {
 	limit, table := job.Policy.Of(Name), object{}
 	if limit.Files == nil {
 		table[":root"] = "read"
@@ -87,9 +89,9 @@ func filesystem(job backend.Job) object {
 		}
 	}
 	if job.Policy.Confined() {
-		// :minimal is what programs need to start.
+		// Commands need the system's own folders, and the sandbox starts each of them through Codex's program.
 		delete(table, ":root")
-		if table[":minimal"] = "read"; table[job.Dir] == nil {
+		if table[":minimal"], table[installed] = "read", "read"; table[job.Dir] == nil {
 			table[":workspace_roots"] = object{".": "read"}
 		}
 	}
@@ -97,6 +99,16 @@ func filesystem(job backend.Job) object {
 		table["glob_scan_max_depth"] = limit.GlobDepth
 	}
 	return table
+}
+
+// installation returns the real path of Codex's program or, from npm, the scope that also holds the program behind that script.
+func installation(program string) string {
+	path, _ := exec.LookPath(program)
+	path, _ = filepath.EvalSymlinks(path)
+	if before, _, ok := strings.Cut(filepath.ToSlash(path), "/node_modules/@openai/"); ok {
+		return filepath.Join(before, "node_modules", "@openai")
+	}
+	return path
 }
 
 // mountPoints removes the empty folders that Codex's Linux sandbox makes in a writable
