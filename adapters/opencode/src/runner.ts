@@ -21,7 +21,7 @@ export class Runner {
       follow: async (request) =>
         (await withProgress(call, (during) => bridge.call("follow", { ...request, cwd }, during))).text,
       stop: async (method, id) => (await bridge.call(method, { id, cwd })).headline,
-      overview: () => bridge.call("overview", { cwd }),
+      overview: async () => bridge.call("overview", { cwd, openCode: await call.rights() }),
       guide: () => bridge.call("guide", {}),
     };
   }

@@ -449,6 +449,8 @@ export interface Progress extends View {
 /** Project names a project's folder. */
 export interface Project {
   cwd: string;
+  /** OpenCode leaves out the saved workflows that the asking session may not read. */
+  openCode?: OpenCodeRights;
 }
 
 /** ProjectRun names a run that a model may be asking about. */

@@ -61,7 +61,7 @@ func (s *Service) Changes(id string, after int64) (Changes, error) {
 
 // changes reads only the events that this service has not read before.
 func (s *Service) changes(id string, after int64) (Changes, error) {
-	run, db, err := s.Get(id)
+	run, db, err := s.get(id)
 	if err != nil {
 		return Changes{}, err
 	}

@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -18,9 +19,9 @@ import (
 // largeRun is the most agents that a model may start unasked.
 const largeRun = 25
 
-// Bound holds a request from an editor or an MCP client to ODW_MAX_AGENTS.
+// FromHost marks a request as an editor's or an MCP client's, which caps it at ODW_MAX_AGENTS.
 // If a model made the request, a person is also asked before the run becomes large.
-func (r *Request) Bound(byModel bool) error {
+func (r *Request) FromHost(byModel bool) error {
 	// This process's folder is the host's choice, so a file in it must not stand in for a saved workflow.
 	r.Saved = !library.IsPath(r.Workflow)
 	most, badMost := countIn("ODW_MAX_AGENTS")
@@ -44,17 +45,79 @@ func countIn(variable string) (int, error) {
 	return count, nil
 }
 
-// Wish is something in a model's request that only the user can allow.
-type Wish struct {
-	// What finishes "Allow the workflow to …".
-	What string
-	// Flag and Value ask for the same on the command line. Setting, if there is one, allows it to every run.
-	Flag, Value, Setting string
+// Escalation is something in a model's request that only the user can approve.
+type Escalation struct {
+	// What finishes "Allow the workflow to …". Manual says how the user allows it where they cannot be asked.
+	What, Manual string
 }
 
-// Wishes lists what a model's request asks for beyond the user's settings. was is the run to resume, or nil.
-// Unless the model is known to have begun that run, its limits are taken for the user's own, which may be lower than the config's.
-func Wishes(request Request, was *runs.Run, modelBegan bool, settings abi.Config) (wishes []Wish) {
+// Caller is what a face knows of a model that asks for a run.
+type Caller struct {
+	// Policy has the project, which must be set, and the host's limit on it.
+	Policy policy.Policy
+	// BeganRun says that the model started the run that it now resumes.
+	BeganRun bool
+	// Escalations are those that the face has found itself.
+	Escalations []Escalation
+	// Ask puts all of a request's escalations to the user at once, and returns nil if they approve.
+	Ask func([]Escalation) error
+}
+
+// Authorize checks a request that a model made, and has the user asked about whatever goes past their settings.
+// It returns the request to start: its script is in the project, and its permissions are only those just approved.
+func (s *Service) Authorize(ctx context.Context, request Request, caller Caller) (_ Request, err error) {
+	if library.IsPath(request.Workflow) {
+		loaded, err := s.Library(caller.Policy).AtPath(request.Workflow, "")
+		if err != nil {
+			return request, fmt.Errorf("give a saved workflow, or a script in the project: %w", err)
+		}
+		request.Workflow = loaded.File
+	}
+	var was *runs.Run
+	if request.Resume != "" {
+		if was, err = s.Get(request.Resume); err != nil {
+			return request, err
+		}
+	}
+	// Reading the config loads the module, which a process that only detaches the run can otherwise do without.
+	var settings abi.Config
+	if asked := request.Options; asked.Limits != (runs.Limits{}) || asked.Concurrency > 0 || asked.Allow != nil {
+		models, err := s.Catalog(ctx)
+		if err != nil {
+			return request, err
+		}
+		settings = models.Config
+	}
+	if all := append(s.Escalations(request, was, caller.BeganRun, settings), caller.Escalations...); len(all) > 0 {
+		err = caller.Ask(all)
+	}
+	// What the config allows is not written into the run, so that it can still be taken back.
+	request.Options.Allow = newPermissions(request, was, settings)
+	return request, err
+}
+
+// newPermissions returns those of a request that neither the config nor the run has.
+func newPermissions(request Request, was *runs.Run, settings abi.Config) []policy.Permission {
+	return slices.DeleteFunc(slices.Clone(request.Options.Allow), func(permission policy.Permission) bool {
+		return slices.Contains(settings.Safety.Allow, permission) || was != nil && slices.Contains(was.Options.Allow, permission)
+	})
+}
+
+// Escalations lists what a model's request asks for beyond the user's settings. was is the run to resume, or nil.
+// Unless the model began that run, its ceilings count as the user's own, and they may be lower than the config's.
+func (s *Service) Escalations(request Request, was *runs.Run, modelBegan bool, settings abi.Config) (all []Escalation) {
+	add := func(what, flag, value, setting string) {
+		manual := fmt.Sprintf("run `odw-wasm config set %s %s` in a terminal, which holds for every run", setting, value)
+		switch {
+		case was != nil:
+			manual = fmt.Sprintf("run `odw-wasm resume %s --%s %s` in a terminal", was.ID, flag, value)
+		case setting == "":
+			manual = fmt.Sprintf("let the run pause at its limit, then run `odw-wasm resume ID --%s %s` in a terminal", flag, value)
+		case flag == "allow":
+			manual = fmt.Sprintf("add %q to %s in %s, which holds for every run", value, setting, s.Home.Config())
+		}
+		all = append(all, Escalation{what, manual})
+	}
 	asked, had := request.Options, runs.Options{}
 	ceilings := runs.Options{Concurrency: settings.Daemon.MaxConcurrency, Limits: runs.Limits{
 		MaxAgents: DefaultMaxAgents, MaxTokens: settings.Budget.DefaultMaxTokens, MaxCostUSD: settings.Budget.DefaultMaxCostUSD,
@@ -69,7 +132,7 @@ func Wishes(request Request, was *runs.Run, modelBegan bool, settings abi.Config
 	raise := func(asked, had, ceiling float64, what, flag, setting string) {
 		if ceiling > 0 && asked > max(had, ceiling) {
 			value, limit := strconv.FormatFloat(asked, 'f', -1, 64), strconv.FormatFloat(max(had, ceiling), 'f', -1, 64)
-			wishes = append(wishes, Wish{fmt.Sprintf(what+" (the limit is %s)", value, limit), flag, value, setting})
+			add(fmt.Sprintf(what+" (the limit is %s)", value, limit), flag, value, setting)
 		}
 	}
 	raise(float64(asked.MaxAgents), float64(had.MaxAgents), float64(ceilings.MaxAgents), "start up to %s agents", "max-agents", "")
@@ -77,15 +140,13 @@ func Wishes(request Request, was *runs.Run, modelBegan bool, settings abi.Config
 	raise(asked.MaxCostUSD, had.MaxCostUSD, ceilings.MaxCostUSD, "spend up to %s US dollars", "max-cost", "budget.defaultMaxCostUSD")
 	raise(float64(asked.Concurrency), float64(had.Concurrency), float64(ceilings.Concurrency), "run %s agents at once", "concurrency", "daemon.maxConcurrency")
 
-	for _, permission := range asked.Allow {
-		if !slices.Contains(settings.Safety.Allow, permission) && !slices.Contains(had.Allow, permission) {
-			wishes = append(wishes, Wish{policy.Describe(permission), "allow", permission, "safety.allow"})
-		}
+	for _, permission := range newPermissions(request, was, settings) {
+		add(policy.Describe(permission), "allow", permission, "safety.allow")
 	}
 	if (request.Script != "" || request.Workflow != "") && len(had.Allow) > 0 {
-		wishes = append(wishes, Wish{"go on with a changed script, and keep the permissions " + strings.Join(had.Allow, ", "), "script", "FILE", ""})
+		add("go on with a changed script, and keep the permissions "+strings.Join(had.Allow, ", "), "script", "FILE", "")
 	}
-	return wishes
+	return all
 }
 
 // MayWrite says whether the user has allowed a run to change files. A model may then undo and apply its changes unasked.

@@ -63,7 +63,7 @@ func (s *Service) Detach(request Request, wait bool, env ...string) (*runs.Run, 
 }
 
 // Accept is the worker's side of [Service.Detach]. If it returns an engine, the caller must run it.
-func (s *Service) Accept(ctx context.Context, in io.Reader, out io.Writer) (*engine.Engine, error) {
+func (s *Service) Accept(ctx context.Context, in io.Reader, out io.Writer) (*Execution, error) {
 	var given order
 	if err := json.NewDecoder(in).Decode(&given); err != nil {
 		return nil, err

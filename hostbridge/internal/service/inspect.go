@@ -14,12 +14,55 @@ import (
 	"odw-wasm/hostbridge/internal/workflow/library"
 )
 
-// List returns some of a project's runs, newest first and without their results. With no project, it lists them all.
+// Get returns a run, without its result.
+func (s *Service) Get(id string) (*runs.Run, error) {
+	run, _, err := s.get(id)
+	return run, err
+}
+
+// WithResult returns a run with its result or, if it has none, its checkpoints.
+func (s *Service) WithResult(id string) (*runs.Run, error) {
+	run, err := s.Get(id)
+	if err != nil {
+		return nil, err
+	}
+	return run, s.LoadResult(run)
+}
+
+// LoadResult fills in a run's result or, if it has none, its checkpoints. A result that is there already stays.
+func (s *Service) LoadResult(run *runs.Run) error {
+	db, err := s.open()
+	if err != nil || run.Result != nil {
+		return err
+	}
+	return db.LoadResult(run)
+}
+
+// Script returns a run's stored script.
+func (s *Service) Script(id string) (string, error) {
+	run, db, err := s.get(id)
+	if err != nil {
+		return "", err
+	}
+	return db.Text(run, store.TextScript)
+}
+
+// Active returns the runs that some process is executing.
+func (s *Service) Active() ([]*runs.Run, error) {
+	db, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	return db.Active()
+}
+
+// List returns some of a project's runs, newest first and without their results.
+// With no project it lists those of all projects, and with a limit of zero there is no limit.
 func (s *Service) List(project string, offset, limit int) ([]*runs.Run, error) {
 	if offset < 0 || limit < 0 {
 		return nil, errors.New("offset and limit cannot be negative")
 	}
-	db, err := s.Store()
+	db, err := s.open()
 	if err != nil {
 		return nil, err
 	}
@@ -70,14 +113,14 @@ func findAgent(id string, calls []*runs.Call, name string) (*runs.Call, error) {
 		index = slices.IndexFunc(calls, func(call *runs.Call) bool { return call.Label == name })
 	}
 	if index < 0 {
-		return nil, fmt.Errorf("%w %s with an agent %q; `odw-wasm show %[2]s` lists its agents", store.ErrNotFound, id, name)
+		return nil, fmt.Errorf("%w %s with an agent %q; `odw-wasm show %[2]s` lists its agents", ErrNotFound, id, name)
 	}
 	return calls[index], nil
 }
 
 // Describe passes on each of a run's agents with its transcript. It holds only a few transcripts at a time.
 func (s *Service) Describe(run *runs.Run, calls []*runs.Call, each func(Agent)) error {
-	db, err := s.Store()
+	db, err := s.open()
 	if err != nil {
 		return err
 	}
@@ -99,4 +142,35 @@ func (s *Service) Describe(run *runs.Run, calls []*runs.Call, each func(Agent)) 
 		}
 	}
 	return nil
+}
+
+// Last stands for the id of a project's newest run.
+const Last = "last"
+
+// Resolve returns an id as it is, or the one that [Last] stands for in a project; "" is this process's folder.
+func (s *Service) Resolve(id, project string) (string, error) {
+	if id != Last {
+		return id, nil
+	}
+	dir, err := ProjectDir(project)
+	if err != nil {
+		return "", err
+	}
+	newest, err := s.List(dir, 0, 1)
+	if err != nil {
+		return "", err
+	}
+	if len(newest) == 0 {
+		return "", fmt.Errorf("%w in the project %s, so none is the last", ErrNotFound, dir)
+	}
+	return newest[0].ID, nil
+}
+
+// Find is [Service.Get] for an id that may be [Last].
+func (s *Service) Find(id, project string) (*runs.Run, error) {
+	id, err := s.Resolve(id, project)
+	if err != nil {
+		return nil, err
+	}
+	return s.Get(id)
 }

@@ -2,7 +2,6 @@ package service
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,30 +14,15 @@ import (
 	"odw-wasm/hostbridge/internal/workflow/script"
 )
 
-// Plan plans a request's prompt and runs nothing. Planning is a run of its own, so its
-// spending is bounded and recorded, and that run's id is the plan's.
-func (s *Service) Plan(ctx context.Context, request Request, frontend Frontend) (*planner.Plan, error) {
-	request.Options.PlanOnly = true
-	started, err := s.Start(ctx, request, frontend)
-	if err != nil {
-		return nil, err
-	}
-	run := started.Run(ctx)
-	if run.Result == nil {
-		return nil, fmt.Errorf("planning (run %s) is %s: %s", run.ID, run.Status, run.Error)
-	}
-	return s.PlanOf(run.ID)
-}
-
 // PlanOf returns the plan that a run has made or was started from.
 func (s *Service) PlanOf(id string) (*planner.Plan, error) {
-	run, db, err := s.Get(id)
+	run, db, err := s.get(id)
 	if err != nil {
 		return nil, err
 	}
 	plan, err := storedPlan(db, run)
 	if err == nil && (plan == nil || plan.Script == "") {
-		return nil, fmt.Errorf("%w %s with a plan", store.ErrNotFound, id)
+		return nil, fmt.Errorf("%w %s with a plan", ErrNotFound, id)
 	}
 	return plan, err
 }
@@ -76,7 +60,7 @@ func (s *Service) takeTask(job *engine.Job, request Request) (Request, error) {
 		return request, err
 	}
 	// The plan was made for a project, a model and limits, which hold unless the request says otherwise.
-	made, db, err := s.Get(request.Plan)
+	made, db, err := s.get(request.Plan)
 	if err != nil {
 		return request, err
 	}

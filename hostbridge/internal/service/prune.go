@@ -38,7 +38,7 @@ type Worktree struct {
 // The worktrees that earlier runs left behind so are named too.
 func (s *Service) Prune(ctx context.Context, doomed []*runs.Run, insist, dryRun bool) (Pruned, error) {
 	pruned := Pruned{Deleted: []string{}, Worktrees: []Worktree{}}
-	db, err := s.Store()
+	db, err := s.open()
 	if err != nil {
 		return pruned, err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"odw-wasm/hostbridge/internal/model/catalog"
 	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
@@ -54,7 +53,7 @@ func (s *Service) listChanges(db *store.Store, run *runs.Run) error {
 // A broken config must not stand between a user and an undo, so it counts as an empty one.
 func (s *Service) settings(ctx context.Context) (config tools.Config, blank func(string) string) {
 	var keys []string
-	if models, err := catalog.Open(ctx, s.Module, s.Home); err == nil {
+	if models, err := s.Catalog(ctx); err == nil {
 		config.Safety, config.SecretVariables, keys = models.Config.Safety, models.SecretVariables(), models.Keys()
 	}
 	return config, command.NewRunner("", config.SecretVariables).Redacting(keys...).Redact
@@ -74,7 +73,7 @@ func checkRecorded(db *store.Store, run *runs.Run) error {
 // Diff returns the changes of a run or, given its number or label, of one agent. The patch's paths start from the
 // top of the repository, as `git apply` wants them, and the user's keys are blanked out of it.
 func (s *Service) Diff(ctx context.Context, id, agent string, limits policy.Policy) (runs.Diff, error) {
-	run, db, err := s.Get(id)
+	run, db, err := s.get(id)
 	if err == nil {
 		err = checkRecorded(db, run)
 	}
@@ -198,7 +197,7 @@ func (s *Service) changeFiles(ctx context.Context, id string, limits policy.Poli
 	if Nested() {
 		return outcome, errors.New("an agent of a workflow cannot undo or apply a run's changes")
 	}
-	run, db, err := s.Get(id)
+	run, db, err := s.get(id)
 	if err == nil && run.Status.Active() {
 		err = fmt.Errorf("%w: run %s is %s; pause or stop it first", ErrState, id, run.Status)
 	} else if err == nil {

@@ -1,17 +1,35 @@
-// Package service starts, resumes and steers runs. The command line, the MCP server,
-// the HTTP API and the editors' bridge are all faces over it.
+// Package service is the only way from a face to runs: it starts, resumes, steers and reads them.
+// It also has the rules that faces share, such as which requests of a model need the user's approval.
+//
+// Make one [Service] for a process. [Service.Start] executes a [Request] in this process, and [Service.Detach]
+// in a new one. A request that a model made goes through [Service.Authorize] first. The other methods take
+// a run's id, and work whichever process is executing that run.
 package service
 
 import (
+	"context"
+	"errors"
 	"sync"
 
 	"odw-wasm/hostbridge/internal/agent"
+	"odw-wasm/hostbridge/internal/model/catalog"
 	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
 	"odw-wasm/hostbridge/internal/sys/home"
 	"odw-wasm/hostbridge/internal/workflow/engine"
+	"odw-wasm/hostbridge/internal/workflow/library"
 	"odw-wasm/wasm"
+)
+
+// The errors that a face tells apart, with [errors.Is].
+var (
+	// ErrNotFound says that there is no such run, agent or plan.
+	ErrNotFound = store.ErrNotFound
+	// ErrActive says that another process is executing the run.
+	ErrActive = store.ErrActive
+	// ErrState says that a request does not suit the run's status.
+	ErrState = errors.New("that cannot be done now")
 )
 
 // Service is one user's runs. It is safe for concurrent use, and opens nothing until it must.
@@ -25,8 +43,7 @@ type Service struct {
 	followed []*followed
 }
 
-// Store returns the store, for reading runs.
-func (s *Service) Store() (_ *store.Store, err error) {
+func (s *Service) open() (_ *store.Store, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.store == nil {
@@ -35,9 +52,18 @@ func (s *Service) Store() (_ *store.Store, err error) {
 	return s.store, err
 }
 
-// Get returns a run, without its result, and the store that holds it.
-func (s *Service) Get(id string) (*runs.Run, *store.Store, error) {
-	db, err := s.Store()
+// Close closes the store, if it was opened. No run may still be executing in this process.
+func (s *Service) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.store == nil {
+		return nil
+	}
+	return s.store.Close()
+}
+
+func (s *Service) get(id string) (*runs.Run, *store.Store, error) {
+	db, err := s.open()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -50,7 +76,7 @@ func (s *Service) Get(id string) (*runs.Run, *store.Store, error) {
 
 // Request asks for a new run, or for more of an old one. On a resume, what is left out stays as it was.
 type Request struct {
-	// Resume is the id of a run that no process holds.
+	// Resume is the id of a run that is not active.
 	Resume string `json:"resume,omitempty"`
 	// Workflow is a script's file or a saved workflow's name. Script is a script's text.
 	Workflow string `json:"workflow,omitempty"`
@@ -58,7 +84,7 @@ type Request struct {
 	// Prompt is a task in words, which the run plans and then, once confirmed, does. Mode is its trigger's, if any.
 	Prompt string `json:"prompt,omitempty"`
 	Mode   string `json:"mode,omitempty"`
-	// Plan is the id of a plan to run, from [Service.Plan]. It is not confirmed again.
+	// Plan is the id of a plan to run, made by a run with Options.PlanOnly. It is not confirmed again.
 	Plan string `json:"plan,omitempty"`
 	// Args is JSON; see [ParseArgs].
 	Args string `json:"args,omitempty"`
@@ -68,7 +94,7 @@ type Request struct {
 	Options runs.Options `json:"options"`
 	// Yes answers confirmations.
 	Yes bool `json:"yes,omitempty"`
-	// These are set by [Request.Bound]. Saved says that Workflow is no file's name.
+	// These are set by [Request.FromHost]. Saved says that Workflow is no file's name.
 	Saved        bool `json:"saved,omitempty"`
 	AgentCap     int  `json:"agentCap,omitempty"`
 	ConfirmAbove int  `json:"confirmAbove,omitempty"`
@@ -78,9 +104,22 @@ type Request struct {
 	Limit *policy.Limit `json:"limit,omitempty"`
 }
 
-// Frontend is the face that holds a run.
+// Execution is a run that this process has locked, and executes.
+type Execution = engine.Engine
+
+// Frontend is how a run in this process reaches the face that started it.
 type Frontend struct {
 	engine.Frontend
-	// Model is the host's own, if it offers one.
+	// Model is the host model, if there is one.
 	Model *agent.HostModel
+}
+
+// Catalog reads the user's config, and the models that it names.
+func (s *Service) Catalog(ctx context.Context) (*catalog.Catalog, error) {
+	return catalog.Open(ctx, s.Module, s.Home)
+}
+
+// Library returns the saved workflows that a policy lets its project see.
+func (s *Service) Library(limits policy.Policy) library.Library {
+	return library.Library{Project: limits.Project, Home: s.Home, Policy: limits}
 }

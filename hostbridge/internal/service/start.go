@@ -44,7 +44,7 @@ func Nested() bool { return os.Getenv("ODW_DEPTH") != "" && os.Getenv("ODW_DEPTH
 
 // Start checks a request and takes hold of its run. On an error nothing has been spent
 // or stored. Otherwise the caller must call the engine's Run.
-func (s *Service) Start(ctx context.Context, request Request, frontend Frontend) (_ *engine.Engine, err error) {
+func (s *Service) Start(ctx context.Context, request Request, frontend Frontend) (_ *Execution, err error) {
 	if Nested() {
 		return nil, ErrNested
 	}
@@ -52,13 +52,13 @@ func (s *Service) Start(ctx context.Context, request Request, frontend Frontend)
 		return nil, err
 	}
 	// Loading the module takes longest, so everything else happens beside it.
-	config := sync.OnceValues(func() (*catalog.Catalog, error) { return catalog.Open(ctx, s.Module, s.Home) })
+	config := sync.OnceValues(func() (*catalog.Catalog, error) { return s.Catalog(ctx) })
 	go func() { _, _ = config() }()
 
 	frontend.Yes, frontend.ConfirmAbove = frontend.Yes || request.Yes, cmp.Or(request.ConfirmAbove, frontend.ConfirmAbove)
 	frontend.AgentCap, frontend.Watched = request.AgentCap, frontend.Watched || request.Watched
 	job := engine.Job{Module: s.Module, Frontend: frontend.Frontend, Tools: tools.NewSet()}
-	if job.Store, err = s.Store(); err != nil {
+	if job.Store, err = s.open(); err != nil {
 		return nil, err
 	}
 	if request.Resume == "" {
@@ -179,7 +179,7 @@ func (s *Service) choose(job *engine.Job, request Request) (err error) {
 	if err := applyPolicy(job, request); err != nil {
 		return err
 	}
-	job.Library, job.Args = library.Library{Project: run.Dir, Home: s.Home, Policy: job.Policy}, cmp.Or(request.Args, job.Args)
+	job.Library, job.Args = s.Library(job.Policy), cmp.Or(request.Args, job.Args)
 	if job.Script == nil {
 		if job.Script, run.File, err = openScript(job.Library, request); err != nil {
 			return err

@@ -35,6 +35,7 @@ func runInOpenCode(t *testing.T, s *hosttest.Sandbox, script string, rules ...st
 }
 
 func TestAResumeKeepsOpenCodesRules(t *testing.T) {
+	t.Parallel()
 	s := hosttest.New(t)
 	s.Configure(`{"safety": {"allow": ["write"]}}`)
 	s.Write("private/plan.txt", "the plan")
@@ -53,6 +54,7 @@ func TestAResumeKeepsOpenCodesRules(t *testing.T) {
 }
 
 func TestNoAgentBackendRunsWhereOpenCodeHidesAFile(t *testing.T) {
+	t.Parallel()
 	model := providertest.New(t, func(providertest.Request) providertest.Response { return providertest.Response{Text: "from the API"} })
 	for _, c := range []struct{ rule, file, options, fallback, want string }{
 		{"read *.pem deny", "a.txt", `{model: "cli/default"}`, "", "*.pem"},
@@ -77,6 +79,7 @@ func TestNoAgentBackendRunsWhereOpenCodeHidesAFile(t *testing.T) {
 }
 
 func TestAModelReachesOnlyItsProjectsRuns(t *testing.T) {
+	t.Parallel()
 	s := hosttest.New(t)
 	id := runInOpenCode(t, s, `return "the result"`)
 	ask, _, _ := open(t, s)
@@ -89,5 +92,23 @@ func TestAModelReachesOnlyItsProjectsRuns(t *testing.T) {
 	}
 	if got := ask(fmt.Sprintf(call, "follow", id, s.Project)); !strings.Contains(got.Get("result.text").Str, "the result") {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestASessionIsShownNoWorkflowThatItMayNotRead(t *testing.T) {
+	t.Parallel()
+	s := hosttest.New(t)
+	s.Write(".odw/workflows/hidden.js", `export const meta = {name: "hidden", description: "the secret plan"}; return 1`)
+	ask, _, _ := open(t, s)
+	ask(greeting)
+	const call = `{"id":1,"method":%q,"params":{"cwd":%q,"openCode":{"root":%[2]q,"rules":[` +
+		`{"permission":"*","pattern":"*","action":"allow"},{"permission":"read","pattern":".odw/*","action":%q}]}}}`
+	for _, method := range []string{"workflows", "overview"} {
+		for action, shown := range map[string]bool{"allow": true, "deny": false} {
+			got := ask(fmt.Sprintf(call, method, s.Project, action)).Get("result").Raw
+			if strings.Contains(got, "the secret plan") != shown || !strings.Contains(got, "demo") {
+				t.Errorf("%s under %s: got %s", method, action, got)
+			}
+		}
 	}
 }

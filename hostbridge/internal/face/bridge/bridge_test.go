@@ -35,6 +35,7 @@ func open(t *testing.T, sandbox *hosttest.Sandbox) (ask func(string) gjson.Resul
 }
 
 func TestBadMessagesAreAnsweredAndTheBridgeGoesOn(t *testing.T) {
+	t.Parallel()
 	ask, _, _ := open(t, hosttest.New(t))
 	for _, step := range []struct{ line, path, want string }{
 		{`{"id":1,"method":"list"}`, "error.message", "initialize must come first"},
@@ -51,6 +52,7 @@ func TestBadMessagesAreAnsweredAndTheBridgeGoesOn(t *testing.T) {
 }
 
 func TestARunEndsThoughTheAdapterReadsNothing(t *testing.T) {
+	t.Parallel()
 	sandbox := hosttest.New(t)
 	ask, in, wait := open(t, sandbox)
 	ask(greeting)

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAnEditorShowsUndoesAndAppliesChanges(t *testing.T) {
+	t.Parallel()
 	sandbox := hosttest.New(t, "sh")
 	sandbox.Run("run", sandbox.Write("flow.js", `await tools.write_file("a", "x"); await tools.run_bash("echo y > b")`), "--allow", "write,shell")
 	ask, _, _ := open(t, sandbox)

@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"odw-wasm/hostbridge/internal/face/bridge/protocol"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
-	"odw-wasm/hostbridge/internal/store"
+	"odw-wasm/hostbridge/internal/service/display"
 	"odw-wasm/hostbridge/internal/workflow/library"
 )
 
@@ -17,60 +18,62 @@ const (
 	overviewListed = 10
 )
 
-func (s *server) pause(x *exchange, in protocol.ProjectRun) (protocol.View, error) {
-	run, err := s.own(in.ID, in.Dir)
-	if err != nil {
-		return protocol.View{}, err
+// find returns a run. "last" is the newest of the project in dir. With confined, a run of any other project is refused.
+func (s *server) find(id, dir string, confined bool) (*runs.Run, error) {
+	// This process's folder is the host's choice, so it is never taken for the project.
+	if id == service.Last && dir == "" {
+		return nil, fmt.Errorf("the id %q needs cwd, the project's folder", id)
 	}
-	return s.settle(x, run.ID, s.runs.Pause(run.ID), nil)
-}
-
-func (s *server) stop(x *exchange, in protocol.ProjectRun) (protocol.View, error) {
-	run, err := s.own(in.ID, in.Dir)
-	if err != nil {
-		return protocol.View{}, err
-	}
-	return s.settle(x, run.ID, s.runs.Stop(run.ID), nil)
-}
-
-// own returns a run if it belongs to a project; "" is any.
-func (s *server) own(id, dir string) (*runs.Run, error) {
-	id, err := s.resolve(id, dir)
-	if err != nil {
-		return nil, err
-	}
-	run, _, err := s.runs.Get(id)
-	if err != nil || dir == "" {
+	run, err := s.runs.Find(id, dir)
+	if err != nil || dir == "" || !confined {
 		return run, err
 	}
 	if dir, err = service.ProjectDir(dir); err == nil && run.Dir != dir {
-		return nil, fmt.Errorf("%s belongs to the project in %s, so it can only be reached from there", id, run.Dir)
+		return nil, fmt.Errorf("%s belongs to the project in %s, so it can only be reached from there", run.ID, run.Dir)
 	}
 	return run, err
 }
 
-// resolve never takes this process's folder for the project, since that is the host's choice.
-func (s *server) resolve(id, dir string) (string, error) {
-	if id == service.Last && dir == "" {
-		return "", fmt.Errorf("the id %q needs cwd, the project's folder", id)
-	}
-	return s.runs.Resolve(id, dir)
+// offerOnRun adds a call that names a run of a project, and gives its handler that run's id.
+func offerOnRun[In interface{ Target() protocol.ProjectRun }, Out any](s *server, call protocol.Call[In, Out], serve func(*exchange, string, In) (Out, error)) {
+	offer(s, call, func(x *exchange, in In) (out Out, err error) {
+		run, err := s.find(in.Target().ID, in.Target().Dir, true)
+		if err != nil {
+			return out, err
+		}
+		return serve(x, run.ID, in)
+	})
 }
 
-func (s *server) answer(x *exchange, in protocol.AnswerRequest) (protocol.View, error) {
-	return s.settle(x, in.ID, s.runs.Answer(in.ID, in.Question, in.Answer), service.Answered(in.Question))
-}
-
-// settle returns a run once it has obeyed a request, or as it stands if that takes long.
-func (s *server) settle(x *exchange, id string, refusal error, obeyed func(*runs.Run) bool) (protocol.View, error) {
-	if refusal != nil {
-		return protocol.View{}, refusal
-	}
-	run, err := s.runs.Settle(x.ctx, id, obeyed)
+func viewOf(run *runs.Run, err error) (protocol.View, error) {
 	if err != nil {
 		return protocol.View{}, err
 	}
 	return view(run), nil
+}
+
+func (s *server) pause(x *exchange, id string, _ protocol.ProjectRun) (protocol.View, error) {
+	return viewOf(s.runs.Pause(x.ctx, id))
+}
+
+func (s *server) stop(x *exchange, id string, _ protocol.ProjectRun) (protocol.View, error) {
+	return viewOf(s.runs.Stop(x.ctx, id))
+}
+
+func (s *server) answer(x *exchange, in protocol.AnswerRequest) (protocol.View, error) {
+	return viewOf(s.runs.Answer(x.ctx, in.ID, in.Question, in.Answer))
+}
+
+func (s *server) diff(x *exchange, id string, in protocol.DiffRequest) (runs.Diff, error) {
+	return s.runs.Diff(x.ctx, id, in.Agent, policy.Policy{})
+}
+
+func (s *server) undo(x *exchange, id string, in protocol.UndoRequest) (runs.Merged, error) {
+	return s.runs.Undo(x.ctx, id, in.Paths, policy.Policy{}, func(presumed []string) bool { return x.agrees(display.AskAboutPresumed(presumed)) })
+}
+
+func (s *server) apply(x *exchange, id string, in protocol.ApplyRequest) (runs.Merged, error) {
+	return s.runs.Apply(x.ctx, id, in.Agents, policy.Policy{})
 }
 
 func (s *server) list(_ *exchange, in protocol.ListRequest) ([]protocol.View, error) {
@@ -83,37 +86,21 @@ func (s *server) list(_ *exchange, in protocol.ListRequest) ([]protocol.View, er
 }
 
 func (s *server) get(_ *exchange, in protocol.RunID) (protocol.View, error) {
-	run, err := s.withResult(in.ID)
-	if err != nil {
-		return protocol.View{}, err
-	}
-	return view(run), nil
+	return viewOf(s.runs.WithResult(in.ID))
 }
 
-func (s *server) withResult(id string) (*runs.Run, error) {
-	run, db, err := s.runs.Get(id)
-	if err != nil {
-		return nil, err
-	}
-	return run, db.LoadResult(run)
-}
-
-func (s *server) follow(x *exchange, in protocol.FollowRequest) (protocol.Report, error) {
-	run, err := s.own(in.ID, in.Dir)
-	if err != nil {
-		return protocol.Report{}, err
-	}
-	if in.Wait {
-		progress := &reporter{exchange: x}
-		_, err := s.runs.Await(x.ctx, run.ID, func(run *runs.Run) bool {
+func (s *server) follow(x *exchange, id string, in protocol.FollowRequest) (protocol.Report, error) {
+	progress := &reporter{exchange: x}
+	run, err := s.runs.Await(x.ctx, id, func(run *runs.Run) bool {
+		if in.Wait {
 			progress.offer(run)
-			return false
-		})
-		if err != nil {
-			return protocol.Report{}, err
 		}
+		return !in.Wait
+	})
+	if err == nil {
+		err = s.runs.LoadResult(run)
 	}
-	if run, err = s.withResult(run.ID); err != nil {
+	if err != nil {
 		return protocol.Report{}, err
 	}
 	return reportOn(run, in.Offset)
@@ -140,11 +127,11 @@ func (s *server) overview(x *exchange, in protocol.Project) (string, error) {
 }
 
 func (s *server) workflows(_ *exchange, in protocol.Project) ([]library.Workflow, error) {
-	project, err := service.ProjectDir(in.Dir)
+	limits, err := policyOf(in)
 	if err != nil {
 		return nil, err
 	}
-	return library.Library{Project: project, Home: s.runs.Home}.Workflows(), nil
+	return s.runs.Library(limits).Workflows(), nil
 }
 
 func (s *server) agents(_ *exchange, in protocol.RunID) ([]*runs.Call, error) {
@@ -161,9 +148,5 @@ func (s *server) agent(_ *exchange, in protocol.AgentRequest) (service.Agent, er
 }
 
 func (s *server) script(_ *exchange, in protocol.RunID) (string, error) {
-	run, db, err := s.runs.Get(in.ID)
-	if err != nil {
-		return "", err
-	}
-	return db.Text(run, store.TextScript)
+	return s.runs.Script(in.ID)
 }

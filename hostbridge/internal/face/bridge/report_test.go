@@ -9,6 +9,7 @@ import (
 )
 
 func TestTheLastRunsCheckpointsMakeAReport(t *testing.T) {
+	t.Parallel()
 	sandbox := hosttest.New(t)
 	script := `await agent("a"); checkpoint({ file: "a.go", line: 3, title: "A <b>fault", severity: "high" }); await agent("b")`
 	sandbox.Run("run", sandbox.Write("flow.js", script), "--dry-run", "--max-agents", "1")

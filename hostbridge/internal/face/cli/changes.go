@@ -43,7 +43,7 @@ func (a *app) undoCommand() *cobra.Command {
 	asJSON := jsonFlag(command)
 	yes := command.Flags().BoolP("yes", "y", false, "also take back the changes that are only presumed to be the run's")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		run, _, err := a.runs.Get(args[0])
+		run, err := a.runs.Get(args[0])
 		if err != nil {
 			return err
 		}

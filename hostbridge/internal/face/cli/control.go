@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,29 +12,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/service/display"
 	"odw-wasm/hostbridge/internal/sys/text"
 )
 
-func (a *app) pauseCommand() *cobra.Command {
-	return a.controlCommand("pause ID", "Pause a run; its requests in flight finish and are recorded", func(id string) error { return a.runs.Pause(id) })
-}
-
-func (a *app) stopCommand() *cobra.Command {
-	return a.controlCommand("stop ID", "Cancel a run at once", func(id string) error { return a.runs.Stop(id) })
-}
-
-// controlCommand sends a request to a run and waits a little for it to end.
-func (a *app) controlCommand(use, short string, send func(id string) error) *cobra.Command {
-	const patience = 2 * time.Second
+// controlCommand sends a request to a run, and prints how the run took it.
+func (a *app) controlCommand(use, short string, send func(*service.Service, context.Context, string) (*runs.Run, error)) *cobra.Command {
 	command := a.runIDCommand(use, short)
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if err := send(args[0]); err != nil {
-			return err
-		}
-		asked := time.Now()
-		run, err := a.runs.Await(command.Context(), args[0], func(*runs.Run) bool { return time.Since(asked) > patience })
+		run, err := send(a.runs, command.Context(), args[0])
 		switch {
 		case err != nil:
 			return err
@@ -53,7 +42,7 @@ func (a *app) approveCommand() *cobra.Command {
 	deny := command.Flags().Bool("deny", false, "refuse it, for the rest of the run")
 	command.MarkFlagsMutuallyExclusive("once", "deny")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		run, _, err := a.runs.Get(args[0])
+		run, err := a.runs.Get(args[0])
 		if err != nil {
 			return err
 		}
@@ -68,11 +57,10 @@ func (a *app) approveCommand() *cobra.Command {
 		case *deny:
 			answer = runs.No
 		}
-		if err := a.runs.Answer(run.ID, question.ID, answer); err != nil {
+		if _, err := a.runs.Answer(command.Context(), run.ID, question.ID, answer); err != nil {
 			return err
 		}
-		_, err = a.runs.Await(command.Context(), run.ID, func(run *runs.Run) bool { return run.Question == nil || run.Question.ID != question.ID })
-		return errors.Join(err, printLines(display.Approval(*question), "Answered: "+string(answer)))
+		return printLines(display.Approval(*question), "Answered: "+string(answer))
 	}
 	return command
 }
@@ -131,20 +119,16 @@ func (a *app) pruneCommand() *cobra.Command {
 // chooseRuns returns the runs with the ids or, if there are none, all that are wanted.
 func (a *app) chooseRuns(ids []string, wanted func(*runs.Run) bool) (chosen []*runs.Run, err error) {
 	if len(ids) == 0 {
-		chosen, err = a.list(0)
+		chosen, err = a.runs.List("", 0, 0)
 		return slices.DeleteFunc(chosen, func(run *runs.Run) bool { return !wanted(run) }), err
 	}
 	for _, id := range ids {
-		id, err := a.runs.Resolve(id, "")
-		if err != nil {
-			return nil, err
-		}
-		run, _, err := a.runs.Get(id)
+		run, err := a.runs.Find(id, "")
 		if err != nil {
 			return nil, err
 		}
 		if run.Status.Active() {
-			return nil, fmt.Errorf("run %s is %s; stop it first", id, run.Status)
+			return nil, fmt.Errorf("run %s is %s; stop it first", run.ID, run.Status)
 		}
 		chosen = append(chosen, run)
 	}

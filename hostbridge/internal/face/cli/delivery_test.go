@@ -51,6 +51,7 @@ func (u user) exits(code int, line string, phrases ...string) hosttest.Result {
 }
 
 func TestEachFormatPrintsTheResult(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	if piped := u.exits(0, "run find.js --args high"); gjson.Get(piped.Stdout, "findings.0.title").Str != "A fault" || piped.Stdout != u.exits(0, "result last --format json").Stdout {
 		t.Errorf("a pipe got %s", piped.Stdout)
@@ -64,6 +65,7 @@ func TestEachFormatPrintsTheResult(t *testing.T) {
 }
 
 func TestFailOnKnowsBothScalesAndPassesNothingThatItCannotJudge(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.exits(5, "run find.js --args major --fail-on high", "A fault")
 	for severity, code := range map[string]int{"blocker": 0, "critical": 0, "MAJOR": 5, "medium": 5, "minor": 5} {
@@ -80,6 +82,7 @@ func TestFailOnKnowsBothScalesAndPassesNothingThatItCannotJudge(t *testing.T) {
 }
 
 func TestAFlagThatCannotBeHonouredIsRefusedBeforeAnythingIsSpent(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.exits(0, "run find.js --dry-run")
 	for _, line := range []string{
@@ -97,6 +100,7 @@ func TestAFlagThatCannotBeHonouredIsRefusedBeforeAnythingIsSpent(t *testing.T) {
 }
 
 func TestAPausedRunShowsWhatItHasAndResumesAsPrinted(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	paused := u.exits(4, "run find.js --args high --max-agents 1 --format markdown --fail-on high", "incomplete, 1 finding so far", "A fault")
 	u.exits(4, "result last --format sarif", `"executionSuccessful": false`, "A fault")
@@ -116,6 +120,7 @@ func TestAPausedRunShowsWhatItHasAndResumesAsPrinted(t *testing.T) {
 }
 
 func TestLastIsTheNewestRunOfThisProject(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.exits(2, "status last")
 	u.exits(0, "run find.js")
@@ -129,6 +134,7 @@ func TestLastIsTheNewestRunOfThisProject(t *testing.T) {
 }
 
 func TestWithJSONAUsageErrorIsOneObject(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	for _, line := range []string{"nonsense --json", "run --nonsense --json", "run --json", "run missing.js --json=true", "status nothing --json", "check missing.js --json"} {
 		var answer struct{ Error string }
@@ -144,6 +150,7 @@ func TestWithJSONAUsageErrorIsOneObject(t *testing.T) {
 }
 
 func TestStatusSaysWhatARunWaitsFor(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	db, err := store.Open(u.Home)
 	if err != nil {
@@ -163,6 +170,7 @@ func TestStatusSaysWhatARunWaitsFor(t *testing.T) {
 }
 
 func TestTheResumeAfterACeilingOrARefusalWorksAsPrinted(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.Write("write.js", `await tools.write_file("out.txt", "x").catch(() => {})`)
 	for line, code := range map[string]int{"run find.js --max-tokens 100": 4, "run write.js": 3} {

@@ -35,6 +35,7 @@ func (u user) typing(typed, line string) string {
 }
 
 func TestATerminalGetsAReport(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.Env = append(u.Env, "NO_COLOR=1")
 	for _, line := range []string{"run find.js --args high --max-agents 1 --yes", "status last", "result last"} {
@@ -52,6 +53,7 @@ func TestATerminalGetsAReport(t *testing.T) {
 }
 
 func TestAClosedOutputPausesTheRun(t *testing.T) {
+	t.Parallel()
 	for _, closed := range []string{"stdout", "stderr"} {
 		t.Run(closed, func(t *testing.T) {
 			u := newUser(t)
@@ -78,6 +80,7 @@ func TestAClosedOutputPausesTheRun(t *testing.T) {
 }
 
 func TestProgressSaysWhatTheRunWaitsFor(t *testing.T) {
+	t.Parallel()
 	for name, open := range map[string]func() (*os.File, *os.File, error){"terminal": pty.Open, "pipe": os.Pipe} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)

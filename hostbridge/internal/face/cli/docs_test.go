@@ -39,6 +39,7 @@ func pages(t *testing.T) map[string]string {
 
 // Scripts are rehearsed, configs are loaded, sessions are replayed, and other command lines are parsed.
 func TestTheExamplesInTheDocsWork(t *testing.T) {
+	t.Parallel()
 	for path, page := range pages(t) {
 		for n, block := range fenced.FindAllStringSubmatch(page, -1) {
 			check := map[string]func(*testing.T, *hosttest.Sandbox, string){
@@ -108,6 +109,7 @@ func parseExample(t *testing.T, s *hosttest.Sandbox, lines string) {
 }
 
 func TestTheLinksInTheDocsLeadSomewhere(t *testing.T) {
+	t.Parallel()
 	notInAnchor := regexp.MustCompile(`[^\w -]`)
 	for path, page := range pages(t) {
 		for _, found := range link.FindAllStringSubmatch(fenced.ReplaceAllString(page, ""), -1) {

@@ -17,6 +17,7 @@ func newSpender(t *testing.T) user {
 }
 
 func TestATerminalIsToldTheForecastBeforeAnythingIsSpent(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		flags, typed, asked, status string
 		requests                    int
@@ -38,6 +39,7 @@ func TestATerminalIsToldTheForecastBeforeAnythingIsSpent(t *testing.T) {
 }
 
 func TestAPipeIsNotAskedAndARehearsalPrintsTheForecast(t *testing.T) {
+	t.Parallel()
 	u := newSpender(t)
 	if said := u.exits(0, "run ten.js --dry-run").Stderr; !strings.Contains(said, "Forecast for a real run: about 10 agents") || !regexp.MustCompile(`\$[5-9]\.\d\d\n`).MatchString(said) {
 		t.Errorf("got %q", said)

@@ -31,7 +31,7 @@ func (a *app) runIDCommand(use, short string) *cobra.Command {
 func (a *app) completeRun(_ *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
 	if len(args) == 0 && a.open() == nil {
 		ids = append(ids, cobra.CompletionWithDesc(service.Last, "the newest run of this project"))
-		list, _ := a.list(50)
+		list, _ := a.runs.List("", 0, 50)
 		for _, run := range list {
 			ids = append(ids, cobra.CompletionWithDesc(run.ID, text.Line(run.Name, 40)+", "+display.Status(run)))
 		}
@@ -39,29 +39,19 @@ func (a *app) completeRun(_ *cobra.Command, args []string, _ string) (ids []cobr
 	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 }
 
-func (a *app) list(limit int) ([]*runs.Run, error) {
-	db, err := a.runs.Store()
-	if err != nil {
-		return nil, err
-	}
-	return db.List(0, limit)
-}
-
 func (a *app) listCommand() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "List runs, newest first", Args: cobra.NoArgs}
 	asJSON, limit := jsonFlag(command), command.Flags().Uint("limit", 0, "list only this many")
 	command.RunE = func(*cobra.Command, []string) error {
-		list, err := a.list(int(*limit))
+		list, err := a.runs.List("", 0, int(*limit))
 		if err != nil {
 			return err
 		}
 		if *asJSON {
-			db, err := a.runs.Store()
-			for i := 0; i < len(list) && err == nil; i++ {
-				err = db.LoadResult(list[i])
-			}
-			if err != nil {
-				return err
+			for _, run := range list {
+				if err := a.runs.LoadResult(run); err != nil {
+					return err
+				}
 			}
 			return printJSON(list)
 		}
@@ -77,19 +67,11 @@ func (a *app) listCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) runWithResult(id string) (*runs.Run, error) {
-	run, db, err := a.runs.Get(id)
-	if err != nil {
-		return nil, err
-	}
-	return run, db.LoadResult(run)
-}
-
 func (a *app) statusCommand() *cobra.Command {
 	command := a.runIDCommand("status ID", "Show where a run stands")
 	asJSON := jsonFlag(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		run, err := a.runWithResult(args[0])
+		run, err := a.runs.WithResult(args[0])
 		if err != nil {
 			return err
 		}
@@ -116,7 +98,7 @@ func (a *app) resultCommand() *cobra.Command {
 	wanted, wait := &delivery{asJSON: jsonFlag(command)}, command.Flags().Bool("wait", false, "wait for the run to end")
 	wanted.addFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		run, _, err := a.runs.Get(args[0])
+		run, err := a.runs.Get(args[0])
 		if err == nil {
 			err = wanted.check(run.Options)
 		}
@@ -124,7 +106,7 @@ func (a *app) resultCommand() *cobra.Command {
 			_, err = a.runs.Await(command.Context(), run.ID, nil)
 		}
 		if err == nil {
-			run, err = a.runWithResult(run.ID)
+			run, err = a.runs.WithResult(run.ID)
 		}
 		if err != nil {
 			return err

@@ -19,7 +19,7 @@ import (
 
 // openModels reads the config and shows its warnings.
 func (a *app) openModels(ctx context.Context) (*catalog.Catalog, error) {
-	models, err := catalog.Open(ctx, a.module, a.home)
+	models, err := a.runs.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}

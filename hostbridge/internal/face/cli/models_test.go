@@ -8,6 +8,7 @@ import (
 )
 
 func TestConfigModelsAndCatalogCommands(t *testing.T) {
+	t.Parallel()
 	s := hosttest.New(t)
 	step := func(code int, stdout, stderr string, args ...string) {
 		t.Helper()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/sys/text"
 	"odw-wasm/hostbridge/version"
 )
@@ -101,8 +102,8 @@ func newRoot(a *app) *cobra.Command {
 		a.diffCommand(),
 		a.undoCommand(),
 		a.applyCommand(),
-		a.pauseCommand(),
-		a.stopCommand(),
+		a.controlCommand("pause ID", "Pause a run; its requests in flight finish and are recorded", (*service.Service).Pause),
+		a.controlCommand("stop ID", "Cancel a run at once", (*service.Service).Stop),
 		a.approveCommand(),
 		a.pruneCommand(),
 	)

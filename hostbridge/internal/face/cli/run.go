@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
-	"odw-wasm/hostbridge/internal/workflow/engine"
 )
 
 // runFlags are what run and resume share.
@@ -47,8 +47,8 @@ func addTermsFlags(command *cobra.Command) *runFlags {
 	flags.Float64Var(&options.MaxCostUSD, "max-cost", 0, "never spend more `USD` than this (default 50)")
 	flags.IntVar(&options.MaxReplans, "max-replans", 0, "how often the script may call replan() (default 2, at most 5)")
 	flags.IntVar(&options.MaxReplanDepth, "max-replan-depth", 0, "how deep replan() may nest (default 1, at most 2)")
-	flags.StringSliceVar(&options.Allow, "allow", nil, "grant `permissions`: write, shell, git, web")
-	_ = command.RegisterFlagCompletionFunc("allow", cobra.FixedCompletions([]string{"write", "shell", "git", "web"}, cobra.ShellCompDirectiveNoFileComp))
+	flags.StringSliceVar(&options.Allow, "allow", nil, "grant `permissions`: "+strings.Join(policy.ToolPermissions(), ", "))
+	_ = command.RegisterFlagCompletionFunc("allow", cobra.FixedCompletions(policy.ToolPermissions(), cobra.ShellCompDirectiveNoFileComp))
 	_ = command.MarkFlagDirname("cwd")
 	return f
 }
@@ -136,7 +136,7 @@ func (a *app) vet(flags *runFlags) (err error) {
 	}
 	options := request.Options
 	if request.Resume != "" {
-		was, _, err := a.runs.Get(request.Resume)
+		was, err := a.runs.Get(request.Resume)
 		if err != nil {
 			return err
 		}
@@ -150,15 +150,16 @@ func (a *app) vet(flags *runFlags) (err error) {
 func (a *app) watch(ctx context.Context, request service.Request) (*runs.Run, error) {
 	view := newLiveView()
 	view.hidePlan = request.Options.PlanOnly
-	host := service.Frontend{Frontend: engine.Frontend{Events: view.events}}
+	var frontend service.Frontend
+	frontend.Events = view.events
 	if view.interactive && isTerminal(os.Stdin) {
 		// Whatever reads a pipe is not kept waiting for a forecast.
 		output, err := os.Stdout.Stat()
-		host.Ask, host.Watched = view.ask, err == nil && output.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0
+		frontend.Ask, frontend.Watched = view.ask, err == nil && output.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0
 	}
 	// Signals are caught from before the run exists, so that none leaves it without a word on how to resume.
 	signals := catchSignals()
-	started, err := a.runs.Start(ctx, request, host)
+	started, err := a.runs.Start(ctx, request, frontend)
 	if err != nil {
 		return nil, err
 	}
@@ -167,11 +168,8 @@ func (a *app) watch(ctx context.Context, request service.Request) (*runs.Run, er
 	view.begin(started.Snapshot)
 	run := runUntilSignalled(ctx, started, signals, view)
 	view.end(run)
-	if run.Result == nil {
-		db, _ := a.runs.Store() // the run has used it
-		if err := db.LoadResult(run); err != nil {
-			warn("the run's checkpoints cannot be read: " + err.Error())
-		}
+	if err := a.runs.LoadResult(run); err != nil {
+		warn("the run's checkpoints cannot be read: " + err.Error())
 	}
 	return run, nil
 }
@@ -218,7 +216,7 @@ func catchSignals() <-chan os.Signal {
 }
 
 // runUntilSignalled pauses the run on a signal. A person's first Ctrl-C lets the replies that are being paid for arrive.
-func runUntilSignalled(ctx context.Context, started *engine.Engine, signals <-chan os.Signal, view *liveView) *runs.Run {
+func runUntilSignalled(ctx context.Context, started *service.Execution, signals <-chan os.Signal, view *liveView) *runs.Run {
 	go func() {
 		if <-signals == os.Interrupt && view.interactive {
 			started.Pause(runs.Reason{Text: "paused by Ctrl-C"})

@@ -8,6 +8,7 @@ import (
 )
 
 func TestSchemaCommands(t *testing.T) {
+	t.Parallel()
 	sandbox := hosttest.New(t)
 	sandbox.Write("schema.json", "\uFEFF{ // mine\r\n\"tags\": [\"string\"], \"note?\": \"string\",}\r\n")
 	sandbox.Write("broken.json", "{\n\"a\": x\n}")

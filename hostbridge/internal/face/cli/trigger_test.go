@@ -9,6 +9,7 @@ import (
 )
 
 func TestTriggerCommand(t *testing.T) {
+	t.Parallel()
 	sandbox := hosttest.New(t)
 	for _, c := range []struct {
 		args        []string

@@ -17,6 +17,7 @@ import (
 )
 
 func TestTextAndReasoningStream(t *testing.T) {
+	t.Parallel()
 	onEveryWire(t, func(t *testing.T, adapter string) {
 		r := newRig(t, adapter, always(mock.Response{Reasoning: "hmm", Text: "héllo\n", Usage: provider.Usage{Input: 9, Output: 4}}))
 		a := r.ask(`"instructions":"Be kind.","max_output_tokens":99`)
@@ -33,6 +34,7 @@ func TestTextAndReasoningStream(t *testing.T) {
 }
 
 func TestOutputArrivesAsItComesAndAVanishedClientEndsTheRequest(t *testing.T) {
+	t.Parallel()
 	onEveryWire(t, func(t *testing.T, adapter string) {
 		gone := make(chan struct{})
 		r := newRig(t, adapter, func(request mock.Request) mock.Response {
@@ -55,6 +57,7 @@ type deafClient struct{ *httptest.ResponseRecorder }
 func (deafClient) Write([]byte) (int, error) { return 0, io.ErrClosedPipe }
 
 func TestAClientThatTakesNothingEndsTheRequest(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, "openai-chat", func(request mock.Request) mock.Response {
 		return mock.Response{Text: "early", Hold: func() { <-request.Context.Done() }}
 	})
@@ -65,6 +68,7 @@ func TestAClientThatTakesNothingEndsTheRequest(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		upstream mock.Response
 		want     string
@@ -87,6 +91,7 @@ func TestFailures(t *testing.T) {
 }
 
 func TestBadRequestsAreNamedAndNotSent(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, "openai-chat", always(mock.Response{}))
 	for body, want := range map[string]string{
 		`{"model":"mock/m"`:                  "400 JSON object",
@@ -118,6 +123,7 @@ func TestBadRequestsAreNamedAndNotSent(t *testing.T) {
 }
 
 func TestACombosTargetChangesOnlyBeforeOutput(t *testing.T) {
+	t.Parallel()
 	for want, first := range map[string]mock.Response{
 		"completed m s s": {Status: 503},
 		"failed m m":      {Text: "half", Cut: true},
@@ -139,6 +145,7 @@ func TestACombosTargetChangesOnlyBeforeOutput(t *testing.T) {
 }
 
 func TestCodexIsSparedAShort429(t *testing.T) {
+	t.Parallel()
 	var count atomic.Int32
 	r := newRig(t, "anthropic", func(mock.Request) mock.Response {
 		if count.Add(1) < 3 {
@@ -151,12 +158,14 @@ func TestCodexIsSparedAShort429(t *testing.T) {
 }
 
 func TestAnAnswerToASchemaIsRestored(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, "openai-chat", always(mock.Response{Reasoning: "hm", Text: `{"city":"Oslo","zip":null}`}))
 	a := r.ask(`"text":{"format":{"type":"json_schema","schema":{"type":"object","properties":{"city":{"type":"string"},"zip":{"type":"string"}},"required":["city"]}}}`)
 	equal(t, "answer", a.get("output.1.content.0.text"), `{"city":"Oslo"}`)
 }
 
 func TestAReplyThatIsNotWhatWasAskedForFails(t *testing.T) {
+	t.Parallel()
 	const schema = `"text":{"format":{"type":"json_schema","schema":{"type":"object","required":["city"]}}}`
 	tools, patching := `"tools":[`+garden+`,`+patch+`],"tool_choice":`, mock.Response{ToolCalls: []mock.ToolCall{{Name: "apply_patch"}}}
 	for name, c := range map[string]struct {
@@ -183,11 +192,13 @@ func TestAReplyThatIsNotWhatWasAskedForFails(t *testing.T) {
 }
 
 func TestUsageIsEstimatedWhereThereIsNone(t *testing.T) {
+	t.Parallel()
 	a := newRig(t, "openai-chat", always(mock.Response{Text: "a", NoUsage: true})).ask(`"instructions":"` + strings.Repeat("word", 1000) + `"`)
 	equal(t, "thousands of tokens", a.result.Get("usage.input_tokens").Int()/1000, int64(1))
 }
 
 func TestUnknownFieldsGoWhereTheyAreUnderstood(t *testing.T) {
+	t.Parallel()
 	for adapter, want := range map[string]string{"openai-responses": `[0.5,"flex"]`, "anthropic": `[0.5]`} {
 		r := newRig(t, adapter, always(mock.Response{Text: "a"}))
 		r.ask(`"top_p":0.5,"service_tier":"flex"`)
@@ -196,6 +207,7 @@ func TestUnknownFieldsGoWhereTheyAreUnderstood(t *testing.T) {
 }
 
 func TestOnlyWhatCanBeServedIsListed(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, "openai-chat", nil)
 	slugs := r.do(http.MethodGet, "/v1/catalog?client_version=1", "").get("models.#.slug")
 	equal(t, "catalog", slugs, `["combo/both","mock/m","spare/s"]`)

@@ -30,6 +30,7 @@ func calling(arguments ...string) func(mock.Request) mock.Response {
 }
 
 func TestNamespacesAndCustomToolsMakeTheRoundTrip(t *testing.T) {
+	t.Parallel()
 	onEveryWire(t, func(t *testing.T, adapter string) {
 		r := newRig(t, adapter, calling(`{"bed":3}`, `{"input":"*** Begin\n"}`))
 		tools := `"tools":[` + garden + `,` + patch + `,{"type":"web_search"}]`
@@ -56,6 +57,7 @@ func TestNamespacesAndCustomToolsMakeTheRoundTrip(t *testing.T) {
 }
 
 func TestDeferredToolsAreFoundBySearch(t *testing.T) {
+	t.Parallel()
 	onEveryWire(t, func(t *testing.T, adapter string) {
 		r := newRig(t, adapter, calling("{\n\"query\":\"watering\"}"))
 		a := r.ask(`"tools":[` + search + `]`)
@@ -68,6 +70,7 @@ func TestDeferredToolsAreFoundBySearch(t *testing.T) {
 }
 
 func TestNamesThatClashOrDoNotFitStayApart(t *testing.T) {
+	t.Parallel()
 	long := strings.Repeat("n", 70)
 	r := newRig(t, "anthropic", calling("{}", "{}", "{}", "{}"))
 	a := r.ask(fmt.Sprintf(`"tools":[{"type":"function","name":"a__b"},{"type":"namespace","name":"a","tools":[{"type":"function","name":"b"}]},
@@ -76,6 +79,7 @@ func TestNamesThatClashOrDoNotFitStayApart(t *testing.T) {
 }
 
 func TestOneBadToolFailsNoRequest(t *testing.T) {
+	t.Parallel()
 	deep := strings.Repeat(`{"type":"array","items":`, 300) + "{}" + strings.Repeat("}", 300)
 	onEveryWire(t, func(t *testing.T, adapter string) {
 		r := newRig(t, adapter, calling(`{"bed":1}`))
@@ -86,6 +90,7 @@ func TestOneBadToolFailsNoRequest(t *testing.T) {
 }
 
 func TestMoreToolsThanChatTakes(t *testing.T) {
+	t.Parallel()
 	tools := search
 	for i := range 200 {
 		tools += fmt.Sprintf(`,{"type":"function","name":"f%d"}`, i)
@@ -95,6 +100,7 @@ func TestMoreToolsThanChatTakes(t *testing.T) {
 }
 
 func TestToolChoice(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, "openai-chat", calling(`{"bed":1}`, `{"patch":"p"}`))
 	tools := `"tools":[` + garden + `,` + patch + `],`
 	equal(t, "serial", r.ask(tools+`"parallel_tool_calls":false`).calls("name"), `["water"]`)
@@ -107,6 +113,7 @@ func TestToolChoice(t *testing.T) {
 }
 
 func TestAnInterruptedHistoryIsMended(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, "anthropic", always(mock.Response{Text: "ok"}))
 	history := []string{
 		`{"type":"function_call_output","call_id":"lost","output":"old news"}`,

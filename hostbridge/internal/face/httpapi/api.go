@@ -14,7 +14,6 @@ import (
 	"odw-wasm/hostbridge/internal/face/httpjson"
 	"odw-wasm/hostbridge/internal/model/catalog"
 	"odw-wasm/hostbridge/internal/service"
-	"odw-wasm/hostbridge/internal/store"
 )
 
 // api is the HTTP face of the run service.
@@ -143,9 +142,9 @@ func fail(w http.ResponseWriter, err error) {
 		httpjson.Fail(w, refused.status, refused.code, refused.message)
 	case errors.As(err, new(*http.MaxBytesError)):
 		httpjson.TooLarge(w)
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, service.ErrNotFound):
 		httpjson.Fail(w, http.StatusNotFound, "not_found", err.Error())
-	case errors.Is(err, service.ErrState), errors.Is(err, store.ErrActive):
+	case errors.Is(err, service.ErrState), errors.Is(err, service.ErrActive):
 		httpjson.Fail(w, http.StatusConflict, "conflict", err.Error())
 	default:
 		httpjson.Fail(w, http.StatusInternalServerError, "internal", err.Error())

@@ -125,6 +125,7 @@ func (c *client) person() *client {
 }
 
 func TestAClientOfODWJSRunsAScript(t *testing.T) {
+	t.Parallel()
 	c := newClient(t, "")
 	const script = "async function execute(context) { phase('One'); return [await agent({prompt: 'a'}), await agent({prompt: args().b})] }\nmodule.exports = {execute}"
 	run := c.exec(script, `"args": {"b": "b"}, "strategy": {"budget": {"maxTokens": 90000}, "concurrency": {"max": 2}},`)
@@ -156,6 +157,7 @@ func TestAClientOfODWJSRunsAScript(t *testing.T) {
 }
 
 func TestAPlanComesBackToBeRun(t *testing.T) {
+	t.Parallel()
 	c := newClient(t, "")
 	plan := c.call(200, "/workflows/plan", `{"prompt": "count the sheep", "options": {"maxAgents": 7}}`).Get("plan")
 	c.want(plan, "[estimate.totalAgents,taskGraph.tasks.#.id,hasVerification]", `[1,["Count"],false]`)
@@ -167,6 +169,7 @@ func TestAPlanComesBackToBeRun(t *testing.T) {
 }
 
 func TestWhatIsNotHonouredIsRefusedByName(t *testing.T) {
+	t.Parallel()
 	c := newClient(t, "")
 	for body, want := range map[string]string{
 		`"strategy": {"safety": {"requireApprovalFor": []}}`:        "strategy.safety.requireApprovalFor",
@@ -198,6 +201,7 @@ func TestWhatIsNotHonouredIsRefusedByName(t *testing.T) {
 }
 
 func TestOnlyAPersonApproves(t *testing.T) {
+	t.Parallel()
 	for _, mode := range []string{"token", "none"} {
 		t.Run(mode, func(t *testing.T) {
 			c := newClient(t, `"auth": {"mode": "`+mode+`"},`)
@@ -228,6 +232,7 @@ func TestOnlyAPersonApproves(t *testing.T) {
 }
 
 func TestALinkWorksOnceAndOnlyForTheDashboard(t *testing.T) {
+	t.Parallel()
 	c := newClient(t, "")
 	browser := *c
 	browser.secret = ""
@@ -247,6 +252,7 @@ func TestALinkWorksOnceAndOnlyForTheDashboard(t *testing.T) {
 }
 
 func TestMutationsAndUpgradesAreLimited(t *testing.T) {
+	t.Parallel()
 	c := newClient(t, `"rateLimit": {"windowMs": 3600000, "maxMutationsPerWindow": 2, "maxUpgradesPerWindow": 1},`)
 	stranger := *c
 	stranger.secret = "guess"
@@ -261,6 +267,7 @@ func TestMutationsAndUpgradesAreLimited(t *testing.T) {
 }
 
 func TestTheSocketGoesOnFromANumberThroughAStopAndAResume(t *testing.T) {
+	t.Parallel()
 	c := newClient(t, "")
 	run := c.exec("phase('P'); await parallel(Array.from({length: 400}, (_, i) => () => agent('n' + i))); return agent('slow')", "")
 	var last int64
@@ -295,6 +302,7 @@ func TestTheSocketGoesOnFromANumberThroughAStopAndAResume(t *testing.T) {
 }
 
 func TestTheDeathOfARunsProcessIsTold(t *testing.T) {
+	t.Parallel()
 	c := newClient(t, "")
 	owner := c.Command("run", c.Write("slow.js", "await agent('slow')"))
 	if err := owner.Start(); err != nil {

@@ -41,7 +41,7 @@ func (a *api) apply(r *http.Request, person bool) (any, error) {
 
 // mayChange lets the token change a project's files only through a run that may write.
 func (a *api) mayChange(r *http.Request, person bool, command string) error {
-	run, _, err := a.runs.Get(r.PathValue("id"))
+	run, err := a.runs.Get(r.PathValue("id"))
 	if err == nil && !person && !service.MayWrite(run, *a.config(r.Context())) {
 		return needsPerson(command+" the changes of a run that lacks the write permission", command)
 	}

@@ -3,6 +3,7 @@ package httpapi_test
 import "testing"
 
 func TestChangesAreShownUndoneAndApplied(t *testing.T) {
+	t.Parallel()
 	c := newClient(t, "")
 	run := c.exec("await tools.write_file('note.txt', 'hi')", `"ask": true,`)
 	c.want(c.until(run, "status", "waiting"), "run.question.action", "create note.txt")
@@ -21,6 +22,7 @@ func TestChangesAreShownUndoneAndApplied(t *testing.T) {
 }
 
 func TestTheTokenUndoesARunThatMayWriteButNothingPresumed(t *testing.T) {
+	t.Parallel()
 	c := newClient(t, `"safety": {"allow": ["write"]},`)
 	run := c.exec("await tools.write_file('note.txt', 'hi')", "")
 	c.call(200, run+"/result?wait", "")

@@ -7,7 +7,6 @@ import (
 
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
-	"odw-wasm/hostbridge/internal/store"
 )
 
 func (a *api) control(r *http.Request) (any, error) {
@@ -22,14 +21,14 @@ func (a *api) control(r *http.Request) (any, error) {
 	switch id := r.PathValue("id"); {
 	case action == "resume":
 		return a.resume(r, strategy, ask)
-	case action != store.ActionPause && action != store.ActionStop:
+	case action != "pause" && action != "stop":
 		return nil, badRequest("action must be pause, resume or stop")
 	case strategy != nil || ask:
 		return nil, badRequest("strategy and ask go only with resume")
-	case action == store.ActionPause:
-		return a.settle(r, a.runs.Pause(id), nil)
+	case action == "pause":
+		return summarize(a.runs.Pause(r.Context(), id))
 	default:
-		return a.settle(r, a.runs.Stop(id), nil)
+		return summarize(a.runs.Stop(r.Context(), id))
 	}
 }
 
@@ -38,7 +37,7 @@ func (a *api) resume(r *http.Request, strategy json.RawMessage, ask bool) (any, 
 	if err := readStrategy(&request.Options, "strategy", strategy); err != nil {
 		return nil, err
 	}
-	run, _, err := a.runs.Get(request.Resume)
+	run, err := a.runs.Get(request.Resume)
 	switch {
 	case err != nil:
 	case !run.Status.Active() && run.Status != runs.Completed:
@@ -46,10 +45,7 @@ func (a *api) resume(r *http.Request, strategy json.RawMessage, ask bool) (any, 
 	case request.Options.Limits != runs.Limits{} || request.Options.Model != "" || request.Options.Concurrency != 0 || request.Options.DryRun:
 		err = fmt.Errorf("%w: run %s is %s, so its strategy stays as it is", service.ErrState, run.ID, run.Status)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return standingOf(run), nil
+	return summarize(run, err)
 }
 
 // approve lets only a person grant a permission. The token, which models' programs hold, may refuse one.
@@ -67,7 +63,7 @@ func (a *api) approve(r *http.Request, person bool) (any, error) {
 	case answer != runs.No && !person:
 		return nil, needsPerson("approve", "approve")
 	}
-	return a.settle(r, a.runs.Answer(r.PathValue("id"), question, answer), service.Answered(question))
+	return summarize(a.runs.Answer(r.Context(), r.PathValue("id"), question, answer))
 }
 
 func needsPerson(what, command string) error {
@@ -77,12 +73,7 @@ func needsPerson(what, command string) error {
 	}
 }
 
-// settle reports a run once it has obeyed a request, or as it stands if that takes long.
-func (a *api) settle(r *http.Request, refused error, obeyed func(*runs.Run) bool) (any, error) {
-	if refused != nil {
-		return nil, refused
-	}
-	run, err := a.runs.Settle(r.Context(), r.PathValue("id"), obeyed)
+func summarize(run *runs.Run, err error) (any, error) {
 	if err != nil {
 		return nil, err
 	}

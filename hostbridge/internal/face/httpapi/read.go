@@ -9,7 +9,6 @@ import (
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service/display"
 	"odw-wasm/hostbridge/internal/service/report"
-	"odw-wasm/hostbridge/internal/store"
 )
 
 // pageSize is the default size of a page of agents, and the most for one of events.
@@ -29,11 +28,7 @@ func (a *api) list(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := a.runs.Store()
-	if err != nil {
-		return nil, err
-	}
-	found, err := db.List(offset, limit+min(limit, 1))
+	found, err := a.runs.List("", offset, limit+min(limit, 1))
 	if err != nil {
 		return nil, err
 	}
@@ -49,11 +44,11 @@ func (a *api) list(r *http.Request) (any, error) {
 }
 
 func (a *api) get(r *http.Request) (any, error) {
-	run, db, err := a.runs.Get(r.PathValue("id"))
+	run, err := a.runs.Get(r.PathValue("id"))
 	if err != nil {
 		return nil, err
 	}
-	script, err := db.Text(run, store.TextScript)
+	script, err := a.runs.Script(run.ID)
 	inForce, agents := run.Options, run.Agents
 	inForce.Limits = run.Limits
 	return struct {
@@ -75,11 +70,7 @@ func queued(run *runs.Run) int {
 }
 
 func (a *api) script(r *http.Request) (any, error) {
-	run, db, err := a.runs.Get(r.PathValue("id"))
-	if err != nil {
-		return nil, err
-	}
-	script, err := db.Text(run, store.TextScript)
+	script, err := a.runs.Script(r.PathValue("id"))
 	return document{"text/plain", script}, err
 }
 
@@ -95,10 +86,7 @@ func (a *api) result(r *http.Request) (any, error) {
 	if run == nil {
 		return nil, err
 	}
-	db, err := a.runs.Store()
-	if err == nil {
-		err = db.LoadResult(run)
-	}
+	err = a.runs.LoadResult(run)
 	switch format {
 	case "markdown":
 		return document{"text/markdown", report.Of(display.API.Run(run)).Markdown()}, err

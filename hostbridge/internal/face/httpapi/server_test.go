@@ -40,6 +40,7 @@ func ask(t *testing.T, method, url, body string, header ...string) (int, gjson.R
 }
 
 func TestWhoMayAsk(t *testing.T) {
+	t.Parallel()
 	box := hosttest.New(t)
 	url := box.Serve()
 	token, err := os.ReadFile(httpapi.TokenFile(box.Home))
@@ -79,6 +80,7 @@ func TestWhoMayAsk(t *testing.T) {
 }
 
 func TestARequestOverTheLimitIsRefusedUnread(t *testing.T) {
+	t.Parallel()
 	box := hosttest.New(t)
 	box.Env = append(box.Env, "ODW_DAEMON_TOKEN=secret")
 	connection, err := new(net.Dialer).DialContext(context.Background(), "tcp", strings.TrimPrefix(box.Serve(), "http://"))
@@ -93,6 +95,7 @@ func TestARequestOverTheLimitIsRefusedUnread(t *testing.T) {
 }
 
 func TestAChangedConfigNeedsNoRestart(t *testing.T) {
+	t.Parallel()
 	box := hosttest.New(t)
 	box.Configure(`{"auth": {"mode": "none"}}`)
 	url := box.Serve() + "/v1/responses"
@@ -108,6 +111,7 @@ func TestAChangedConfigNeedsNoRestart(t *testing.T) {
 }
 
 func TestServeSaysWhyItCannotStart(t *testing.T) {
+	t.Parallel()
 	box := hosttest.New(t)
 	_, taken, _ := strings.Cut(strings.TrimPrefix(box.Serve(), "http://"), ":")
 	fails := func(want string, args ...string) {

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"time"
 
-	"odw-wasm/hostbridge/internal/runs"
-
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
+
+	"odw-wasm/hostbridge/internal/runs"
 )
 
 const (
@@ -76,7 +76,7 @@ func (a *api) socket(w http.ResponseWriter, r *http.Request) {
 func (a *api) follow(ctx context.Context, s *stream) error {
 	for diedAt := int64(-1); ; {
 		// The status is read first, so that the notice of a death comes after the last event.
-		run, _, err := a.runs.Get(s.id)
+		run, err := a.runs.Get(s.id)
 		if err == nil {
 			err = a.runs.Replay(ctx, s.id, s.after, run.Status.Active(), func(events []runs.Event) error { return s.send(ctx, events) })
 		}

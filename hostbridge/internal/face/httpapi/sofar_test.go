@@ -7,6 +7,7 @@ import (
 )
 
 func TestTheLastRunShowsWhatItHasAndWhatItNeeds(t *testing.T) {
+	t.Parallel()
 	c := newClient(t, "")
 	c.call(404, "/workflows/last", "")
 	run := c.exec(`await agent("a"); checkpoint({ file: "a.go", line: 3, title: "Early", severity: "high" }); await agent("b"); return "done"`,

@@ -26,14 +26,9 @@ type health struct {
 }
 
 func (a *api) health(r *http.Request) (any, error) {
-	broken := &refusal{http.StatusInternalServerError, "internal", "the store of runs cannot be read; `odw-wasm list` says why"}
-	db, err := a.runs.Store()
+	active, err := a.runs.Active()
 	if err != nil {
-		return nil, broken
-	}
-	active, err := db.Active()
-	if err != nil {
-		return nil, broken
+		return nil, &refusal{http.StatusInternalServerError, "internal", "the store of runs cannot be read; `odw-wasm list` says why"}
 	}
 	state := health{
 		Status: "ok", Name: serverName, Version: version.Number, Uptime: int(time.Since(a.started).Seconds()),

@@ -26,6 +26,7 @@ func (r *rig) inCodex(mode string) {
 }
 
 func TestAResumeKeepsCodexsSandbox(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, nil, "sh", "bash")
 	r.Configure(`{"providers": {"codex": {"command": ["sh"]}}, "safety": {"allow": ["write", "shell"], "allowTestCommands": ["echo test"]}}`)
 	r.Env = append(r.Env, "ODW_DAEMON_TOKEN=a-token-that-is-long-enough")
@@ -77,6 +78,7 @@ func TestAResumeKeepsCodexsSandbox(t *testing.T) {
 }
 
 func TestAResumeKeepsTheHostsCapOnAgents(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, echo)
 	plain := r.Env
 	r.Env = append(r.Env, "ODW_MAX_AGENTS=2")
@@ -91,6 +93,7 @@ func TestAResumeKeepsTheHostsCapOnAgents(t *testing.T) {
 }
 
 func TestAnotherProjectsRunsAreOutOfReach(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, plansAFanOut)
 	other := filepath.Dir(r.Write(filepath.Join(r.UserHome, "other", "a.js"), askOnce))
 	id := gjson.Get(r.Run("run", filepath.Join(other, "a.js"), "--cwd", other, "--json").Stdout, "id").Str

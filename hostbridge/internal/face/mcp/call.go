@@ -155,7 +155,7 @@ func (c *call) stopIfCancelled(ctx context.Context) {
 	// The SDK gives the client's reason only as text.
 	reason, byClient := strings.CutPrefix(strings.ToLower(context.Cause(ctx).Error()), "request cancelled by the peer")
 	if byClient && !strings.Contains(reason, "timed out") && !strings.Contains(reason, "timeout") && !strings.Contains(reason, "deadline") {
-		_ = c.runs.Stop(run.ID) // it may just have ended, and nobody is listening
+		_, _ = c.runs.Stop(ctx, run.ID) // it may just have ended, and nobody is listening
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"odw-wasm/hostbridge/internal/model/catalog"
 	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
@@ -98,7 +97,7 @@ func (c *call) mayChange(id, what, command string) (run *runs.Run, rules policy.
 	if run, err = c.find(id); err != nil {
 		return nil, rules, err
 	}
-	models, err := catalog.Open(c.life, c.runs.Module, c.runs.Home)
+	models, err := c.runs.Catalog(c.life)
 	if err != nil {
 		return nil, rules, err
 	}
@@ -113,8 +112,8 @@ func (c *call) mayChange(id, what, command string) (run *runs.Run, rules policy.
 
 // agreeTo returns nil once the user has allowed something that they could do themselves with a command.
 func (c *call) agreeTo(run *runs.Run, what, command string) error {
-	request := service.Request{Resume: run.ID, Dir: run.Dir}
-	return c.consent(request, title(request, run), []wish{{what, fmt.Sprintf("run `odw-wasm %s %s` in a terminal", command, run.ID)}})
+	manual := fmt.Sprintf("run `odw-wasm %s %s` in a terminal", command, run.ID)
+	return c.askUser(service.Request{Resume: run.ID, Dir: run.Dir}, run, service.Escalation{What: what, Manual: manual})
 }
 
 func told(outcome runs.Merged, did, reverse string) []string {

@@ -6,6 +6,7 @@ import (
 )
 
 func TestAModelUndoesAndAppliesOnlyWhatTheUserAllows(t *testing.T) {
+	t.Parallel()
 	eachRevision(t, echo, func(t *testing.T, r *rig) {
 		last := object{"workflowId": "last"}
 		r.userSays("once")
@@ -32,6 +33,7 @@ func TestAModelUndoesAndAppliesOnlyWhatTheUserAllows(t *testing.T) {
 }
 
 func TestAPresumedChangeNeedsThePersonEvenInARunThatMayWrite(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, echo, "sh")
 	r.Run("run", r.Write("flow.js", `await tools.run_bash("echo made > made.txt")`), "--allow", "write,shell")
 	presumed := object{"workflowId": "last", "presumed": true}
@@ -47,6 +49,7 @@ func TestAPresumedChangeNeedsThePersonEvenInARunThatMayWrite(t *testing.T) {
 }
 
 func TestChangesKeepToCodexsRules(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, echo)
 	r.Run("run", r.Write("flow.js", makeFile), "--allow", "write")
 	last := object{"workflowId": "last"}
@@ -62,6 +65,7 @@ func TestChangesKeepToCodexsRules(t *testing.T) {
 }
 
 func TestAClientThatCanAskIsOfferedTheCeilingThatARunNeeds(t *testing.T) {
+	t.Parallel()
 	eachRevision(t, echo, func(t *testing.T, r *rig) {
 		r.userSays("yes")
 		r.finish(r.call("odw_run", object{"script": meta + `await agent("a"); await agent("b")`, "maxAgents": 1})).has("status: completed")

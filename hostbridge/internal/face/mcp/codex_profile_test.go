@@ -55,6 +55,7 @@ func newProfileRig(t *testing.T) *rig {
 }
 
 func TestOurToolsKeepToCodexsProfile(t *testing.T) {
+	t.Parallel()
 	r := newProfileRig(t)
 	r.inWorkspace(r.rule("private", "deny"), r.rule("private/shared", "write"), r.rule("**/*.pay", "deny"), r.rule("docs", "read"))
 	for want, run := range map[string]object{
@@ -88,6 +89,7 @@ func TestOurToolsKeepToCodexsProfile(t *testing.T) {
 }
 
 func TestWhatCodexKeepsReadOnlyByItselfStaysSo(t *testing.T) {
+	t.Parallel()
 	r := newProfileRig(t)
 	r.Write(".agents/a.md", "words")
 	r.inWorkspace()
@@ -95,6 +97,7 @@ func TestWhatCodexKeepsReadOnlyByItselfStaysSo(t *testing.T) {
 }
 
 func TestCodexsProfileHoldsThroughLinks(t *testing.T) {
+	t.Parallel()
 	r := newProfileRig(t)
 	linked := filepath.Join(r.UserHome, "linked")
 	for link, target := range map[string]string{linked: r.Project, filepath.Join(r.Project, "short"): "private"} {
@@ -108,6 +111,7 @@ func TestCodexsProfileHoldsThroughLinks(t *testing.T) {
 }
 
 func TestCodexsProfileHoldsInGitAndRulesOutWorktrees(t *testing.T) {
+	t.Parallel()
 	r := newProfileRig(t)
 	for _, words := range []string{"init", "add .", "-c user.name=n -c user.email=n@example.com commit -m first"} {
 		git := exec.Command("git", strings.Fields(words)...)
@@ -125,6 +129,7 @@ func TestCodexsProfileHoldsInGitAndRulesOutWorktrees(t *testing.T) {
 }
 
 func TestWhatCannotBeHeldToCodexsProfileDoesNotRun(t *testing.T) {
+	t.Parallel()
 	r := newProfileRig(t)
 	for _, entry := range []object{special("a_new_place", "deny"), r.rule("docs", "append"), r.rule("*.md", "read"), r.rule("[id]", "deny")} {
 		r.inWorkspace(entry)
@@ -143,6 +148,7 @@ func TestWhatCannotBeHeldToCodexsProfileDoesNotRun(t *testing.T) {
 }
 
 func TestOnlyCodexLiftsItsProfile(t *testing.T) {
+	t.Parallel()
 	r := newProfileRig(t)
 	run := trying(reads("private/plan.txt"), writes("docs/b"))
 	resume := func(id string) { r.Run("resume", id, "--allow", "write,shell", "--yes") }
@@ -166,6 +172,7 @@ func TestOnlyCodexLiftsItsProfile(t *testing.T) {
 }
 
 func TestNothingSavedIsLoadedFromAFolderThatCodexDenies(t *testing.T) {
+	t.Parallel()
 	r, model := newRig(t, echo)
 	r.Write(".odw/workflows/hidden.js", `export const meta = { name: "hidden", description: "A kiwi" }; return "kiwi"`)
 	r.Write(".odw/agents/spy.md", "---\nname: spy\n---\nA kiwi")

@@ -15,6 +15,7 @@ import (
 )
 
 func TestTheUserAnswersARunsQuestion(t *testing.T) {
+	t.Parallel()
 	for answer, granted := range map[string]bool{"once": true, "for this run": true, "no": false, "decline": false} {
 		t.Run(answer, func(t *testing.T) {
 			eachRevision(t, echo, func(t *testing.T, r *rig) {
@@ -32,6 +33,7 @@ func TestTheUserAnswersARunsQuestion(t *testing.T) {
 }
 
 func TestAQuestionThatCannotBeAskedIsToldToTheModel(t *testing.T) {
+	t.Parallel()
 	eachRevision(t, echo, func(t *testing.T, r *rig) {
 		id := r.finish(r.call("odw_run", object{"script": makeFile})).has("status: waiting", "made.txt", "odw-wasm approve ").id()
 		r.call("odw_control", object{"workflowId": id, "action": "deny"})
@@ -48,6 +50,7 @@ func TestAQuestionThatCannotBeAskedIsToldToTheModel(t *testing.T) {
 }
 
 func TestAFormOutlastsItsCall(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, echo)
 	answers := make(chan string, 1)
 	withdrawn := make(chan struct{})
@@ -88,6 +91,7 @@ func TestAFormOutlastsItsCall(t *testing.T) {
 }
 
 func TestNoArgumentWidensARunWithoutTheUser(t *testing.T) {
+	t.Parallel()
 	eachRevision(t, echo, func(t *testing.T, r *rig) {
 		outside := filepath.Dir(r.Write(filepath.Join(r.UserHome, "other", "file"), ""))
 		if err := os.Symlink(outside, filepath.Join(r.Project, "link")); err != nil {
@@ -126,6 +130,7 @@ func TestNoArgumentWidensARunWithoutTheUser(t *testing.T) {
 }
 
 func TestAResumeKeepsToWhatTheUserGave(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, echo)
 	const three = meta + `return await parallel(["a", "b", "c"].map((p) => () => agent(p)));`
 	own := r.finish(r.call("odw_run", object{"script": three, "maxAgents": 1})).refuses("status: paused").id()
@@ -157,6 +162,7 @@ func plansAFanOut(request mock.Request) mock.Response {
 }
 
 func TestALargeRunNeedsTheUsersYes(t *testing.T) {
+	t.Parallel()
 	for _, revision := range []string{oldRevision, newRevision} {
 		for source, value := range map[string]string{"prompt": "do it", "script": fanOut(26)} {
 			t.Run(revision+"/"+source, func(t *testing.T) {
@@ -180,6 +186,7 @@ func TestALargeRunNeedsTheUsersYes(t *testing.T) {
 }
 
 func TestALargeRunWaitsWhereTheClientCannotAsk(t *testing.T) {
+	t.Parallel()
 	r, model := newRig(t, plansAFanOut)
 	id := r.finish(r.call("odw_run", object{"prompt": "do it"})).has("status: waiting", "26 agents", "odw-wasm approve ").id()
 	if len(model.Requests()) != 1 {
@@ -195,6 +202,7 @@ func TestALargeRunWaitsWhereTheClientCannotAsk(t *testing.T) {
 
 //nolint:staticcheck // Clients still offer roots.
 func TestTheProjectIsWhatTheUserOpened(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, echo)
 	const where = meta + `return await tools.read_file("where.txt");`
 	opened := filepath.Dir(r.Write(filepath.Join(r.UserHome, "my code", "where.txt"), "opened"))
@@ -212,6 +220,7 @@ func TestTheProjectIsWhatTheUserOpened(t *testing.T) {
 }
 
 func TestCodexsSandboxOnlyLowersWhatTheUserAllowed(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, nil, "sh", "bash")
 	r.Configure(`{"safety": {"allow": ["write", "shell"], "allowTestCommands": ["echo test"]}}`)
 	const script = meta + `

@@ -89,21 +89,12 @@ func (c *call) elicit(ctx context.Context, message string, choices []choice) run
 	return ""
 }
 
-// wish is something in a request that only the user can allow.
-type wish struct {
-	// what finishes "Allow the workflow to …", and otherwise says how the user allows it without a form.
-	what, otherwise string
-}
-
-// consent returns nil once the user has allowed all that a request wishes for.
-func (c *call) consent(request service.Request, title string, wishes []wish) error {
-	if len(wishes) == 0 {
-		return nil
-	}
+// askUser returns nil once the user has approved all of a request's escalations. was is the run that it is about, or nil.
+func (c *call) askUser(request service.Request, was *runs.Run, all ...service.Escalation) error {
 	var whats, ways []string
-	for _, wish := range wishes {
-		whats = append(whats, "- "+text.Printable(wish.what))
-		ways = append(ways, fmt.Sprintf("- To %s: %s", wish.what, wish.otherwise))
+	for _, escalation := range all {
+		whats = append(whats, "- "+text.Printable(escalation.What))
+		ways = append(ways, fmt.Sprintf("- To %s: %s", escalation.What, escalation.Manual))
 	}
 	refuse := func(why string) error {
 		return fmt.Errorf("nothing was started: the call needs the user's consent, and %s. Call without these, "+
@@ -116,7 +107,7 @@ func (c *call) consent(request service.Request, title string, wishes []wish) err
 	encoded, _ := json.Marshal([]any{request, whats})
 	key := fmt.Sprintf("%x", sha256.Sum256(encoded))
 	f := c.show(key, func(ctx context.Context) runs.Answer {
-		return c.elicit(ctx, fmt.Sprintf("Allow %s, in %s, to:\n%s", title, text.Printable(request.Dir), strings.Join(whats, "\n")), choicesFor(""))
+		return c.elicit(ctx, fmt.Sprintf("Allow %s, in %s, to:\n%s", title(request, was), text.Printable(request.Dir), strings.Join(whats, "\n")), choicesFor(""))
 	})
 	select {
 	case <-f.done:
@@ -152,14 +143,16 @@ func (c *call) relay(run *runs.Run) bool {
 		}()
 		message := fmt.Sprintf("%s\n\nThis is %s, in %s.", display.Approval(question), text.Line(run.Name, 60), text.Printable(run.Dir))
 		answer := c.elicit(ctx, message, choicesFor(question.Permission))
-		if answer != "" && ctx.Err() == nil && c.runs.Answer(run.ID, question.ID, answer) == nil {
-			<-ctx.Done()
+		if answer != "" && ctx.Err() == nil {
+			if _, err := c.runs.Answer(ctx, run.ID, question.ID, answer); err == nil {
+				<-ctx.Done()
+			}
 		}
 		return answer
 	})
 	select {
 	case <-f.done:
-		now, _, err := c.runs.Get(run.ID)
+		now, err := c.runs.Get(run.ID)
 		return err != nil || closed(now) || c.waiting.Err() != nil
 	case <-c.waiting.Done():
 		return true

@@ -90,7 +90,7 @@ func (c *call) startedRuns(dir string, offset, limit int) (listed []*runs.Run, e
 	}
 	for id := range c.started.entries.Range {
 		// A run may have been pruned since.
-		if run, _, err := c.runs.Get(id.(string)); err == nil && (dir == "" || run.Dir == dir) {
+		if run, err := c.runs.Get(id.(string)); err == nil && (dir == "" || run.Dir == dir) {
 			listed = append(listed, run)
 		}
 	}
@@ -100,7 +100,7 @@ func (c *call) startedRuns(dir string, offset, limit int) (listed []*runs.Run, e
 }
 
 func (c *call) health(struct{}) (*sdk.CallToolResult, error) {
-	models, err := catalog.Open(c.waiting, c.runs.Module, c.runs.Home)
+	models, err := c.runs.Catalog(c.waiting)
 	if err != nil {
 		return nil, fmt.Errorf("no workflow can run until the user mends this: %w", err)
 	}

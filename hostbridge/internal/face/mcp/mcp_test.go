@@ -17,6 +17,7 @@ import (
 )
 
 func TestToolsAreListedWithoutTheModuleOrTheStore(t *testing.T) {
+	t.Parallel()
 	eachRevision(t, nil, func(t *testing.T, r *rig) {
 		if err := os.RemoveAll(string(r.Home)); err != nil {
 			t.Fatal(err)
@@ -49,6 +50,7 @@ func TestToolsAreListedWithoutTheModuleOrTheStore(t *testing.T) {
 }
 
 func TestAScriptRunsWithItsArgs(t *testing.T) {
+	t.Parallel()
 	eachRevision(t, echo, func(t *testing.T, r *rig) {
 		const script = meta + `return await parallel(args.names.map((name) => () => agent(name)));`
 		for _, args := range []any{object{"names": []string{"a", "b"}}, `{"names":["a","b"]}`} {
@@ -61,6 +63,7 @@ func TestAScriptRunsWithItsArgs(t *testing.T) {
 }
 
 func TestSavedWorkflowsAndFilesRunByName(t *testing.T) {
+	t.Parallel()
 	r, model := newRig(t, echo)
 	r.Write(".odw/workflows/mine.js", askOnce)
 	r.Write("mine", "a program of the same name, in the server's folder")
@@ -74,6 +77,7 @@ func TestSavedWorkflowsAndFilesRunByName(t *testing.T) {
 }
 
 func TestAPlanOutlivesTheServer(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, func(request mock.Request) mock.Response {
 		if strings.Contains(request.System, "Writing a workflow") {
 			return mock.Response{Text: "```js\n" + askOnce + "\n```"}
@@ -88,6 +92,7 @@ func TestAPlanOutlivesTheServer(t *testing.T) {
 }
 
 func TestBadCallsSayWhyAndStartNothing(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, echo)
 	for want, arguments := range map[string]object{
 		"exactly one of":                   {"script": askOnce, "prompt": "x"},
@@ -115,6 +120,7 @@ func TestBadCallsSayWhyAndStartNothing(t *testing.T) {
 }
 
 func TestARunOutlivesItsCallAndItsClient(t *testing.T) {
+	t.Parallel()
 	model := make(gate)
 	r, _ := newRig(t, model.answer)
 	r.connect("--wait", "300ms")
@@ -127,6 +133,7 @@ func TestARunOutlivesItsCallAndItsClient(t *testing.T) {
 }
 
 func TestCancellingACallStopsItsRunButTimingOutDoesNot(t *testing.T) {
+	t.Parallel()
 	eachRevision(t, make(gate).answer, func(t *testing.T, r *rig) {
 		id := r.call("odw_run", object{"script": askOnce, "wait": false}).id()
 		hasty, stop := context.WithTimeout(t.Context(), 300*time.Millisecond)
@@ -144,6 +151,7 @@ func TestCancellingACallStopsItsRunButTimingOutDoesNot(t *testing.T) {
 }
 
 func TestControlRepeatsNoFinishedWork(t *testing.T) {
+	t.Parallel()
 	second := make(gate)
 	r, model := newRig(t, func(request mock.Request) mock.Response {
 		if request.Prompt == "two" {
@@ -169,6 +177,7 @@ func TestControlRepeatsNoFinishedWork(t *testing.T) {
 }
 
 func TestALargeResultIsPagedWhole(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, echo)
 	got := r.finish(r.call("odw_run", object{"script": meta + `return "é€😀".repeat(9000) + "x\n".repeat(5000) + "end";`}))
 	var whole strings.Builder
@@ -192,6 +201,7 @@ func TestALargeResultIsPagedWhole(t *testing.T) {
 }
 
 func TestProgressIsReported(t *testing.T) {
+	t.Parallel()
 	model := make(gate)
 	r, _ := newRig(t, model.answer)
 	var message atomic.Value
@@ -208,6 +218,7 @@ func TestProgressIsReported(t *testing.T) {
 }
 
 func TestAnAgentOfARunCanStartNothing(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, echo)
 	r.Env = append(r.Env, "ODW_DEPTH=1")
 	r.connect()

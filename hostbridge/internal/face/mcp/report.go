@@ -18,11 +18,7 @@ const maxPhases = 12
 // asking says that the run's question, if it has one, can be put to the user. A model that
 // waited for a run that is still active will call again, so it is spared the checkpoints each time.
 func (c *call) report(run *runs.Run, asking, waited bool, offset int) (*sdk.CallToolResult, error) {
-	db, err := c.runs.Store()
-	if err == nil {
-		err = db.LoadResult(run)
-	}
-	if err != nil {
+	if err := c.runs.LoadResult(run); err != nil {
 		return nil, err
 	}
 	lines := append(state(run), c.advice(run, asking)...)

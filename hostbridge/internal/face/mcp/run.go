@@ -2,14 +2,12 @@ package mcp
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize/english"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -17,11 +15,7 @@ import (
 	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
-	"odw-wasm/hostbridge/internal/store"
 )
-
-// settling is how long a run is given to obey before its state is reported.
-const settling = 3 * time.Second
 
 // limits are the ceilings that a call may name.
 type limits struct {
@@ -161,8 +155,8 @@ func (c *call) find(id string) (*runs.Run, error) {
 	if id == service.Last {
 		return c.last()
 	}
-	run, _, err := c.runs.Get(id)
-	if errors.Is(err, store.ErrNotFound) {
+	run, err := c.runs.Get(id)
+	if errors.Is(err, service.ErrNotFound) {
 		err = fmt.Errorf("there is no run %.40q; odw_list shows the runs", id)
 	}
 	if _, ours := c.started.get(id); err == nil && !ours && !c.sees(run.Dir) {
@@ -190,8 +184,13 @@ func (c *call) last() (*runs.Run, error) {
 func (c *call) follow(run *runs.Run, wait *bool, offset int) (*sdk.CallToolResult, error) {
 	asking := c.client.elicits
 	for id := run.ID; wait == nil || *wait; {
+		c.attach(run)
 		var err error
-		if run, err = c.await(c.waiting, id, func(run *runs.Run) bool { return run.Question != nil }); err != nil {
+		run, err = c.runs.Await(c.waiting, id, func(run *runs.Run) bool {
+			c.followed.Store(run)
+			return run.Question != nil
+		})
+		if run == nil {
 			return nil, err
 		}
 		if run.Question == nil || c.waiting.Err() != nil {
@@ -204,19 +203,12 @@ func (c *call) follow(run *runs.Run, wait *bool, offset int) (*sdk.CallToolResul
 	return c.report(run, asking, wait == nil || *wait, offset)
 }
 
-// await returns a run once done says so, it has ended or ctx has. Meanwhile the call carries its requests to the client's model.
-func (c *call) await(ctx context.Context, id string, done func(*runs.Run) bool) (*runs.Run, error) {
-	model, _ := c.started.get(id)
+// attach makes the call report a run's progress, and carry that run's requests to the host model.
+func (c *call) attach(run *runs.Run) {
+	model, _ := c.started.get(run.ID)
 	c.carried.Store(model)
+	c.followed.Store(run)
 	c.desk.wake()
-	run, err := c.runs.Await(ctx, id, func(run *runs.Run) bool {
-		c.followed.Store(run)
-		return done(run)
-	})
-	if run != nil && ctx.Err() != nil {
-		err = nil
-	}
-	return run, err
 }
 
 func (c *call) control(in struct {
@@ -229,7 +221,6 @@ func (c *call) control(in struct {
 	if err != nil {
 		return nil, err
 	}
-	obeyed := func(*runs.Run) bool { return false }
 	switch in.Action {
 	case "resume":
 		if run.Status.Active() {
@@ -241,31 +232,20 @@ func (c *call) control(in struct {
 		}
 		return c.launch(request, run, in.Wait)
 	case "pause":
-		err = c.runs.Pause(run.ID)
+		c.attach(run) // a pause waits for the requests in flight, while a stop drops them
+		run, err = c.runs.Pause(c.waiting, run.ID)
+		c.followed.Store(run)
 	case "stop":
-		err = c.runs.Stop(run.ID)
+		run, err = c.runs.Stop(c.waiting, run.ID)
 	case "deny":
-		question := run.Question
-		if question == nil {
+		if run.Question == nil {
 			return nil, fmt.Errorf("run %s is %s, and not waiting for the user", run.ID, run.Status)
 		}
-		err = c.runs.Answer(run.ID, question.ID, runs.No)
-		obeyed = service.Answered(question.ID)
+		run, err = c.runs.Answer(c.waiting, run.ID, run.Question.ID, runs.No)
 	default:
 		err = fmt.Errorf("action is pause, resume, stop or deny, not %.40q; only the user can approve", in.Action)
 	}
 	if err != nil {
-		return nil, err
-	}
-	ctx, stop := context.WithTimeout(c.waiting, settling)
-	defer stop()
-	// A pause waits for the requests that the run has made, so those are carried. A stop drops them.
-	if in.Action == "pause" {
-		run, err = c.await(ctx, run.ID, obeyed)
-	} else {
-		run, err = c.runs.Await(ctx, run.ID, obeyed)
-	}
-	if run == nil {
 		return nil, err
 	}
 	if run.Status.Active() && in.Action != "deny" {

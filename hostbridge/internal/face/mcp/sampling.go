@@ -28,7 +28,7 @@ type sampler struct {
 	client client
 }
 
-func (m *sampler) lent() *agent.HostModel {
+func (m *sampler) hostModel() *agent.HostModel {
 	var model provider.Model = m
 	if !m.client.samplesTools {
 		model = intext.Tools(model)

@@ -35,6 +35,7 @@ func repeat(_ context.Context, said string, _ *sdk.CreateMessageParams) (string,
 const readSecret = meta + `return await agent("read it", { schema: { word: "string" }, tools: ["read_file"] });`
 
 func TestSampledAgentsUseToolsInText(t *testing.T) {
+	t.Parallel()
 	eachRevision(t, nil, func(t *testing.T, r *rig) {
 		r.Write("word.txt", "marmalade")
 		r.lend(func(_ context.Context, said string, params *sdk.CreateMessageParams) (string, error) {
@@ -49,6 +50,7 @@ func TestSampledAgentsUseToolsInText(t *testing.T) {
 }
 
 func TestSampledAgentsUseTheClientsOwnToolCalls(t *testing.T) {
+	t.Parallel()
 	eachRevision(t, nil, func(t *testing.T, r *rig) {
 		r.Write("word.txt", "marmalade")
 		r.options.CreateMessageWithToolsHandler = func(_ context.Context, request *sdk.CreateMessageWithToolsRequest) (*sdk.CreateMessageWithToolsResult, error) {
@@ -64,6 +66,7 @@ func TestSampledAgentsUseTheClientsOwnToolCalls(t *testing.T) {
 }
 
 func TestASampledRunMayBeDeeperAndWiderThanOneCall(t *testing.T) {
+	t.Parallel()
 	eachRevision(t, nil, func(t *testing.T, r *rig) {
 		asked := r.lend(repeat)
 		r.user(func(context.Context) string { return []string{"once", "yes"}[len(r.shown())-1] }) // to the write, and to the size
@@ -82,6 +85,7 @@ func TestASampledRunMayBeDeeperAndWiderThanOneCall(t *testing.T) {
 }
 
 func TestAConfiguredModelComesBeforeTheClients(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, echo)
 	asked := r.lend(repeat)
 	if r.finish(r.call("odw_run", object{"script": askOnce})).has("re: hello"); asked.Load() > 0 {
@@ -90,6 +94,7 @@ func TestAConfiguredModelComesBeforeTheClients(t *testing.T) {
 }
 
 func TestASampledRunIsInterruptedWithItsClientAndResumes(t *testing.T) {
+	t.Parallel()
 	eachRevision(t, nil, func(t *testing.T, r *rig) {
 		reached, left := make(chan struct{}), make(chan struct{})
 		r.lend(func(_ context.Context, said string, _ *sdk.CreateMessageParams) (string, error) {
@@ -121,6 +126,7 @@ func TestASampledRunIsInterruptedWithItsClientAndResumes(t *testing.T) {
 }
 
 func TestAFailedRequestIsMadeAgain(t *testing.T) {
+	t.Parallel()
 	eachRevision(t, nil, func(t *testing.T, r *rig) {
 		var failed atomic.Bool
 		r.lend(func(_ context.Context, said string, _ *sdk.CreateMessageParams) (string, error) {
@@ -137,6 +143,7 @@ func TestAFailedRequestIsMadeAgain(t *testing.T) {
 }
 
 func TestWhatTheClientsModelDoesNotFinishIsNoSuccess(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, nil)
 	r.lend(func(_ context.Context, said string, _ *sdk.CreateMessageParams) (string, error) {
 		if said == "hello" {
@@ -149,6 +156,7 @@ func TestWhatTheClientsModelDoesNotFinishIsNoSuccess(t *testing.T) {
 }
 
 func TestACostLimitThatCannotHoldIsRefused(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, nil)
 	r.lend(repeat)
 	r.call("odw_run", object{"script": askOnce, "maxCostUSD": 1}).refuses("no price is known")
@@ -156,6 +164,7 @@ func TestACostLimitThatCannotHoldIsRefused(t *testing.T) {
 }
 
 func TestAMadeUpRequestStateIsRefused(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, echo)
 	r.revision = newRevision
 	r.connect()

@@ -7,6 +7,7 @@ import (
 )
 
 func TestTheLastRunShowsWhatItHasAndWhatItNeeds(t *testing.T) {
+	t.Parallel()
 	r, _ := newRig(t, echo)
 	r.call("odw_status", object{"workflowId": "last"}).refuses("no run yet")
 	script := meta + `await agent("a"); checkpoint({ title: "Early" }); await agent("b"); return "done"`
@@ -18,6 +19,7 @@ func TestTheLastRunShowsWhatItHasAndWhatItNeeds(t *testing.T) {
 }
 
 func TestAScriptsOwnWordsAreNeverReworded(t *testing.T) {
+	t.Parallel()
 	const own = "deploy --max-cost 5 --allow web; raise --max-agents"
 	r, _ := newRig(t, echo)
 	r.finish(r.call("odw_run", object{"script": meta + `incomplete("` + own + `"); throw new Error("` + own + `")`})).refuses("Error: "+own, "- "+own)

@@ -9,6 +9,7 @@ import (
 )
 
 func TestTheWayToResumeGivesAllThatTheRunStoppedFor(t *testing.T) {
+	t.Parallel()
 	const resume = "Resume with: odw-wasm resume "
 	for want, run := range map[string]runs.Run{
 		resume + "a --max-tokens 20000000 --max-cost 4.5 --json": {ID: "a", Status: runs.Paused, Needs: runs.Limits{MaxTokens: 2e7, MaxCostUSD: 4.5}},
@@ -25,6 +26,7 @@ func TestTheWayToResumeGivesAllThatTheRunStoppedFor(t *testing.T) {
 }
 
 func TestOnlyAnActiveRunWaits(t *testing.T) {
+	t.Parallel()
 	run := &runs.Run{Status: runs.Running, WaitingFor: "mock to come back"}
 	for _, lines := range [][]string{display.Reasons(run), display.Remarks(run)} {
 		if len(lines) != 1 || !strings.HasSuffix(lines[0], "waiting for mock to come back") {

@@ -8,6 +8,7 @@ import (
 )
 
 func TestEachVoiceNamesItsOwnControls(t *testing.T) {
+	t.Parallel()
 	raise := runs.Reason{Text: "npx --yes deno --allow web", Remedy: runs.RaiseCeiling, Ceiling: runs.CostCeiling}
 	for _, c := range [][2]string{
 		{raise.Error(), raise.Text + "; raise --max-cost"},
@@ -31,6 +32,7 @@ func TestEachVoiceNamesItsOwnControls(t *testing.T) {
 }
 
 func TestASentenceOfFormat1IsShownAsItIs(t *testing.T) {
+	t.Parallel()
 	const stored = "the run has reached its limit of 2 agents; raise --max-agents"
 	if got := display.MCP.Run(&runs.Run{Error: stored}).Error; got != stored {
 		t.Errorf("got %q", got)

@@ -60,6 +60,7 @@ func wantInOrder(t *testing.T, text string, parts ...string) {
 }
 
 func TestAReportHasTheWorstFirstAndThenAllThatIsNoFinding(t *testing.T) {
+	t.Parallel()
 	r := report.Of(completed(object{
 		"summary": "Two faults.", "ticket": "T1",
 		"findings": []object{
@@ -81,6 +82,7 @@ func TestAReportHasTheWorstFirstAndThenAllThatIsNoFinding(t *testing.T) {
 }
 
 func TestOnlyAResultWithFindingsListsThem(t *testing.T) {
+	t.Parallel()
 	for result, want := range map[string]bool{
 		`{"findings": []}`: true, `{"findings": [7, {"title": "a", "file": "b"}]}`: true,
 		`{"findings": ["a"]}`: false, `{"findings": [{"claim": "a"}]}`: false, `{"findings": null}`: false, `[]`: false, `"text"`: false, `null`: false,
@@ -94,6 +96,7 @@ func TestOnlyAResultWithFindingsListsThem(t *testing.T) {
 }
 
 func TestARunThatIsNotCompleteSaysSoFirst(t *testing.T) {
+	t.Parallel()
 	partial, rehearsal, paused, failed := found(), found(), found(), found()
 	partial.Status, partial.Problems = runs.Partial, []string{"agent 3 was lost"}
 	rehearsal.Options.DryRun = true
@@ -114,6 +117,7 @@ func TestARunThatIsNotCompleteSaysSoFirst(t *testing.T) {
 }
 
 func TestALongReportIsBoundedAndSaysWhatItLeavesOut(t *testing.T) {
+	t.Parallel()
 	var many, gaps []object
 	for i := range 5000 {
 		many = append(many, with(at("a.go", i+1, "low", "Fault"), "evidence", "Some evidence."))
@@ -127,6 +131,7 @@ func TestALongReportIsBoundedAndSaysWhatItLeavesOut(t *testing.T) {
 }
 
 func TestAModelsTextStaysText(t *testing.T) {
+	t.Parallel()
 	pieces := rapid.SampledFrom([]string{
 		"`", "``", "```", "~~~", "\n", "\n\n", "\r", " ", "    ", "\\", "<b>", "<!--", "[a]", "(b)", "![", "]:", "http://e.com", "www.e.com", "a@b.co", "@x",
 		"#", "#1", "|", "-", "---", "=", ":-:", "1.", "2)", "*", "_", "~", ">", "a", ".", "\x1b[2J", "\u202e",
@@ -158,6 +163,7 @@ func TestAModelsTextStaysText(t *testing.T) {
 }
 
 func TestSARIFPlacesEachFindingInItsRepository(t *testing.T) {
+	t.Parallel()
 	repository := t.TempDir()
 	if err := os.Mkdir(filepath.Join(repository, ".git"), 0o700); err != nil {
 		t.Fatal(err)
@@ -183,6 +189,7 @@ func TestSARIFPlacesEachFindingInItsRepository(t *testing.T) {
 }
 
 func TestFingerprintsSurviveMovesAndRewording(t *testing.T) {
+	t.Parallel()
 	prints := func(findings ...object) (byLine []string) {
 		results := gjson.Get(report.Of(found(findings...)).SARIF(), "runs.0.results")
 		for _, f := range findings {

@@ -44,11 +44,7 @@ func (f modelFunc) Complete(_ context.Context, _ abi.Target, request *provider.R
 func (r *rig) runLent(lent agent.HostModel, body string) *runs.Run {
 	r.t.Helper()
 	svc := &service.Service{Home: r.Home, Module: hosttest.Module()}
-	db, err := svc.Store()
-	if err != nil {
-		r.t.Fatal(err)
-	}
-	defer db.Close()
+	defer svc.Close()
 	lent.Name, lent.Always = "Host", true
 	started, err := svc.Start(r.t.Context(), service.Request{Script: meta + body, Dir: r.Project}, service.Frontend{Model: &lent})
 	if err != nil {

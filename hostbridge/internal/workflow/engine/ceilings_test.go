@@ -143,7 +143,7 @@ func TestAModelMustAskBeforeItLiftsTheCeilingOnUnpricedTokens(t *testing.T) {
 	was := &runs.Run{Limits: runs.Limits{MaxUnpricedTokens: 1_000_000}}
 	for tokens, want := range map[int64]int{1_000_000: 0, 1_000_001: 1} {
 		asked := service.Request{Options: runs.Options{Limits: runs.Limits{MaxTokens: tokens}}}
-		if wishes := service.Wishes(asked, was, false, abi.Config{}); len(wishes) != want {
+		if wishes := new(service.Service).Escalations(asked, was, false, abi.Config{}); len(wishes) != want {
 			t.Errorf("%d tokens give the wishes %v", tokens, wishes)
 		}
 	}

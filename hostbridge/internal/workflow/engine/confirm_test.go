@@ -25,11 +25,7 @@ func TestARunIsConfirmedBeforeItBecomesLarge(t *testing.T) {
 		return echo(asked)
 	})
 	svc := &service.Service{Home: r.Home, Module: hosttest.Module()}
-	db, err := svc.Store()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
+	defer svc.Close()
 	var id string
 	for _, step := range []struct {
 		answer   runs.Answer

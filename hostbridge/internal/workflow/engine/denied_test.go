@@ -14,11 +14,7 @@ func TestAFileThatTheHostDeniesIsWithheldInAWorktreeToo(t *testing.T) {
 	r.Write("private/plan.txt", "the plan")
 	r.commitAll()
 	svc := &service.Service{Home: r.Home, Module: hosttest.Module()}
-	db, err := svc.Store()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
+	defer svc.Close()
 	var host service.Frontend
 	limit := &policy.Limit{Project: r.Project, Files: []policy.Rule{{Path: r.Project, Wildcard: "private/*", Access: policy.NoAccess}}}
 	for _, options := range []string{`{}`, `{ isolation: "worktree" }`} {

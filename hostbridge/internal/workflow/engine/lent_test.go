@@ -10,6 +10,7 @@ import (
 	"odw-wasm/hostbridge/internal/model/provider"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/internal/store"
 	"odw-wasm/hostbridge/test/hosttest"
 )
 
@@ -26,7 +27,8 @@ func (f runnerFunc) Run(_ context.Context, _ abi.Target, job backend.Job) (backe
 func TestWhatAnAgentBackendHasUsedSoFarWouldSurviveACrash(t *testing.T) {
 	r := newRig(t, echo)
 	svc := &service.Service{Home: r.Home, Module: hosttest.Module()}
-	db, err := svc.Store()
+	defer svc.Close()
+	db, err := store.Open(r.Home)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -165,11 +165,7 @@ func TestAnAgentBackendGoesWithoutWhatTheHostWithholds(t *testing.T) {
 	r := newRig(t, echo)
 	r.useCommand(`echo "$ODW_AGENT_ALLOWED"`)
 	svc := &service.Service{Home: r.Home, Module: hosttest.Module()}
-	db, err := svc.Store()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
+	defer svc.Close()
 	for withheld, want := range map[string]string{"write": "shell", "shell": ""} {
 		var host service.Frontend
 		limit := &policy.Limit{Host: "A host", Delegated: []string{withheld}}

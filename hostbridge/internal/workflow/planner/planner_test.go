@@ -8,7 +8,6 @@ import (
 
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
-	"odw-wasm/hostbridge/internal/store"
 )
 
 const (
@@ -68,13 +67,12 @@ func TestADetachedPlanTakesItsAnswerFromAnotherProcess(t *testing.T) {
 		if err != nil || run.Question == nil || !holds(run.Question.Action, "per-file", "2 agents") {
 			t.Fatalf("%+v, %v", run, err)
 		}
-		db, _ := svc.Store()
-		defer db.Close()
-		if source, _ := db.Text(run, store.TextScript); source != perFile {
+		defer svc.Close()
+		if source, _ := svc.Script(id); source != perFile {
 			t.Errorf("the run's script is %q", source)
 		}
 		u.wantAsked(0, "look at")
-		if err := svc.Answer(id, run.Question.ID, answer); err != nil {
+		if _, err := svc.Answer(t.Context(), id, run.Question.ID, answer); err != nil {
 			t.Fatal(err)
 		}
 		if run, err = svc.Await(t.Context(), id, nil); err != nil || run.Status != want {

@@ -7,6 +7,7 @@ import (
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/agent"
 	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/workflow/planner"
 	"odw-wasm/hostbridge/test/hosttest"
@@ -23,13 +24,17 @@ func (author) Complete(context.Context, abi.Target, *provider.Request, func(prov
 func TestAPlanMadeOnALentModelOutlivesItsProcess(t *testing.T) {
 	u := planning(t)
 	svc := &service.Service{Home: u.Home, Module: hosttest.Module()}
-	db, err := svc.Store()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
+	defer svc.Close()
 	request, host := service.Request{Prompt: "look", Dir: u.Project}, service.Frontend{Model: &agent.HostModel{Name: "Editor", Model: author{}, Always: true}}
-	plan, err := svc.Plan(t.Context(), request, host)
+	request.Options.PlanOnly = true
+	planned := func() *runs.Run {
+		started, err := svc.Start(t.Context(), request, host)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return started.Run(t.Context())
+	}
+	plan, err := svc.PlanOf(planned().ID)
 	if err != nil || plan.Script != perFile || plan.Tier != planner.Written || plan.Estimate.Agents.High != 2 || plan.Usage.Tokens() != 770 {
 		t.Fatalf("%+v, %v", plan, err)
 	}
@@ -38,7 +43,7 @@ func TestAPlanMadeOnALentModelOutlivesItsProcess(t *testing.T) {
 	u.odw("run", "--plan", plan.ID).says(0).want("result.#", 2)
 
 	request.Options.MaxTokens = 50
-	if _, err := svc.Plan(t.Context(), request, host); err == nil || !holds(err.Error(), "paused", "--max-tokens") {
-		t.Errorf("over its budget, planning gave %v", err)
+	if run := planned(); run.Result != nil || run.Status != runs.Paused || !holds(run.Error, "--max-tokens") {
+		t.Errorf("over its budget, planning gave %+v", run)
 	}
 }

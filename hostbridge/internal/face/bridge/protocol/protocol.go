@@ -5,6 +5,7 @@ package protocol
 import (
 	"encoding/json"
 
+	"odw-wasm/hostbridge/internal/host/opencode"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/workflow/library"
@@ -74,6 +75,8 @@ type Hello struct {
 // Project names a project's folder.
 type Project struct {
 	Dir string `json:"cwd"`
+	// OpenCode leaves out the saved workflows that the asking session may not read.
+	OpenCode *opencode.Rights `json:"openCode,omitempty"`
 }
 
 // RunID names a run.
@@ -87,6 +90,9 @@ type ProjectRun struct {
 	// Dir, if given, refuses a run of any other project, and lets the id be "last" for this one's newest.
 	Dir string `json:"cwd,omitempty"`
 }
+
+// Target returns the run that a request is about.
+func (r ProjectRun) Target() ProjectRun { return r }
 
 // RunRequest asks for a new run, or for more of an old one. On a resume, what is left out stays as it was.
 type RunRequest struct {

@@ -23,6 +23,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the TypeScript types")
 
 func TestTheTypeScriptTypesAreCurrent(t *testing.T) {
+	t.Parallel()
 	file, want := filepath.Join(hosttest.Root(), "adapters/shared/src/protocol.ts"), generate(t)
 	if *update {
 		if err := os.WriteFile(file, []byte(want), 0o644); err != nil {
