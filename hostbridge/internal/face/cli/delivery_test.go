@@ -28,7 +28,6 @@ type user struct {
 }
 
 func newUser(t *testing.T) user {
-	t.Parallel()
 	u := user{hosttest.New(t), t, mock.New(t, func(mock.Request) mock.Response { return mock.Response{Text: "ok"} })}
 	u.Configure(u.model.Config("openai-chat"))
 	u.Write("find.js", findsOne)

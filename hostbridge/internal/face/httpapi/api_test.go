@@ -29,7 +29,6 @@ type client struct {
 
 // newClient starts a server. settings are more members of its config, each with a comma after it.
 func newClient(t *testing.T, settings string) *client {
-	t.Parallel()
 	c := &client{T: t, Sandbox: hosttest.New(t), secret: "secret", release: make(chan struct{})}
 	c.model = mock.New(t, func(request mock.Request) mock.Response {
 		switch {

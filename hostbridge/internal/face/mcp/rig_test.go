@@ -74,6 +74,7 @@ func echo(request mock.Request) mock.Response { return mock.Response{Text: "re: 
 func eachRevision(t *testing.T, answer func(mock.Request) mock.Response, test func(*testing.T, *rig)) {
 	for _, revision := range []string{oldRevision, newRevision} {
 		t.Run(revision, func(t *testing.T) {
+			t.Parallel()
 			r, _ := newRig(t, answer)
 			r.revision = revision
 			test(t, r)
