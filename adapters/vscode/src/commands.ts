@@ -53,10 +53,11 @@ export function registerCommands({ core, runner, models, dashboard, diagnostics 
     },
     show: (place?: Place) => dashboard.show(place ?? {}),
     chooseModel: () => models.pick(),
-    pause: ({ run = "" }: Place) => runner.steer("pause", run),
-    stop: ({ run = "" }: Place) => runner.steer("stop", run),
-    resume: async ({ run = "" }: Place) => dashboard.show({ run: await runner.resume(run) }),
-    async answer({ run: id = "" }: Place) {
+    pause: (row?: Place) => runner.steer("pause", runOf(row)),
+    stop: (row?: Place) => runner.steer("stop", runOf(row)),
+    resume: async (row?: Place) => dashboard.show({ run: await runner.resume(runOf(row)) }),
+    async answer(row?: Place) {
+      const id = runOf(row);
       const { approval, run } = await runner.find(id);
       const answer = approval && (await ask(approval, run.name));
       if (approval && answer) await runner.bridge.call("answer", { id, question: approval.id, answer });
@@ -72,6 +73,12 @@ export function registerCommands({ core, runner, models, dashboard, diagnostics 
       }
     }),
   );
+}
+
+/** VS Code passes no row for a click that comes while it adds a run to the tree. */
+function runOf(row: Place | undefined): string {
+  if (!row?.run) throw new Error("The list of runs changed as you clicked. Click again.");
+  return row.run;
 }
 
 const askArgs = () => input({ prompt: "The workflow's args, as JSON or text. Leave it empty for none." });

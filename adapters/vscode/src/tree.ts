@@ -7,7 +7,7 @@ import type { Runner } from "./runner.ts";
 const POLL_MS = { active: 1000, idle: 4000 };
 const AGENTS_SHOWN = 200;
 
-const ICONS: Record<Status | "halted", [icon: string, colour?: string]> = {
+const ICONS: Record<Status | "halted" | "figures", [icon: string, colour?: string]> = {
   running: ["sync~spin"],
   waiting: ["question", "list.warningForeground"],
   paused: ["debug-pause"],
@@ -17,18 +17,25 @@ const ICONS: Record<Status | "halted", [icon: string, colour?: string]> = {
   failed: ["error", "list.errorForeground"],
   cancelled: ["circle-slash"],
   halted: ["circle-slash"],
+  figures: ["pulse"],
 };
 
 /** A row is also a {@link Place}, which is what the commands on it take. */
-type Row = Place & { item: vscode.TreeItem; children?(): Row[] | Promise<Row[]> };
+type Row = Place & {
+  item: vscode.TreeItem;
+  children?: Row[];
+  /** Fetches the children instead, when the row is open. They are fetched again when `version` changes. */
+  load?(): Promise<Row[]>;
+  version?: unknown;
+};
 
 /** The open folders' runs, their phases and their agents. It asks for them only while it is in sight. */
 export class RunsTree implements vscode.Disposable {
   readonly #runner: Runner;
-  readonly #changed = new vscode.EventEmitter<undefined>();
+  readonly #changed = new vscode.EventEmitter<Row | undefined>();
   readonly #view: vscode.TreeView<Row>;
   readonly #subscriptions: vscode.Disposable;
-  #runs: Promise<View[]> | undefined;
+  #rows: Promise<Row[]> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #polling = false;
   #held = "";
@@ -39,10 +46,10 @@ export class RunsTree implements vscode.Disposable {
       treeDataProvider: {
         onDidChangeTreeData: this.#changed.event,
         getTreeItem: (row) => row.item,
-        getChildren: async (row) => {
-          if (row) return row.children?.();
-          this.#runs ??= this.#list();
-          return (await this.#runs).map((view) => this.#runRow(view));
+        getChildren: (row) => {
+          if (row) return row.children ?? row.load?.();
+          this.#rows ??= this.#list().then((views) => views.map((view) => this.#runRow(view)));
+          return this.#rows;
         },
       },
     });
@@ -62,12 +69,31 @@ export class RunsTree implements vscode.Disposable {
     clearTimeout(this.#timer);
     if (!this.#view.visible || this.#polling) return;
     this.#polling = true;
-    const [before, now] = await Promise.all([this.#runs, this.#list()]);
+    const [shown, views] = await Promise.all([this.#rows, this.#list()]);
     this.#polling = false;
-    this.#runs = Promise.resolve(now);
-    if (JSON.stringify(before) !== JSON.stringify(now)) this.#changed.fire(undefined);
-    const active = this.#runner.held.size > 0 || now.some((view) => view.active);
+    const rows = views.map((view) => this.#runRow(view));
+    if (shown) this.#update(undefined, shown, rows);
+    const active = this.#runner.held.size > 0 || views.some((view) => view.active);
     this.#timer = setTimeout(() => this.#poll(), active ? POLL_MS.active : POLL_MS.idle);
+  }
+
+  /**
+   * Brings a row's children up to date in place, and redraws only those that differ. VS Code loses a click on a row
+   * that it redraws: it replaces the row's buttons, and forgets the rows below it until it has fetched them again.
+   */
+  #update(parent: Row | undefined, shown: Row[], rows: Row[]): void {
+    const ids = (list: Row[]) => list.map(({ item }) => item.id).join();
+    const look = ({ item, version }: Row) => JSON.stringify([item, version]);
+    if (ids(shown) !== ids(rows)) {
+      shown.splice(0, shown.length, ...rows);
+      this.#changed.fire(parent);
+      return;
+    }
+    for (const [index, old] of shown.entries()) {
+      const now = rows[index] ?? old;
+      if (look(old) !== look(now)) this.#changed.fire(Object.assign(old, now));
+      else this.#update(old, old.children ?? [], now.children ?? []);
+    }
   }
 
   async #list(): Promise<View[]> {
@@ -83,23 +109,29 @@ export class RunsTree implements vscode.Disposable {
 
   #runRow({ run, active, status, headline, agents, usage, phases }: View): Row {
     const { Expanded, Collapsed, None } = vscode.TreeItemCollapsibleState;
+    // The figures of an active run have a row of their own, so that the row with its buttons holds still.
+    const figures = `${agents}, ${usage}`;
+    const figuresRows = active ? [row(figures, { run: run.id }, "figures", { id: `${run.id}/figures` })] : [];
     const root = row(run.name, { run: run.id }, run.status, {
       id: run.id,
-      description: `${status}, ${agents}, ${usage}`,
-      tooltip: [headline, run.error, ...(run.problems ?? [])].filter(Boolean).join("\n"),
+      description: active ? status : `${status}, ${figures}`,
+      tooltip: [active ? `${run.name} ${run.id}: ${status}` : headline, run.error, ...(run.problems ?? [])]
+        .filter(Boolean)
+        .join("\n"),
       contextValue: run.status,
       collapsibleState: active ? Expanded : phases.length > 0 ? Collapsed : None,
     });
-    const phaseRows = (run.phases ?? []).map(({ title, agents: { total } }, index) => ({
+    const phaseRows = (run.phases ?? []).map((phase, index) => ({
       item: {
         id: `${run.id}/phase ${index}`,
         label: phases[index],
         iconPath: new vscode.ThemeIcon("layers"),
-        collapsibleState: total > 0 ? Collapsed : None,
+        collapsibleState: phase.agents.total > 0 ? Collapsed : None,
       },
-      children: () => this.#agentRows(run.id, title),
+      load: () => this.#agentRows(run.id, phase.title),
+      version: phase,
     }));
-    return { ...root, children: () => phaseRows };
+    return { ...root, children: [...figuresRows, ...phaseRows] };
   }
 
   async #agentRows(id: string, phase: string): Promise<Row[]> {

@@ -58,14 +58,9 @@ func (p Page) Open(url string) { p.t.Helper(); p.do("open", url) }
 // Click clicks an element.
 func (p Page) Click(selector string) { p.t.Helper(); p.do("click", selector) }
 
-// Reveal clicks a button that shows only while the pointer is over its row. It does not move the pointer.
-func (p Page) Reveal(row, button string) { p.t.Helper(); p.do("reveal", row, button) }
-
-// Search opens a picker with a key, and types in its field until it shows a row.
-func (p Page) Search(key, field, text, row string) {
-	p.t.Helper()
-	p.do("search", key, field, text, row)
-}
+// ClickInRow points at a row, and clicks a button that then shows. It holds the mouse button down
+// for longer than the tree's polling interval, so a row that is redrawn needlessly always loses the click.
+func (p Page) ClickInRow(row, button string) { p.t.Helper(); p.do("clickInRow", row, button) }
 
 // Fill replaces the text of a field.
 func (p Page) Fill(selector, text string) { p.t.Helper(); p.do("fill", selector, text) }

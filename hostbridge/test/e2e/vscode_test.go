@@ -181,7 +181,11 @@ func (w *window) runAndRehearse() {
 func (w *window) twoRuns() {
 	for _, name := range []string{"first", "second"} {
 		w.Write(".odw/workflows/"+name+".js", fmt.Sprintf(`export const meta = { name: %q, description: "Waits" };
-			for (;;) await new Promise((done) => setTimeout(done, 500))`, name))
+			phase("Loop of " + %[1]q);
+			for (let i = 0; ; i++) {
+				if (i < 20) await agent("step " + i); // so that the figures change during a click
+				await new Promise((done) => setTimeout(done, 700));
+			}`, name))
 		w.command("ODW: Run a Saved Workflow...")
 		w.Fill(pickerInput+`[placeholder="The workflow to run"]`, name)
 		w.Click(having(inPicker, name, "Waits"))
@@ -189,6 +193,9 @@ func (w *window) twoRuns() {
 		w.sees(inWebview+"h1", name)
 	}
 	w.sees(inStatusBar, "second", "(+1)")
+	for _, name := range []string{"first", "second"} {
+		w.sees(inTree, "Loop of "+name) // until then, new rows move those below them
+	}
 	w.act("first", "running", "Pause")
 	w.sees(inTree, "first", "paused")
 	w.act("second", "running", "Stop")

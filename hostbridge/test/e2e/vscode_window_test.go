@@ -12,7 +12,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -184,7 +183,8 @@ func (w *window) sees(selector string, texts ...string) string {
 func (w *window) pick(typed, row string) {
 	w.t.Helper()
 	found := fmt.Sprintf("%s .label-name:text-is(%q), %[1]s .label-name > :text-is(%[2]q), %[1]s[aria-label^=%[2]q] >> nth=0", inPicker, row)
-	w.Search("F1", pickerInput, typed, found)
+	w.Press("F1")
+	w.Fill(pickerInput, typed)
 	w.Click(found)
 }
 
@@ -218,20 +218,8 @@ func (w *window) choose(button string) {
 	w.Click(fmt.Sprintf("%s >> role=button[name=%q]", inDialog, button))
 }
 
-// act presses a button on a run's row of the tree. VS Code drops a click on a row that it is
-// redrawing, so it presses until the extension has looked the run up, as each button first does.
+// act presses a button on a run's row of the tree.
 func (w *window) act(run, status, button string) {
 	w.t.Helper()
-	lookups := func() int {
-		log, _ := os.ReadFile(w.Home.Path("debug.log"))
-		return strings.Count(string(log), " sent follow ")
-	}
-	before, pressed := lookups(), time.Time{}
-	eventually(w.t, button+" is pressed", func() bool {
-		if lookups() == before && time.Since(pressed) > 15*time.Second {
-			w.Reveal(having(inTree, run, status), fmt.Sprintf(".action-label[aria-label=%q]", button))
-			pressed = time.Now()
-		}
-		return lookups() > before
-	})
+	w.ClickInRow(having(inTree, run, status), fmt.Sprintf(".action-label[aria-label=%q]", button))
 }

@@ -9,26 +9,13 @@ page.setDefaultTimeout(120_000);
 
 const last = (selector) => page.locator(selector).filter({ visible: true }).last();
 
-// A picker closes when anything takes the focus, and lists only what there was as it opened, so it is opened until it has the row.
-async function search(key, field, text, row) {
-  for (let tries = 1; ; tries++) {
-    try {
-      await page.keyboard.press(key);
-      await last(field).fill(text, { timeout: 10_000 });
-      return await last(row).waitFor({ timeout: 10_000 });
-    } catch (error) {
-      if (tries === 10) throw error;
-      await page.keyboard.press("Escape");
-    }
-  }
-}
-
 const actions = {
   open: async (url) => void (await page.goto(url)),
   click: (selector) => last(selector).click(),
-  // A live row is redrawn at any moment, which takes away its hover or comes between a press and its release.
-  reveal: (row, button) => last(row).locator(button).dispatchEvent("click"),
-  search,
+  async clickInRow(row, button) {
+    await last(row).hover();
+    await last(row).locator(button).click({ delay: 1500 });
+  },
   fill: (selector, text) => last(selector).fill(text),
   text: (selector) => last(selector).innerText(),
   gone: (selector) => last(selector).waitFor({ state: "detached" }),
