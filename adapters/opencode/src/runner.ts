@@ -1,7 +1,25 @@
-import { type Bridge, type During, messageOf, type Report, type RunRequest, type ToolActions } from "@odw-wasm/shared";
+import {
+  type Approval,
+  type Bridge,
+  type During,
+  messageOf,
+  type Report,
+  type RunRequest,
+  type ToolActions,
+} from "@odw-wasm/shared";
 import { modelNamed, runChild } from "./child.ts";
 import { type Host, logged, type ToolCall } from "./host.ts";
 import { withProgress } from "./progress.ts";
+
+/** How many lines of a diff OpenCode's dialog has room for. It cuts the rest off without a sign, and does not scroll. */
+const DIALOG_LINES = 8;
+
+function question({ action, asker, diff = "" }: Approval, run: string): string {
+  // Git's header names the file three times, and would fill the dialog.
+  const lines = diff.replace(/^index .*\n(--- .*\n\+\+\+ .*\n)?/gm, "").match(/[^\n]+/g) ?? [];
+  const more = `The diff has ${lines.length} lines. Fullscreen shows more, and \`odw-wasm status ${run}\` all.`;
+  return [asker ? `${action} — ${asker}` : action, ...(lines.length > DIALOG_LINES ? [more] : []), ...lines].join("\n");
+}
 
 /** Runs workflows for the sessions of one OpenCode instance. */
 export class Runner {
@@ -37,18 +55,18 @@ export class Runner {
       always: true,
       openCode,
     } as const;
+    let id = "";
     const run = (during: During) =>
       this.#bridge.call(
         method,
         { ...asked, cwd: host.directory, lend },
         {
           ...during,
-          approve: ({ permission = "confirm", action, asker, diff }, { signal }) =>
-            call.ask(
-              permission,
-              [action, asker && ` — ${asker}`, diff && `\n${diff}`].filter(Boolean).join(""),
-              signal,
-            ),
+          progress(view) {
+            id = view.run.id;
+            during.progress?.(view);
+          },
+          approve: (approval, { signal }) => call.ask(approval.permission ?? "confirm", question(approval, id), signal),
           delegate: (job, engine) => runChild(host, call.sessionID, model, job, engine),
         },
       );

@@ -78,7 +78,7 @@ func TestTheOfficialMCPClient(t *testing.T) {
 		t.Run(revision, func(t *testing.T) {
 			u := newMCPUser(t, true)
 			seen := u.drive("mcp-client.mjs", object{"mode": mode, "script": askAndWrite})
-			wantAll(t, seen.Raw, revision, "status: completed", "hello!", `"tools":8`)
+			wantAll(t, seen.Raw, revision, "status: completed", "hello!", `"tools":11`)
 			u.wantApproved(seen, 0, 1)
 
 			u = newMCPUser(t, false)

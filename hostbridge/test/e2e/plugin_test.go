@@ -179,6 +179,8 @@ func writesNeedAYes(t *testing.T, c *chat) {
 	if !c.exists("one.txt") || !c.exists("two.txt") {
 		t.Error("a file is missing after a yes")
 	}
+	_, questions = c.say(running(`await tools.write_file("long.txt", "line\n".repeat(29) + "last\n")`), "reject")
+	holds(t, fmt.Sprint(questions), "odw_write: create long.txt\nThe diff has 33 lines … odw-wasm status "+c.lastRun().Get("id").Str+" … +last")
 	// The yes ended with its run, and a question that is answered elsewhere leaves the screen.
 	replied := c.begin(agentCalling("write", object{"filePath": "three.txt", "content": "x"}))
 	eventually(t, "the user is asked", func() bool { return c.question().Exists() })
@@ -247,8 +249,9 @@ func childFailures(t *testing.T, c *chat) {
 	for _, request := range c.requests(c.children()...) {
 		count[request.Prompt]++
 	}
-	if count["FAIL 500"] != 6 || count["FAIL 400"] != 1 {
-		t.Errorf("the requests were %v; OpenCode alone makes 6 and 1", count)
+	// OpenCode sends a request six times after a 500. A probe then shows that this is no outage, and the agent gets one more start.
+	if count["FAIL 500"] != 2*6 || count["Reply with OK."] != 1 || count["FAIL 400"] != 1 {
+		t.Errorf("the requests were %v; want 12 after a 500, one probe, and 1 after a 400", count)
 	}
 	c.expect(running(`return agent("x", { model: "mock/none" })`), "failed … Model not found: mock/none")
 	if state := c.history().Get(`@reverse.1.parts.#(type=="tool").state.status`).Str; state != "error" {

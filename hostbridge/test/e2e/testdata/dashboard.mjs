@@ -92,6 +92,16 @@ test("a waiting run is paused, resumed and approved", async () => {
   assert.ok(existsSync("note.txt"));
 });
 
+test("a long diff is whole, and scrolls to its buttons", async () => {
+  await start("lengthy", `await tools.write_file("long.txt", "line\\n".repeat(29) + "last\\n")`);
+  await page.locator(".notice pre", { hasText: "+last" }).hover({ position: { x: 5, y: 5 } });
+  await page.mouse.wheel(0, 400);
+  const refuse = await page.getByRole("button", { name: "Refuse" }).elementHandle();
+  await page.waitForFunction((button) => button.getBoundingClientRect().bottom < innerHeight, refuse);
+  await press("Allow once");
+  await status("completed");
+});
+
 test("blank lines hide no part of a command", async () => {
   await start("padded", `await tools.run_bash("ls" + "\\n".repeat(61) + "rm x")`);
   assert.equal(await page.locator(".notice pre").textContent(), "run ls\n⋮ 60 blank lines\nrm x");
