@@ -1,6 +1,7 @@
 //go:build wasip1
 
 // Command plugin is odw-core.wasm: the functions of core, exported on the Extism ABI.
+// exports.go lists them. `go run ./scripts build` compiles it for WASI.
 package main
 
 import (

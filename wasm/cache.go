@@ -50,7 +50,7 @@ func loadCached(cacheDir string) (*program, error) {
 		return loaded, nil
 	}
 	evict(cacheDir)
-	return prime(dir)
+	return fillCache(dir)
 }
 
 // buildName names this build of the module by its start, where the build puts a hash of the rest.
@@ -78,8 +78,8 @@ func loadOutline(dir string) (*program, error) {
 	return start(shape, dir)
 }
 
-// prime compiles the module and leaves a cache behind, if it can. The outline is written last.
-func prime(dir string) (*program, error) {
+// fillCache compiles the module and leaves a cache behind, if it can. The outline is written last.
+func fillCache(dir string) (*program, error) {
 	module, err := Module()
 	if err != nil {
 		return nil, err

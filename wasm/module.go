@@ -1,4 +1,5 @@
 // Package wasm embeds odw-core.wasm and calls it under wazero.
+// [New] returns a [Client], which has a method for each function of the module.
 package wasm
 
 import (

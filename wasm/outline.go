@@ -12,7 +12,7 @@ var errFormat = errors.New("the module is not laid out as Go's linker lays it ou
 
 // outline returns the module with each function's body replaced by a trap, and its tens of
 // thousands of data segments joined into one. Its types, imports, exports and memory are the
-// module's own, so the module's native code runs on it. See [prime].
+// module's own, so the module's native code runs on it. See [fillCache].
 func outline(module []byte) ([]byte, error) {
 	out := []byte(format.Header)
 	for id, content := range format.Sections(module) {

@@ -1,4 +1,5 @@
 // Package codex holds the Codex plugin. This folder is a local marketplace that offers it.
+// [Marketplace] returns its files for an installer.
 package codex
 
 import (

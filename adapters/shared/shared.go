@@ -1,4 +1,5 @@
 // Package shared gives Go the part of the adapters' shared code that a host's manifest repeats.
+// That is [Tools].
 package shared
 
 import _ "embed"

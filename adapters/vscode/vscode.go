@@ -1,4 +1,5 @@
 // Package vscode packs the VS Code extension, out of files that the binary embeds.
+// [VSIX] returns the file to install.
 package vscode
 
 import (

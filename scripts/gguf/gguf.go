@@ -1,4 +1,5 @@
 // Package gguf converts a small Llama-style model with SmolLM's tokenizer into the file that llama.cpp serves.
+// [Convert] is its one function.
 package gguf
 
 import (

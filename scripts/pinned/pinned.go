@@ -1,4 +1,5 @@
 // Package pinned installs exact releases of the programs that tasks run, once, outside the checkout.
+// [Host], [NPM] and [Conda] return where they are.
 package pinned
 
 import (

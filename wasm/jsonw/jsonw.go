@@ -1,4 +1,5 @@
 // Package jsonw writes and walks JSON text, on paths where reflection would cost too much.
+// [Writer] writes it, and [NewReader] reads it.
 package jsonw
 
 import (

@@ -25,7 +25,7 @@ export interface Plugin {
   tools: Record<string, Tool>;
   commands: Record<string, { description: string; template: string }>;
   /** Returns words to add to a prompt, if any. */
-  steer(sessionID: string, text: string): Promise<string | undefined>;
+  hintFor(sessionID: string, text: string): Promise<string | undefined>;
   /** Returns the watcher of a session that is a workflow's agent. */
   child(sessionID: string): Child | undefined;
   dispose(): Promise<void>;
@@ -340,7 +340,7 @@ export function hooks(host: Host, plugin: Plugin) {
       const last = parts.at(-1);
       if (!last || typed.length === 0 || plugin.child(sessionID)) return;
       // A failure here would fail the prompt.
-      const text = await plugin.steer(sessionID, typed.map((part) => part.text).join("\n")).catch(logged);
+      const text = await plugin.hintFor(sessionID, typed.map((part) => part.text).join("\n")).catch(logged);
       if (text)
         parts.push({
           id: `${last.id}odw`,

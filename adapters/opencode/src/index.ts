@@ -2,8 +2,8 @@ import { readFile } from "node:fs/promises";
 import { Bridge, Core, INSTALLED_COMMAND } from "@odw-wasm/shared";
 import { children } from "./child.ts";
 import { Host, hooks, type PluginInput } from "./host.ts";
+import { commands, PromptHints } from "./prompts.ts";
 import { Runner } from "./runner.ts";
-import { commands, Steering } from "./steer.ts";
 import { tools } from "./tools.ts";
 
 const core = new Core(() => readFile(new URL("odw-core.wasm", import.meta.url)));
@@ -13,11 +13,11 @@ async function server(input: PluginInput) {
   if (process.env.ODW_DEPTH && process.env.ODW_DEPTH !== "0") return {};
   const host = new Host(input);
   const bridge = new Bridge(INSTALLED_COMMAND);
-  const steering = new Steering(host, core);
+  const hints = new PromptHints(host, core);
   return hooks(host, {
     tools: tools(new Runner(host, bridge), core),
     commands,
-    steer: (sessionID, text) => steering.steer(sessionID, text),
+    hintFor: (sessionID, text) => hints.hintFor(sessionID, text),
     child: (sessionID) => children.get(sessionID),
     dispose: () => bridge.close(),
   });

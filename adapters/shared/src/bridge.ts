@@ -37,7 +37,7 @@ export class Bridge {
     }
   }
 
-  /** Ends the process. Runs that it holds are left interrupted, and their calls resolve. */
+  /** Ends the process. Its active runs are left interrupted, and their calls resolve. */
   async close(): Promise<void> {
     const connection = this.#current?.connection;
     this.#current = undefined;

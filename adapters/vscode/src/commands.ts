@@ -3,7 +3,7 @@ import type { Place } from "@odw-wasm/shared/view";
 import * as vscode from "vscode";
 import type { Dashboard } from "./dashboard.ts";
 import type { Diagnostics } from "./diagnostics.ts";
-import { ask, inert, input, showFailure } from "./dialogs.ts";
+import { ask, escapeMarkup, input, showFailure } from "./dialogs.ts";
 import type { Models } from "./models.ts";
 import { chooseProject } from "./project.ts";
 import type { Runner } from "./runner.ts";
@@ -44,9 +44,9 @@ export function registerCommands({ core, runner, models, dashboard, diagnostics 
       const cwd = await chooseProject();
       const items = (await runner.bridge.call("workflows", { cwd })).map(({ name, scope, description, error }) => ({
         name,
-        label: inert(name),
+        label: escapeMarkup(name),
         description: scope,
-        detail: inert(error ?? description),
+        detail: escapeMarkup(error ?? description),
       }));
       const picked = await vscode.window.showQuickPick(items, { placeHolder: "The workflow to run" });
       if (picked) await launch({ workflow: picked.name, cwd, typedArgs: await askArgs() });

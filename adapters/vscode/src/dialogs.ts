@@ -6,13 +6,13 @@ import * as vscode from "vscode";
 const DIALOG = { characters: 1200, lines: 20 };
 
 /** Keeps a notification or a label from making links or icons of someone's text. */
-export function inert(text: string): string {
+export function escapeMarkup(text: string): string {
   return text.replaceAll("](", "]\u200b(").replaceAll("$(", "$\u200b(");
 }
 
 /** Puts a run's question to the user. It gives undefined if they put it off. */
 export async function ask({ permission, text }: Approval, name = "this workflow"): Promise<Answer | undefined> {
-  const title = inert(permission ? `Give ${name} the ${permission} permission?` : `Go ahead with ${name}?`);
+  const title = escapeMarkup(permission ? `Give ${name} the ${permission} permission?` : `Go ahead with ${name}?`);
   // A dialog can open while the user types, and the space bar presses its first button.
   const choices: (vscode.MessageItem & { answer?: Answer })[] = [
     { title: "Refuse", answer: "no" },
@@ -50,7 +50,7 @@ export async function input(options: vscode.InputBoxOptions): Promise<string> {
 export async function showFailure(error: unknown): Promise<void> {
   if (error instanceof vscode.CancellationError) return;
   const fixes = error instanceof BridgeError && error.code === "unavailable" ? ["Set the Path"] : [];
-  if (await vscode.window.showErrorMessage(inert(messageOf(error)), ...fixes)) {
+  if (await vscode.window.showErrorMessage(escapeMarkup(messageOf(error)), ...fixes)) {
     await vscode.commands.executeCommand("workbench.action.openSettings", "odw.path");
   }
 }

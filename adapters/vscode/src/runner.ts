@@ -12,7 +12,7 @@ import {
 } from "@odw-wasm/shared";
 import * as vscode from "vscode";
 import { complete } from "./complete.ts";
-import { ask, inert, input, showFailure } from "./dialogs.ts";
+import { ask, escapeMarkup, input, showFailure } from "./dialogs.ts";
 import type { Models } from "./models.ts";
 import { chooseProject, projects, requireOpen } from "./project.ts";
 import * as settings from "./settings.ts";
@@ -31,10 +31,10 @@ export function signalOf(token: vscode.CancellationToken): AbortSignal {
   return controller.signal;
 }
 
-/** Holds this window's runs, and lends them the editor's model and dialogs. */
+/** Starts this window's runs, and gives them the editor's model and dialogs. */
 export class Runner implements vscode.Disposable {
-  /** The runs that this window holds, as they stand. */
-  readonly held = new Map<string, View>();
+  /** The latest state of each run that this window is executing. */
+  readonly active = new Map<string, View>();
   readonly #changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.#changed.event;
   readonly #ended = new vscode.EventEmitter<Report>();
@@ -57,13 +57,13 @@ export class Runner implements vscode.Disposable {
   /** Starts or resumes a run, and resolves when it has ended. */
   async run(asked: RunRequest, { method = "run", model, signal, progress }: Start = {}): Promise<Report> {
     const earlier = asked.resume ? await this.find(asked.resume, asked.cwd) : undefined;
-    const lends = settings.useChatModel() && !(earlier?.run ?? asked).options?.dryRun;
-    const lent = lends ? (model ?? (await this.#models.current())) : undefined;
-    const request: RunRequest = lent
+    const usesChatModel = settings.useChatModel() && !(earlier?.run ?? asked).options?.dryRun;
+    const chatModel = usesChatModel ? (model ?? (await this.#models.current())) : undefined;
+    const request: RunRequest = chatModel
       ? {
           ...asked,
           options: { concurrency: settings.concurrency(), ...asked.options },
-          lend: { name: lent.name, kind: "completions", always: true, maxInputTokens: lent.maxInputTokens },
+          lend: { name: chatModel.name, kind: "completions", always: true, maxInputTokens: chatModel.maxInputTokens },
         }
       : asked;
     let id = "";
@@ -71,15 +71,15 @@ export class Runner implements vscode.Disposable {
       const report = await this.bridge.call(method, request, {
         signal,
         approve: async (approval, engine) => {
-          const answer = await ask(approval, this.held.get(id)?.run.name);
+          const answer = await ask(approval, this.active.get(id)?.run.name);
           // A question that is put off stays open in the tree and the dashboard, if there is a run to show it.
           if (!answer && id && !engine.signal.aborted) await once(engine.signal, "abort");
           return answer ?? "no";
         },
-        complete: lent && ((turn, engine) => complete(lent, turn, engine)),
+        complete: chatModel && ((turn, engine) => complete(chatModel, turn, engine)),
         progress: (view) => {
           id = view.run.id;
-          this.held.set(id, view);
+          this.active.set(id, view);
           this.#changed.fire();
           progress?.(view);
         },
@@ -87,7 +87,7 @@ export class Runner implements vscode.Disposable {
       this.#ended.fire(report);
       return report;
     } finally {
-      this.held.delete(id);
+      this.active.delete(id);
       this.#changed.fire();
     }
   }
@@ -180,7 +180,7 @@ async function announce({ run, headline, failed }: Report): Promise<void> {
         ? showErrorMessage
         : showWarningMessage;
   const why = run.error ?? run.problems?.[0];
-  if (await show(inert(why ? `${headline}. ${why}` : headline), "Show Run")) {
+  if (await show(escapeMarkup(why ? `${headline}. ${why}` : headline), "Show Run")) {
     await vscode.commands.executeCommand("odw.show", { run: run.id, tab: failed ? undefined : "result" });
   }
 }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { inert } from "./dialogs.ts";
+import { escapeMarkup } from "./dialogs.ts";
 import type { Runner } from "./runner.ts";
 
 /** Shows this window's runs in the status bar, while it has any. */
@@ -7,20 +7,20 @@ export function registerStatusBar(runner: Runner): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("runs", vscode.StatusBarAlignment.Left);
   item.name = "Workflows";
   function draw(): void {
-    const held = [...runner.held.values()];
-    const shown = held.find(({ run }) => run.question) ?? held.at(-1);
+    const active = [...runner.active.values()];
+    const shown = active.find(({ run }) => run.question) ?? active.at(-1);
     if (!shown) {
       item.hide();
       return;
     }
     const { run, agents, usage, waiting } = shown;
-    const others = held.length > 1 ? ` (+${held.length - 1})` : "";
-    const name = inert(run.name.slice(0, 30)) + (run.options.dryRun ? " (rehearsal)" : "");
+    const others = active.length > 1 ? ` (+${active.length - 1})` : "";
+    const name = escapeMarkup(run.name.slice(0, 30)) + (run.options.dryRun ? " (rehearsal)" : "");
     item.text = run.question
       ? `$(question) ${name} is waiting${others}`
-      : `$(sync~spin) ${name}: ${agents}, ${waiting ? inert(waiting.slice(0, 60)) : usage}${others}`;
+      : `$(sync~spin) ${name}: ${agents}, ${waiting ? escapeMarkup(waiting.slice(0, 60)) : usage}${others}`;
     item.backgroundColor = run.question && new vscode.ThemeColor("statusBarItem.warningBackground");
-    item.tooltip = held.map(({ headline }) => headline).join("\n");
+    item.tooltip = active.map(({ headline }) => headline).join("\n");
     item.command = { title: "Show Run", command: "odw.show", arguments: [{ run: run.id }] };
     item.show();
   }

@@ -29,7 +29,7 @@ type Row = Place & {
   version?: unknown;
 };
 
-/** The open folders' runs, their phases and their agents. It asks for them only while it is in sight. */
+/** The open folders' runs, their phases and their agents. It asks for them only while it is visible. */
 export class RunsTree implements vscode.Disposable {
   readonly #runner: Runner;
   readonly #changed = new vscode.EventEmitter<Row | undefined>();
@@ -38,7 +38,7 @@ export class RunsTree implements vscode.Disposable {
   #rows: Promise<Row[]> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #polling = false;
-  #held = "";
+  #statuses = "";
 
   constructor(runner: Runner) {
     this.#runner = runner;
@@ -57,9 +57,9 @@ export class RunsTree implements vscode.Disposable {
       this.#view,
       this.#view.onDidChangeVisibility(() => this.#poll()),
       runner.onDidChange(() => {
-        const held = [...runner.held.values()].map(({ run }) => run.id + run.status).join();
-        if (held !== this.#held || !held) void this.#poll();
-        this.#held = held;
+        const statuses = [...runner.active.values()].map(({ run }) => run.id + run.status).join();
+        if (statuses !== this.#statuses || !statuses) void this.#poll();
+        this.#statuses = statuses;
       }),
     );
     void this.#poll();
@@ -73,7 +73,7 @@ export class RunsTree implements vscode.Disposable {
     this.#polling = false;
     const rows = views.map((view) => this.#runRow(view));
     if (shown) this.#update(undefined, shown, rows);
-    const active = this.#runner.held.size > 0 || views.some((view) => view.active);
+    const active = this.#runner.active.size > 0 || views.some((view) => view.active);
     this.#timer = setTimeout(() => this.#poll(), active ? POLL_MS.active : POLL_MS.idle);
   }
 

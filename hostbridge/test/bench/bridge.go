@@ -16,11 +16,11 @@ import (
 func (b *bench) bridge() error {
 	return b.grow(sizes{100, 1000, "agents"}, func(size int) ([]step, error) {
 		home, err := b.home("")
-		return []step{{"bridge, a run on a lent model", func() (sample, error) { return b.lend(home, size) }}}, err
+		return []step{{"bridge, a run on the client's model", func() (sample, error) { return b.runOnClientModel(home, size) }}}, err
 	})
 }
 
-func (b *bench) lend(home string, agents int) (sample, error) {
+func (b *bench) runOnClientModel(home string, agents int) (sample, error) {
 	cmd := command(home, b.binary, "bridge")
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()

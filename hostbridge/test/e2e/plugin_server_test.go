@@ -53,7 +53,7 @@ phase("Report");
 await agent("workflow: sum it up", { tools: [] });
 return { unguarded: files.filter((_, i) => !found[i].guarded) };`
 
-// pluginModel is a model that plans auditScript, follows the plugin's steering, and otherwise does what
+// pluginModel is a model that plans auditScript, follows the plugin's hints, and otherwise does what
 // capital words in the last prompt say. After its tools have run, it repeats their results.
 func pluginModel(request mock.Request) mock.Response {
 	var prompt, results string

@@ -1,4 +1,5 @@
 // Package gatewaytest makes the traffic with which the gateway is timed.
+// [CodexRequest] makes a request, and [ChatReply] the upstream reply.
 package gatewaytest
 
 import (

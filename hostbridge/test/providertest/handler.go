@@ -98,7 +98,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	out := &events{request: &request, body: fields, serial: h.serial.Add(1)}
-	out.settle(&response)
+	out.applyDefaults(&response)
 	out.send(w, api, &response)
 }
 
@@ -186,8 +186,8 @@ type events struct {
 	items []string
 }
 
-// settle fills in a response's defaults and holds it to the request's cap.
-func (e *events) settle(response *Response) {
+// applyDefaults fills in a response's defaults and cuts it to the request's cap.
+func (e *events) applyDefaults(response *Response) {
 	size := len(response.Text) + len(response.Reasoning)
 	response.ToolCalls = slices.Clone(response.ToolCalls)
 	for i := range response.ToolCalls {

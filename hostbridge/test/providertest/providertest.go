@@ -1,5 +1,6 @@
 // Package providertest is a mock provider on loopback. It speaks every wire, chosen by
 // the request's path, and turns down what the real API documents that it turns down.
+// [New] starts one for a test, and [Handler] serves benchmarks.
 package providertest
 
 import (

@@ -17,15 +17,15 @@ const TITLES: Record<string, string> = {
 
 const REREAD = 1000;
 
-/** One agent's story, beside the run. */
+/** One agent's transcript, beside the run. */
 export class AgentPanel {
   readonly element: HTMLElement;
   private readonly title = h("div.title");
   private readonly facts = h("dl.pairs");
-  private readonly story = set(h("div.story"), { tabindex: 0 });
+  private readonly transcript = set(h("div.transcript"), { tabindex: 0 });
   private readonly read: (number: number) => Promise<AgentStory>;
   private agent: AgentSummary | undefined;
-  /** The summary for which the story was last read. */
+  /** The summary for which the transcript was last read. */
   private version = "";
   private busy = false;
   private entries = 0;
@@ -33,13 +33,13 @@ export class AgentPanel {
   constructor(read: (number: number) => Promise<AgentStory>, close: () => void) {
     this.read = read;
     const head = h("header", this.title, button("Close", close, "quiet"));
-    this.element = set(h("aside.panel", head, this.facts, this.story), { "aria-label": "Agent" });
+    this.element = set(h("aside.panel", head, this.facts, this.transcript), { "aria-label": "Agent" });
   }
 
   show(agent: AgentSummary | undefined): void {
     if (agent?.number !== this.agent?.number) {
       [this.version, this.entries] = ["", 0];
-      this.story.replaceChildren();
+      this.transcript.replaceChildren();
     }
     this.agent = agent;
     this.element.hidden = !agent;
@@ -66,7 +66,7 @@ export class AgentPanel {
     this.load();
   }
 
-  /** Reads one story at a time, so that a held arrow key does not queue up requests. */
+  /** Reads one transcript at a time, so that a held arrow key does not queue up requests. */
   private async load(): Promise<void> {
     const { agent } = this;
     if (!agent || this.busy) return;
@@ -77,7 +77,7 @@ export class AgentPanel {
       const { transcript } = await this.read(agent.number);
       if (this.agent?.number === agent.number) this.extend(transcript);
     } catch (error) {
-      if (this.entries === 0) fill(this.story, [empty("This could not be loaded", reasonOf(error))]);
+      if (this.entries === 0) fill(this.transcript, [empty("This could not be loaded", reasonOf(error))]);
     }
     this.busy = false;
     if (this.version === "" || this.agent?.status !== agent.status) this.load();
@@ -85,11 +85,11 @@ export class AgentPanel {
 
   /** A transcript only grows, so what the user has opened or selected stays. */
   private extend(transcript: TranscriptEntry[]): void {
-    if (this.entries === 0) this.story.replaceChildren();
+    if (this.entries === 0) this.transcript.replaceChildren();
     for (; this.entries < transcript.length; this.entries++) {
       const [entry, before] = [transcript[this.entries], transcript[this.entries - 1]];
       const repeats = entry?.kind === "result" && before?.kind === "reply" && before.text.trim() === entry.text.trim();
-      if (entry && !repeats) this.story.append(step(entry, entry.at - (transcript[0]?.at ?? 0)));
+      if (entry && !repeats) this.transcript.append(step(entry, entry.at - (transcript[0]?.at ?? 0)));
     }
   }
 }

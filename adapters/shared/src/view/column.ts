@@ -12,7 +12,7 @@ const rank = (agent: AgentSummary) => (isActive(agent) ? 0 : statusOf(agent) ===
 
 let lastID = 0;
 
-/** One phase's agents. Only the rows in sight exist. */
+/** One phase's agents. Only the visible rows exist. */
 export class PhaseColumn {
   readonly element: HTMLElement;
   readonly list = set(h("div.agents"), { role: "listbox", tabindex: 0 });

@@ -1,6 +1,6 @@
 // Text reaches the page only through here and through textContent, so none of it is ever parsed as HTML.
 
-import { spelt } from "./format.ts";
+import { escapeCharacter } from "./format.ts";
 
 /** These would show the text after them backwards. */
 const OVERRIDES = /[\u202d\u202e]/g;
@@ -21,7 +21,7 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
 export function fill<E extends Element>(element: E, children: Child[]): E {
   element.replaceChildren();
   for (const child of children)
-    if (child) element.append(typeof child === "string" ? child.replace(OVERRIDES, spelt) : child);
+    if (child) element.append(typeof child === "string" ? child.replace(OVERRIDES, escapeCharacter) : child);
   return element;
 }
 

@@ -41,12 +41,12 @@ export function ago(at: number): string {
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h` : day(at);
 }
 
-export const spelt = (hidden: string): string => `\\u{${hidden.codePointAt(0)?.toString(16)}}`;
+export const escapeCharacter = (hidden: string): string => `\\u{${hidden.codePointAt(0)?.toString(16)}}`;
 
-/** Spells out the characters and blank lines that could hide or reorder part of what a person approves. */
+/** Escapes the characters and blank lines that could hide or reorder part of what a person approves. */
 export function visible(text: string): string {
   return text
-    .replace(/(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, spelt)
+    .replace(/(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, escapeCharacter)
     .replace(/\n(?:[ \t]*\n){2,}/g, (gap) => `\n⋮ ${gap.split("\n").length - 2} blank lines\n`);
 }
 

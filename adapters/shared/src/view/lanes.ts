@@ -15,7 +15,7 @@ export interface Layout {
   bars: Bar[];
   lanes: number;
   length: number;
-  /** Where a stretch was left out because no agent was at work. */
+  /** Where an interval was left out because no agent was at work. */
   breaks: number[];
 }
 

@@ -1,5 +1,6 @@
 import { AgentPanel } from "./agent.ts";
 import { Board } from "./board.ts";
+import { Controls } from "./controls.ts";
 import { button, empty, fill, h, set } from "./dom.ts";
 import { reasonOf } from "./format.ts";
 import { Log } from "./log.ts";
@@ -8,7 +9,6 @@ import { resultPane } from "./result.ts";
 import { scriptPane } from "./script.ts";
 import type { Place, Source } from "./source.ts";
 import { isActive, RunState } from "./state.ts";
-import { Steering } from "./steering.ts";
 import { Summary } from "./summary.ts";
 
 const TABS = { agents: "Agents", result: "Result", log: "Log", script: "Script" };
@@ -21,7 +21,7 @@ export class RunPage {
   private readonly source: Source;
   private readonly following: Poll;
   private readonly shown = new AbortController();
-  private readonly steering: Steering;
+  private readonly controls: Controls;
   private readonly summary = new Summary();
   private readonly board: Board;
   private readonly log = new Log();
@@ -42,14 +42,14 @@ export class RunPage {
       go({ run: id });
       this.board.focus();
     };
-    this.steering = new Steering(id, source, () => this.following.now());
+    this.controls = new Controls(id, source, () => this.following.now());
     this.board = new Board((agent) => go({ run: id, agent }));
     this.panel = new AgentPanel((number) => source.agent(id, number), close);
     const tabs = this.tabList((tab) => go({ run: id, tab }));
     this.body = h(
       "div.body",
-      h("header.head", this.summary.title, this.steering.buttons),
-      this.steering.notices,
+      h("header.head", this.summary.title, this.controls.buttons),
+      this.controls.notices,
       this.summary.figures,
       h("div.bar", tabs, this.board.filters),
       this.pane,
@@ -117,7 +117,7 @@ export class RunPage {
     if (!state) return;
     const { run } = state;
     this.summary.update(run);
-    this.steering.update(run, state.outlook);
+    this.controls.update(run, state.details);
     this.panel.show(this.agent === undefined ? undefined : state.agents.get(this.agent));
     // A plan or a resume can replace the script, and a resume the result.
     const version = isActive(run) ? run.name : run.updatedAt;

@@ -31,12 +31,12 @@ export interface Column {
 const OTHER_PHASES = "…";
 
 /** What holds a run up, what would let it go on, and what it has changed. */
-export type Outlook = Pick<Changes, "needs" | "resumable" | "waiting" | "files">;
+export type RunDetails = Pick<Changes, "needs" | "resumable" | "waiting" | "files">;
 
 /** A run as its changes have built it up. */
 export class RunState {
   run: Run;
-  outlook: Outlook = { resumable: false };
+  details: RunDetails = { resumable: false };
   seq = 0;
   readonly agents = new Map<number, AgentSummary>();
   readonly log: LogLine[] = [];
@@ -52,7 +52,7 @@ export class RunState {
     const same = changes.seq === this.seq && run.status === this.run.status && run.updatedAt === this.run.updatedAt;
     if (same && this.columns.length > 0) return false;
     this.run = run;
-    this.outlook = { needs, resumable, waiting, files };
+    this.details = { needs, resumable, waiting, files };
     this.seq = changes.seq;
     for (const agent of changes.agents) this.agents.set(agent.number, agent);
     for (const line of changes.log) this.log.push(line);

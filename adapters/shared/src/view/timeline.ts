@@ -23,7 +23,7 @@ export class Timeline {
   private readonly themes = new MutationObserver(() => this.paint());
   private readonly scheme = matchMedia("(prefers-color-scheme: dark)");
   private layout: Layout = layOut([]);
-  /** The stretch in sight. Without one, it is the whole run as that grows. */
+  /** The visible time range. Without one, it is the whole run as that grows. */
   private zoom: { from: number; span: number } | undefined;
   private passes: Filter = () => true;
   private selected: number | undefined;

@@ -22,14 +22,14 @@ export const commands = {
 const AFTERWARDS =
   "No agent sees this chat, so put all that they need in `prompt`. Then report the result, and say so if it is not complete.";
 
-function order(mode: Mode): string {
+function instruction(mode: Mode): string {
   return `The user asks for a workflow. Do not do the task yourself: call the odw_run tool with the task as \`prompt\` and \`mode\` "${mode}", or with \`workflow\` if they name a saved one. ${AFTERWARDS}`;
 }
 
 const SWITCHED_ON = `Ultracode is on for this project. Answer a small question yourself. For any larger task, call the odw_run tool with the task as \`prompt\` and \`mode\` "ultracode". ${AFTERWARDS}`;
 
 /** Decides what to add to each prompt. The user's own words are never changed. */
-export class Steering {
+export class PromptHints {
   readonly #host: Host;
   readonly #core: Core;
   #warned = false;
@@ -39,7 +39,7 @@ export class Steering {
     this.#core = core;
   }
 
-  async steer(sessionID: string, prompt: string): Promise<string | undefined> {
+  async hintFor(sessionID: string, prompt: string): Promise<string | undefined> {
     const trigger = await this.#core.call("trigger_detect", { prompt }).catch((error: unknown) => {
       if (!this.#warned) this.#host.toast(`Prompts cannot start workflows: ${messageOf(error)}`, "error");
       this.#warned = true;
@@ -48,8 +48,8 @@ export class Steering {
     const [, command, position] = /^\s*"?\/(odw|ultracode|deep-research)(?:\s+(on|off))?"?\s*$/i.exec(prompt) ?? [];
     if (!trigger.triggered && !command && !existsSync(this.#switch)) return undefined;
     if (await this.#host.isChild(sessionID)) return undefined;
-    if (command?.toLowerCase() === "ultracode") return this.#turn(position?.toLowerCase());
-    if (trigger.triggered) return order(trigger.mode);
+    if (command?.toLowerCase() === "ultracode") return this.#setSwitch(position?.toLowerCase());
+    if (trigger.triggered) return instruction(trigger.mode);
     return command ? "The user's command needs a task. Ask them for it, in one line." : SWITCHED_ON;
   }
 
@@ -63,7 +63,7 @@ export class Steering {
     return dirname(root) === root ? directory : root;
   }
 
-  async #turn(position: string | undefined): Promise<string> {
+  async #setSwitch(position: string | undefined): Promise<string> {
     if (position === "on") {
       await mkdir(dirname(this.#switch), { recursive: true, mode: 0o700 });
       await writeFile(this.#switch, `${this.#project}\n`);

@@ -2,13 +2,13 @@ import type { Answer, Ceiling, Limits, Question, Run } from "../protocol.ts";
 import { button, type Child, h, redraw, set } from "./dom.ts";
 import { plural, reasonOf, visible } from "./format.ts";
 import type { Source } from "./source.ts";
-import { isActive, type Outlook } from "./state.ts";
+import { isActive, type RunDetails } from "./state.ts";
 
 /** A new question cannot be answered this soon, so that a click meant for the last one does not land on it. */
 const READING_TIME = 600;
 
 /** What a run needs its user to know or decide, and the buttons that steer it. */
-export class Steering {
+export class Controls {
   readonly buttons = h("div.buttons");
   readonly notices: HTMLElement;
   private readonly refusal = set(h("div"), { role: "alert" });
@@ -21,7 +21,7 @@ export class Steering {
   private readonly source: Source;
   private readonly refresh: () => void;
   private run: Run | undefined;
-  private outlook: Outlook = { resumable: false };
+  private details: RunDetails = { resumable: false };
   /** What the run has been asked and has not yet done, as its button says it. */
   private pending = "";
   private raised: (() => Limits | undefined) | undefined;
@@ -36,20 +36,20 @@ export class Steering {
     this.buttons.append(this.toggle, this.stop);
   }
 
-  update(run: Run, outlook: Outlook): void {
+  update(run: Run, details: RunDetails): void {
     const active = isActive(run);
     if (this.run && run.status !== this.run.status && !(active && isActive(this.run))) this.pending = "";
-    [this.run, this.outlook] = [run, outlook];
+    [this.run, this.details] = [run, details];
     const stopping = this.pending === "Stopping…";
     label(this.toggle, (!stopping && this.pending) || (active ? "Pause" : "Resume"), this.pending !== "");
     label(this.stop, stopping ? this.pending : "Stop", stopping);
     this.toggle.classList.toggle("primary", !active);
     this.stop.hidden = !active && run.status !== "paused" && run.status !== "interrupted";
     redraw(this.question, run.question ?? null, () => [run.question && this.approval(run.question)]);
-    redraw(this.outcome, [run.status, run.error, run.problems, outlook], () => [this.explain(run)]);
+    redraw(this.outcome, [run.status, run.error, run.problems, details], () => [this.explain(run)]);
     // A limit is raised only by the button that says so.
-    this.toggle.hidden = (!active && !outlook.resumable) || this.raised !== undefined;
-    const { files = [] } = outlook;
+    this.toggle.hidden = (!active && !details.resumable) || this.raised !== undefined;
+    const { files = [] } = details;
     const notes = run.notes ?? [];
     redraw(this.notes, [files, notes], () => [
       ...files.map((line) => h("p.notes", line)),
@@ -84,7 +84,7 @@ export class Steering {
 
   private wait(pending: string): void {
     this.pending = pending;
-    if (this.run) this.update(this.run, this.outlook);
+    if (this.run) this.update(this.run, this.details);
   }
 
   private approval({ id, permission, action, diff, agent, label }: Question): HTMLElement {
@@ -109,7 +109,7 @@ export class Steering {
 
   private explain(run: Run): Child {
     this.raised = undefined;
-    const { needs, waiting } = this.outlook;
+    const { needs, waiting } = this.details;
     if (waiting) return notice("waiting", "Held up", list([waiting]));
     const titles: Record<string, string> = {
       paused: "Paused",
