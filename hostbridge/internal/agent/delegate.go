@@ -19,7 +19,7 @@ import (
 )
 
 // delegate has an agent backend run its own loop, and takes its last words as a reply.
-// Its spending cannot be capped, so it starts only if the heaviest agent yet would fit.
+// Its spending cannot be capped, so it starts only if the largest usage seen so far would fit the budget.
 func (a *agent) delegate(runner backend.Backend, target abi.Target) (*provider.Reply, error) {
 	traits := runner.Traits()
 	if err := a.mayDelegate(traits, target); err != nil {
@@ -32,14 +32,14 @@ func (a *agent) delegate(runner backend.Backend, target abi.Target) (*provider.R
 	job.Effort = router.Effort(a.route, target, a.Effort)
 	input := budget.Estimate(job.System) + budget.Estimate(job.Prompt) + budget.Estimate(job.Schema)
 	need := budget.Need{Input: input, Output: int64(a.MaxTokens), Whole: true}
-	if heaviest, ok := a.experience(target); ok {
-		need.Input, need.Output = max(input, heaviest.Input), heaviest.Output
-		// The host's own cost gives the dollar ceiling a price to go by.
-		if rate := heaviest.Dollars() * 1e6 / float64(max(heaviest.Tokens(), 1)); target.Price == nil && rate > 0 {
+	if peak := a.statsOf(target).peak; peak != nil {
+		need.Input, need.Output = max(input, peak.Input), peak.Output
+		// The cost that the backend reported gives the dollar ceiling a price to go by.
+		if rate := peak.Dollars() * 1e6 / float64(max(peak.Tokens(), 1)); target.Price == nil && rate > 0 {
 			target.Price = &abi.Price{Input: rate, Output: rate, CacheRead: rate, CacheWrite: rate}
 		}
 	}
-	hold, err := a.reserve(target, need)
+	reservation, err := a.reserve(target, need)
 	if err != nil {
 		return nil, err
 	}
@@ -54,14 +54,14 @@ func (a *agent) delegate(runner backend.Backend, target abi.Target) (*provider.R
 			return
 		}
 		used := withCost(budget.Priced(total, target.Price), costUSD)
-		if used.Tokens() > hold.Tokens() || used.Dollars() > hold.Dollars() {
+		if used.Tokens() > reservation.Tokens() || used.Dollars() > reservation.Dollars() {
 			a.Record(runs.Event{Type: runs.EventUsage, Detail: runs.Detail{Held: &used}}) // so that a crash does not forget it
 		}
-		if err := hold.Grow(used); err != nil {
+		if err := reservation.Grow(used); err != nil {
 			interrupt(&Pause{runs.ReasonOf(err)})
 		}
 	}
-	outcome, err := a.runWatched(ctx, runner, target, job)
+	outcome, err := a.runRecorded(ctx, runner, target, job)
 	reporting.Lock()
 	over = true
 	reporting.Unlock()
@@ -71,7 +71,7 @@ func (a *agent) delegate(runner backend.Backend, target abi.Target) (*provider.R
 		guess = provider.Usage{Input: input, Output: budget.Estimate(outcome.Text)}
 	}
 	used := withCost(reportedOr(guess, outcome.Usage, target.Price), outcome.CostUSD)
-	a.settle(hold, used)
+	a.settle(reservation, used)
 	if outcome.Wrote {
 		a.outcome.Wrote, a.backendWrote = true, true
 	}
@@ -82,14 +82,17 @@ func (a *agent) delegate(runner backend.Backend, target abi.Target) (*provider.R
 	} else if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	a.noteAnswer(target, used)
+	a.learn(target, modelStats{peak: &used})
 	return &provider.Reply{Message: provider.Say(provider.RoleAssistant, outcome.Text), OutputTarget: outcome.OutputTarget}, nil
 }
 
 // checkPolicy pauses the run before it could reach a backend that would read or write what the policy's rules on files withhold.
 func (a *agent) checkPolicy() error {
+	if a.Policy.Limits == nil {
+		return nil
+	}
 	targets := a.route.Targets
-	if fallback, ok, _ := a.Models.fallback(a.gate); ok { // a failure is reported if it comes to that
+	if fallback, ok, _ := a.Models.fallback(a.scheduling); ok { // a failure is reported if it comes to that
 		targets = slices.Concat(targets, fallback.Targets)
 	}
 	for _, target := range targets {
@@ -97,20 +100,23 @@ func (a *agent) checkPolicy() error {
 		if runner == nil {
 			continue
 		}
-		enforces := runner.Traits().Enforces
-		look, _ := a.unenforced.LoadOrStore(enforces, sync.OnceValues(func() (policy.Limit, string) { return a.Policy.Unenforced(enforces) }))
-		if limit, what := look.(func() (policy.Limit, string))(); what != "" {
-			return &Pause{runs.Reason{Text: fmt.Sprintf("%s's rules keep this run from %s, and %s is a program that cannot be held to them; "+
-				"resume it in %[1]s, or on a provider's API alone", limit.Host, what, target.Slug)}}
+		if err := cachedCheck(&a.policyChecks, target.Slug, func() error {
+			if limit, what := a.Policy.Unenforced(runner.Traits().Enforces); what != "" {
+				return &Pause{runs.Reason{Text: fmt.Sprintf("%s's rules keep this run from %s, and %s is a program that cannot be held to them; "+
+					"resume it in %[1]s, or on a provider's API alone", limit.Host, what, target.Slug)}}
+			}
+			return nil
+		}); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
 func (a *agent) mayDelegate(traits backend.Traits, target abi.Target) error {
-	refusal, ok, err := a.Place.Admit(a.ctx)
+	refusal, ok, err := a.Workspace.CheckAccess(a.ctx)
 	if ok && traits.NeedsShell {
-		ok, err = a.Place.Tools.Allow(a.ctx, tools.Request{Permission: policy.Shell, Action: "run the program behind " + target.Slug})
+		ok, err = a.Workspace.Tools.Allow(a.ctx, tools.Request{Permission: policy.Shell, Action: "run the program behind " + target.Slug})
 		refusal = tools.Result{Refused: policy.Shell, Text: target.Slug + " runs a program, which needs the shell permission"}
 	}
 	if ok || err != nil {
@@ -120,18 +126,18 @@ func (a *agent) mayDelegate(traits backend.Traits, target abi.Target) error {
 	return &Failure{CodeNotAllowed, refusal.Text}
 }
 
-// job is the task or, after a reply that missed the schema, only its restating, with no tools to repeat anything with.
+// job describes the task to a backend. After a reply that missed the schema it has no tools, so that no work is repeated.
 func (a *agent) job(traits backend.Traits) backend.Job {
 	withheld := func(permission string) bool { return !a.Policy.Permits(permission, traits.Enforces) }
 	job := backend.Job{
 		Prompt: a.Prompt, System: a.system(), Schema: a.Schema, Label: a.Label,
-		Dir: a.Place.Dir, Allowed: slices.DeleteFunc(a.Place.Allowed(), withheld), Tools: []string{}, Started: a.Place.Started,
-		Isolated: a.Place.Isolated, Policy: a.Policy, MaxTurns: a.MaxTurns, Temperature: a.Temperature,
+		Dir: a.Workspace.Tools.Root, Allowed: slices.DeleteFunc(a.Workspace.Allowed(), withheld), Tools: []string{}, Started: a.Workspace.Tools.Started,
+		Isolated: a.Workspace.Isolated, Policy: a.Policy, MaxTurns: a.MaxTurns, Temperature: a.Temperature,
 		Allow: func(ctx context.Context, permission, action string) (bool, error) {
 			if withheld(permission) {
 				return false, nil
 			}
-			return a.Place.Allow(ctx, tools.Request{Permission: permission, Action: action})
+			return a.Workspace.Allow(ctx, tools.Request{Permission: permission, Action: action})
 		},
 	}
 	if a.Capped {
@@ -159,4 +165,54 @@ func withCost(used runs.Usage, costUSD float64) runs.Usage {
 		used.CostUSD = &costUSD
 	}
 	return used
+}
+
+// BackendTool stands in an observation for an agent backend, which may have read anything.
+const BackendTool = "backend"
+
+// runRecorded runs a job on a backend, whose own tools the record cannot see. It notes the project that the
+// backend starts from and, once the backend has permission to change anything, what changes until it ends.
+func (a *agent) runRecorded(ctx context.Context, runner backend.Backend, target abi.Target, job backend.Job) (outcome backend.Outcome, err error) {
+	recorder, isProgram := a.Workspace.Tools.Recorder, runner.Traits().NeedsShell
+	if a.isProbe || job.Tools != nil && len(job.Tools) == 0 && !isProgram {
+		return runner.Run(ctx, target, job)
+	}
+	saw, err := recorder.Snapshot(ctx)
+	if err != nil {
+		return outcome, &provider.Error{Kind: provider.Invalid, Message: "the project could not be read: " + err.Error()}
+	}
+	saw.Tool = BackendTool
+	a.Record(runs.Event{Type: runs.EventBackend, Detail: runs.Detail{Saw: &saw}})
+
+	var watching sync.Once
+	stop := func() error { return nil }
+	watch := func(permission string) {
+		if permission != policy.Web {
+			watching.Do(func() {
+				if _, begun, err := recorder.Watch(ctx); err == nil {
+					stop = begun
+				}
+			})
+		}
+	}
+	for _, permission := range job.Allowed {
+		watch(permission)
+	}
+	if isProgram && !slices.Contains(job.Allowed, policy.Shell) {
+		watch(policy.Shell) // it has been allowed once
+	}
+	allow := job.Allow
+	job.Allow = func(ctx context.Context, permission, action string) (bool, error) {
+		granted, err := allow(ctx, permission, action)
+		if granted {
+			watch(permission)
+		}
+		return granted, err
+	}
+	outcome, err = runner.Run(ctx, target, job)
+	watching.Do(func() {}) // a late answer must not begin a watch
+	if failed := stop(); failed != nil {
+		a.Warn("what an agent backend changed could not be recorded: " + failed.Error())
+	}
+	return outcome, err
 }

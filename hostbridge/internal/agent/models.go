@@ -3,24 +3,28 @@ package agent
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/agent/backend"
+	"odw-wasm/hostbridge/internal/agent/budget"
 	"odw-wasm/hostbridge/internal/model/catalog"
 	"odw-wasm/hostbridge/internal/model/provider"
 	"odw-wasm/hostbridge/internal/model/provider/intext"
 	"odw-wasm/hostbridge/internal/model/router"
+	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/wasm"
 )
 
 // HostAdapter marks a target that the [HostModel] serves.
 const HostAdapter = "host"
 
-// HostModel is a model, or a way to run whole agents, that belongs to the program that started the run.
+// HostModel is a model, or a way to run whole agents, that the host which started the run offers.
 type HostModel struct {
-	// Name is how the user knows it, such as "OpenCode".
+	// Name is the host's, as the user knows it.
 	Name string
 	// One of these is set. The target's Model is what the script or the user named, or "" for the host's own.
 	Model   provider.Model
@@ -29,7 +33,7 @@ type HostModel struct {
 	Always bool
 }
 
-// Models finds who answers for a model name, and the backend that reaches them.
+// Models resolves a model's name to a route, and each target on it to a provider's client or a backend.
 type Models struct {
 	// Backends run whole agents, by the adapter that names each. Routing alone needs none.
 	Backends map[string]backend.Backend
@@ -40,8 +44,8 @@ type Models struct {
 	host    *HostModel
 	chosen  string
 	usable  sync.Map // the names whose routes have been checked
-	// inWords is for the models that refuse tools. It uses no native format, which would leave them no way to call one.
-	inWords provider.Model
+	// inWords describes tools in the prompt, for models that refuse them. It uses no native format, which would leave them no way to call one.
+	textTools provider.Model
 }
 
 // NewModels routes by the catalog, or to host, which may be nil. chosen is the user's --model.
@@ -52,7 +56,7 @@ func NewModels(module *wasm.Client, models *catalog.Catalog, chosen string, host
 	client := provider.NewClient(module)
 	return &Models{
 		catalog: models.WithDefault(chosen), router: router.New(), host: host, chosen: chosen,
-		client: client, inWords: intext.Schema(module, intext.Tools(client)),
+		client: client, textTools: intext.Schema(module, intext.Tools(client)),
 	}
 }
 
@@ -114,5 +118,36 @@ func (m *Models) model(target abi.Target, request *provider.Request) provider.Mo
 	case request.NoToolCalls:
 		return intext.Tools(m.client)
 	}
-	return m.inWords
+	return m.textTools
+}
+
+// AssumesPrices says whether the dollar ceiling counts what is billed at an unknown price. It does once
+// the config states one, even if a run is given another.
+func (m *Models) AssumesPrices() bool {
+	return m != nil && m.catalog.Written.MaxCostUSD && m.catalog.Config.Budget.DefaultMaxCostUSD > 0
+}
+
+// CheckPrice fails if the user chose a limit on cost alone, and it cannot hold the target. It gives
+// a note if one on tokens holds the target instead, or if its price is assumed.
+func (m *Models) CheckPrice(target abi.Target, chosen runs.Limits) (note string, err error) {
+	runner := m.backend(target)
+	switch {
+	case target.Price != nil || runner != nil && runner.Traits().ReportsCost:
+		return "", nil
+	case m.AssumesPrices() && isBilled(target):
+		return fmt.Sprintf("no price is known for %s, so the cost ceiling counts it at an assumed $%g and $%g for a million tokens in and out; "+
+			"set its price under modelPrices in the config", target.Slug, budget.AssumedPrice.Input, budget.AssumedPrice.Output), nil
+	case chosen.MaxCostUSD == 0:
+		return "", nil
+	}
+	unknown := fmt.Sprintf("no price is known for %s, so the cost ceiling cannot hold it", target.Slug)
+	if chosen.MaxTokens == 0 {
+		return "", runs.Reason{Text: unknown + "; set its price under modelPrices in the config", Remedy: runs.AddCeiling, Ceiling: runs.TokenCeiling}
+	}
+	return unknown + "; only the token ceiling does", nil
+}
+
+// isBilled takes a target to be billed if requests to it may carry a key, in a header or in its address.
+func isBilled(target abi.Target) bool {
+	return provider.HasWire(target.Adapter) && (target.APIKey != "" || len(target.Headers) > 0 || strings.ContainsAny(target.BaseURL, "@?"))
 }

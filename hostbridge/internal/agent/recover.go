@@ -13,8 +13,8 @@ import (
 // Transcript is the part of an earlier attempt that the next one goes on from.
 type Transcript struct {
 	turns []Turn
-	// regrant says that the model met a refusal and then changed things, so it cannot be taken back to the refusal.
-	regrant bool
+	// retryRefused says that the model met a refusal and then changed things, so it cannot be taken back to the refusal.
+	retryRefused bool
 	// misses counts the tries at the schema that are used up.
 	misses int
 	// tried says that an attempt began, which matters on a backend that leaves no turns.
@@ -30,8 +30,8 @@ type Transcript struct {
 // Len is the number of turns.
 func (t Transcript) Len() int { return len(t.turns) }
 
-// Recover reads a call's events. It keeps every finished side effect, and drops what would be better done
-// again: a failure's last words, all that followed a refusal and, if from is set, that step and all after it.
+// Recover reads a call's events, of which there is at least one. It keeps every finished side effect, and drops what would be better done
+// again: the replies that led to a failure, all that followed a refusal and, if from is set, that step and all after it.
 func Recover(events []runs.Event, from *runs.Step, changed []string) Transcript {
 	t := Transcript{tried: true, changed: changed}
 	for _, event := range events {
@@ -43,21 +43,22 @@ func Recover(events []runs.Event, from *runs.Step, changed []string) Transcript 
 	refusal := slices.IndexFunc(t.turns, func(turn Turn) bool {
 		return slices.ContainsFunc(turn.results, func(r result) bool { return r.refused != "" })
 	})
-	if t.regrant = refusal >= 0 && anyWrote(t.turns[refusal+1:]); refusal >= 0 && !t.regrant {
+	if t.retryRefused = refusal >= 0 && anyWrote(t.turns[refusal+1:]); refusal >= 0 && !t.retryRefused {
 		t.turns = t.turns[:refusal+1]
 	}
 	for at := range t.turns {
 		turn := &t.turns[at]
 		turn.results = slices.Clone(turn.results)
 		for i, r := range turn.results {
-			if r.refused != "" && t.regrant {
-				turn.results[i].retold = true
+			if r.refused != "" && t.retryRefused {
+				turn.results[i].toRetry = true
 			} else if r.refused != "" {
 				turn.results[i] = result{}
 			}
 		}
 	}
-	if last := len(t.turns) - 1; last >= 0 && t.turns[last].missed && !t.regrant && !ended(events[len(events)-1]) {
+	ended := slices.Contains([]string{runs.EventAgentComplete, runs.EventAgentFailed}, events[len(events)-1].Type)
+	if last := len(t.turns) - 1; last >= 0 && t.turns[last].missed && !t.retryRefused && !ended {
 		t.misses = len(slices.DeleteFunc(slices.Clone(t.turns), func(turn Turn) bool { return !turn.missed }))
 		return t
 	}
@@ -66,10 +67,6 @@ func Recover(events []runs.Event, from *runs.Step, changed []string) Transcript 
 	}
 	t.turns = apply(t.turns, runs.Event{Type: runs.EventAgentStart, Detail: runs.Detail{Index: len(t.turns)}})
 	return t
-}
-
-func ended(event runs.Event) bool {
-	return event.Type == runs.EventAgentComplete || event.Type == runs.EventAgentFailed
 }
 
 // rewind takes the transcript back to just before a step, and keeps what came after in case it comes out the same.
@@ -135,9 +132,9 @@ func firstRead(set *tools.Set, turns []Turn, path string) string {
 	return ""
 }
 
-// news is what the model must be told before it goes on, if anything.
-func (t *Transcript) news() (code, message string) {
-	if t.regrant {
+// notice is what the model must be told before it goes on, if anything.
+func (t *Transcript) notice() (code, message string) {
+	if t.retryRefused {
 		message = "The user may since have granted what was refused. Try what you could not do, and do not repeat what is done. "
 	}
 	if len(t.changed) > 0 {

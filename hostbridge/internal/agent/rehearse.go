@@ -31,7 +31,7 @@ func (a *agent) rehearse() error {
 	scene := abi.Scene{Round: a.Round, Commit: firstCommit(prompt), IDs: namedIDs(prompt)}
 	sample, err := a.Module.SampleSchema(a.ctx, abi.SampleRequest{Schema: a.Schema, Seed: a.Seed, Scene: &scene})
 	a.outcome.Text, a.outcome.IsJSON = string(sample.Value), true
-	return blameSchema(err)
+	return asSchemaFailure(err)
 }
 
 // namedIDs searches only the lines that can hold an id, since the pattern is slow on a prompt full of files.

@@ -19,20 +19,20 @@ const (
 	// A rate limit costs an agent none of its attempts, but one that lasts this many pauses the run.
 	rateLimitTries = 20
 	// Compaction stops at these sizes, in bytes and in tokens.
-	leastResult = 400
-	leastOutput = 1024
+	minResultBytes  = 400
+	minOutputTokens = 1024
 )
 
-// tries is how one request has fared.
+// tries is the retry state of one request.
 type tries struct {
 	began time.Time
 	// failures leaves out rate limits, and what an outage has caused.
 	failures, limits int
-	// outage is the one that the request has waited in, and scouting says that it is sent to see if that is over.
-	outage   *outage
-	scouting bool
-	// outlasted says that it has seen an outage end.
-	outlasted bool
+	// outage is the one that the request has waited in, and isTrial says that it is sent to see if that is over.
+	outage  *outage
+	isTrial bool
+	// sawRecovery says that it has seen an outage end.
+	sawRecovery bool
 	// last says that the model has answered a probe, so one more failure is the request's own.
 	last bool
 }
@@ -41,8 +41,8 @@ type tries struct {
 func (a *agent) ask(mustAnswer bool) (*provider.Reply, error) {
 	t := tries{began: time.Now()}
 	defer func() { a.Outages.leave(t.outage) }()
-	clear(a.capping.cutAt)
-	if failure := a.Outages.passOver(a.route.Name, a.Attempts); failure != nil {
+	a.capState.cutAt = map[string]int64{}
+	if failure := a.Outages.reasonToSkip(a.route.Name, a.Attempts); failure != nil {
 		a.fallBack(failure)
 	}
 	for {
@@ -54,8 +54,8 @@ func (a *agent) ask(mustAnswer bool) (*provider.Reply, error) {
 		// An agent backend has made its own retries, and may have changed files.
 		mayRetry := a.Models.backend(target) == nil
 		kind, down := failure.Kind, a.mayBeOutage(target, failure)
-		passing := kind == provider.Transient || kind == provider.Stalled
-		if passing {
+		transient := kind == provider.Transient || kind == provider.Stalled
+		if transient {
 			t.failures++
 		}
 		outOfTries := !mayRetry || t.failures >= a.Attempts
@@ -68,7 +68,7 @@ func (a *agent) ask(mustAnswer bool) (*provider.Reply, error) {
 			if failure.RetryAfter >= time.Minute {
 				a.Warn(fmt.Sprintf("%s is rate limited, and its agents begin a wait of %v", target.Slug, failure.RetryAfter.Round(time.Minute)))
 			}
-		case passing && !outOfTries && !a.neverFound(failure) && (!down || !a.Outages.suspect(a.route.Name)):
+		case transient && !outOfTries && !a.neverReached(failure) && (!down || !a.Outages.suspect(a.route.Name)):
 			wait = max(min(failure.RetryAfter, time.Minute), backoff(t.failures))
 		case mayRetry && kind == provider.CutOff && a.raiseCap(target):
 			continue
@@ -78,11 +78,11 @@ func (a *agent) ask(mustAnswer bool) (*provider.Reply, error) {
 		case a.fallBack(failure):
 			t.failures, t.limits = 0, 0
 		case down && !t.last:
-			if a.takeBothRoutes(); a.neverFound(failure) {
+			if a.combineRoutes(); a.neverReached(failure) {
 				return nil, fmt.Errorf("%s cannot be reached: %w", a.route.Name, failure)
 			}
 			a.noteRetry(failure)
-			if err := a.outlast(failure, &t, outOfTries); err != nil {
+			if err := a.awaitRecovery(failure, &t, outOfTries); err != nil {
 				return nil, err
 			}
 			continue
@@ -90,27 +90,25 @@ func (a *agent) ask(mustAnswer bool) (*provider.Reply, error) {
 			return nil, a.giveUp(target, failure)
 		}
 		a.noteRetry(failure)
-		select {
-		case <-time.After(wait):
-		case <-a.gate.Done():
-			return nil, context.Cause(a.gate)
+		if !sleep(a.scheduling, wait) {
+			return nil, context.Cause(a.scheduling)
 		}
 	}
 }
 
-// send tries the agent's route once, and notes what that shows of it. Beside a provider's failure, it returns who gave it.
-func (a *agent) send(mustAnswer bool, t *tries) (reply *provider.Reply, blamed abi.Target, err error) {
-	sent, scouting := time.Now(), t.scouting
-	t.scouting = false
+// send tries the agent's route once, and updates the route's health. With a provider's failure, it returns the target that gave it.
+func (a *agent) send(mustAnswer bool, t *tries) (reply *provider.Reply, failedTarget abi.Target, err error) {
+	sent, isTrial := time.Now(), t.isTrial
+	t.isTrial = false
 	failed := map[*provider.Error]abi.Target{}
-	err = a.Models.router.Do(a.gate, a.route, func(target abi.Target) (err error) {
+	err = a.Models.router.Do(a.scheduling, a.route, func(target abi.Target) (err error) {
 		found := func() { a.Outages.reached.LoadOrStore(target.Provider, true) }
 		if runner := a.Models.backend(target); runner != nil {
 			reply, err = a.delegate(runner, target)
 		} else {
 			// A combo waits for a provider only once all of its targets have failed.
 			reply, err = a.complete(target, mustAnswer, t.limits > 0 || len(a.route.Targets) == 1, func() {
-				if found(); scouting { // the others need not wait for the end of a long reply
+				if found(); isTrial { // the others need not wait for the end of a long reply
 					a.Outages.answered(a.route.Name, sent)
 				}
 			})
@@ -125,13 +123,13 @@ func (a *agent) send(mustAnswer bool, t *tries) (reply *provider.Reply, blamed a
 		return err
 	})
 	failure, ok := errors.AsType[*provider.Error](err)
-	switch blamed = failed[failure]; {
-	case ok && a.mayBeOutage(blamed, failure):
+	switch failedTarget = failed[failure]; {
+	case ok && a.mayBeOutage(failedTarget, failure):
 		a.Outages.failed(a.route.Name, failure)
 	case err == nil:
 		a.Outages.answered(a.route.Name, sent)
 	}
-	return reply, blamed, err
+	return reply, failedTarget, err
 }
 
 func (a *agent) noteRetry(failure *provider.Error) {
@@ -156,13 +154,13 @@ func (a *agent) compact() bool {
 	}
 	var message string
 	switch {
-	case largest > leastResult:
+	case largest > minResultBytes:
 		a.resultLimit = largest / 2
 		message = fmt.Sprintf("tool results are shortened to %d bytes to fit the context", a.resultLimit)
 		a.Warn("an agent's context overflowed, so its largest tool results were shortened")
-	case a.capping.sent > leastOutput:
-		a.capping.most = max(a.capping.sent/4, leastOutput)
-		message = fmt.Sprintf("the reply is capped at %d tokens to fit the context", a.capping.most)
+	case a.capState.sent > minOutputTokens:
+		a.capState.most = max(a.capState.sent/4, minOutputTokens)
+		message = fmt.Sprintf("the reply is capped at %d tokens to fit the context", a.capState.most)
 	default:
 		return false
 	}
@@ -172,15 +170,11 @@ func (a *agent) compact() bool {
 
 // fallBack moves the agent to the fallback model, if there is one and the failure is the model's and not the request's.
 func (a *agent) fallBack(failure *provider.Error) bool {
-	switch failure.Kind {
-	case provider.Transient, provider.Stalled, provider.RateLimited:
-	default:
+	unavailable := failure.Kind == provider.Transient || failure.Kind == provider.Stalled || failure.Kind == provider.RateLimited
+	if !unavailable || a.fellBack || a.backendWrote {
 		return false
 	}
-	if a.fellBack || a.backendWrote {
-		return false
-	}
-	route, ok, err := a.Models.fallback(a.gate)
+	route, ok, err := a.Models.fallback(a.scheduling)
 	if err != nil {
 		a.Warn("the fallback model cannot be used: " + err.Error())
 	}
@@ -188,28 +182,28 @@ func (a *agent) fallBack(failure *provider.Error) bool {
 		return false
 	}
 	a.Warn(fmt.Sprintf("%s failed (%s), so the fallback model %s took over", a.route.Name, failure.Kind, route.Name))
-	a.left, a.route, a.fellBack = a.route, route, true
+	a.primary, a.route, a.fellBack = a.route, route, true
 	return true
 }
 
-// takeBothRoutes makes a combo of the fallback model and the one that it took over from, so that either can end a wait.
-func (a *agent) takeBothRoutes() {
-	if len(a.left.Targets) > 0 {
+// combineRoutes makes a combo of the fallback model and the one that it took over from, so that either can end a wait.
+func (a *agent) combineRoutes() {
+	if len(a.primary.Targets) > 0 {
 		a.route = abi.Route{
-			Name: a.left.Name + " or " + a.route.Name, Strategy: "failover",
-			Targets: slices.Concat(a.left.Targets, a.route.Targets), DefaultEffort: a.left.DefaultEffort,
+			Name: a.primary.Name + " or " + a.route.Name, Strategy: "failover",
+			Targets: slices.Concat(a.primary.Targets, a.route.Targets), DefaultEffort: a.primary.DefaultEffort,
 		}
-		a.left = abi.Route{}
+		a.primary = abi.Route{}
 	}
 }
 
-// giveUp decides whether a failure costs this agent, or would cost every one.
+// giveUp returns the error for a final failure: a [*Failure] if it is this agent's alone, or one that stops the run.
 func (a *agent) giveUp(target abi.Target, failure *provider.Error) error {
 	switch failure.Kind {
 	case provider.Quota, provider.RateLimited:
 		return &Pause{runs.Reason{Text: failure.Message}}
 	case provider.Auth, provider.NotFound:
-		if _, answered := a.experience(target); !answered && !a.backendWrote {
+		if a.statsOf(target).peak == nil && !a.backendWrote {
 			return failure
 		}
 	}

@@ -1,5 +1,6 @@
-// Package agent runs one agent to its answer: the tool loop, schema checks and
-// retries, under the budget and into the journal, on any backend.
+// Package agent runs one agent to its answer: the tool loop, schema checks, retries, the fallback model and
+// outages, under the run's budget and into its journal. Make one [Runtime] for a run, and call [Runtime.Run] for
+// each agent. To continue an agent that was cut short, give its task the [Transcript] that [Recover] returns.
 package agent
 
 import (
@@ -24,25 +25,32 @@ type Runtime struct {
 	// Models is nil in a rehearsal.
 	Models  *Models
 	Ledger  *budget.Ledger
-	Caps    *Caps
 	Outages *Outages
+	// RaisedCaps holds, by model, the caps on replies that the run had reached before it was resumed.
+	RaisedCaps map[string]int64
 	// Chosen holds the limits that the user gave this run.
 	Chosen atomic.Pointer[runs.Limits]
 	// Attempts is how often a request is tried on one model.
 	Attempts int
 	// Policy holds the limits that hosts have put on the run.
 	Policy policy.Policy
-	// Gate ends when no new request or tool may start. Those under way go on.
-	Gate context.Context
+	// Scheduling ends when no new request or tool may start. Those under way go on.
+	Scheduling context.Context
 	// Warn tells the user something once.
 	Warn func(message string)
 
-	schemas sync.Map // schema text → func() error
-	// unenforced holds, by the host that a backend enforces, a func that says what else it could not be held to.
-	unenforced sync.Map
-	mu         sync.Mutex
-	// heaviest holds each model that has replied, with the most that one reply has used.
-	heaviest map[string]runs.Usage
+	// These cache the checks of each schema, and of the policy against each backend.
+	schemaChecks, policyChecks sync.Map
+	mu                         sync.Mutex
+	stats                      map[string]modelStats
+}
+
+// modelStats is what a run has learned about one model.
+type modelStats struct {
+	// raisedCap is the cap that cut replies have led to. capLimit is the highest cap accepted after a higher one was refused.
+	raisedCap, capLimit int64
+	// peak is the usage of its largest reply, or nil if it has not replied.
+	peak *runs.Usage
 }
 
 // Task is one agent's work.
@@ -50,10 +58,10 @@ type Task struct {
 	Spec
 	Prompt, Label string
 	// Seed and Round pick a rehearsal's answer.
-	Seed  uint32
-	Round int
-	Place Place
-	// Earlier is how far an earlier attempt came.
+	Seed      uint32
+	Round     int
+	Workspace Workspace
+	// Earlier is the transcript of an earlier attempt, to continue from.
 	Earlier Transcript
 	// Saw is what that attempt is known to have read, where its transcript does not say.
 	Saw []*runs.Observation
@@ -68,7 +76,7 @@ type Spec struct {
 	// Tools are offered to the model.
 	Tools     []provider.Tool
 	MaxTokens int
-	// Capped says that the script chose MaxTokens. Otherwise that is where the cap starts, and a host that runs the agent keeps its own.
+	// Capped says that the script chose MaxTokens. Otherwise that is where the cap starts, and a backend keeps its own.
 	Capped      bool
 	MaxTurns    int
 	Temperature *float64
@@ -113,32 +121,28 @@ type Pause struct{ Reason runs.Reason }
 
 func (p *Pause) Error() string { return p.Reason.Error() }
 
-// checkSchema finds a schema that no reply could fit, once for all the agents that share it.
-func (c *Runtime) checkSchema(schema json.RawMessage) error {
-	check, ok := c.schemas.Load(string(schema))
-	if !ok {
-		check, _ = c.schemas.LoadOrStore(string(schema), sync.OnceValue(func() error {
-			_, err := c.Module.ConvertSchema(context.Background(), abi.ConvertRequest{Schema: schema})
-			return blameSchema(err)
-		}))
-	}
-	return check.(func() error)()
+// cachedCheck runs a check once for each key, however many agents ask at the same time.
+func cachedCheck(cache *sync.Map, key string, check func() error) error {
+	once, _ := cache.LoadOrStore(key, sync.OnceValue(check))
+	return once.(func() error)()
 }
 
-func (c *Runtime) noteAnswer(target abi.Target, used runs.Usage) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.heaviest == nil {
-		c.heaviest = map[string]runs.Usage{}
-	}
-	if used.Tokens() >= c.heaviest[target.Slug].Tokens() {
-		c.heaviest[target.Slug] = used
-	}
+func (r *Runtime) statsOf(target abi.Target) modelStats {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.stats[target.Slug]
 }
 
-func (c *Runtime) experience(target abi.Target) (heaviest runs.Usage, answered bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	heaviest, answered = c.heaviest[target.Slug]
-	return heaviest, answered
+// learn raises each of a model's figures to the one seen, where that is higher.
+func (r *Runtime) learn(target abi.Target, seen modelStats) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stats == nil {
+		r.stats = map[string]modelStats{}
+	}
+	known := r.stats[target.Slug]
+	if known.peak == nil || seen.peak != nil && seen.peak.Tokens() >= known.peak.Tokens() {
+		known.peak = seen.peak
+	}
+	r.stats[target.Slug] = modelStats{max(known.raisedCap, seen.raisedCap), max(known.capLimit, seen.capLimit), known.peak}
 }

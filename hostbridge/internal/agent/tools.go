@@ -8,11 +8,32 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
 	"odw-wasm/hostbridge/internal/sys/text"
 	"odw-wasm/hostbridge/internal/tools"
 )
+
+// Workspace is the folder that an agent works in, with the tools and permissions that it has there.
+type Workspace struct {
+	// Tools.Root is the folder.
+	Tools tools.Config
+	// Isolated says that it is a worktree of the agent's own, and HoldsHome that it holds the user's whole home.
+	Isolated, HoldsHome bool
+	// Allow asks the user for a permission, whatever the policy says, and Allowed lists those granted for the whole run.
+	Allow   func(context.Context, tools.Request) (bool, error)
+	Allowed func() []string
+}
+
+// CheckAccess says whether tools may be used here at all. If not, the result says why.
+func (w Workspace) CheckAccess(ctx context.Context) (refusal tools.Result, ok bool, err error) {
+	if !w.HoldsHome {
+		return refusal, true, nil
+	}
+	ok, err = w.Allow(ctx, tools.Request{Permission: policy.Home, Action: "let agents read everything under " + w.Tools.Root})
+	return tools.Result{Failed: true, Refused: policy.Home, Text: "Refused: the project holds the user's whole home folder, which needs the home permission."}, ok, err
+}
 
 const (
 	readsAtOnce    = 8
@@ -25,9 +46,9 @@ func (a *agent) runTools() error {
 		return nil
 	}
 	turn := &a.turns[len(a.turns)-1]
-	a.sight.MarkSent()
+	a.seen.MarkSent()
 	for _, earlier := range turn.results {
-		a.sight.Add(earlier.saw)
+		a.seen.Add(earlier.saw)
 	}
 	var reads []int
 	for i, call := range turn.calls {
@@ -71,8 +92,8 @@ func (a *agent) read(indexes []int) error {
 
 // change runs a call with side effects.
 func (a *agent) change(i int) error {
-	if a.gate.Err() != nil {
-		return context.Cause(a.gate)
+	if a.scheduling.Err() != nil {
+		return context.Cause(a.scheduling)
 	}
 	a.changing = &i
 	result, err := a.callTool(a.call(i))
@@ -90,7 +111,7 @@ func (a *agent) change(i int) error {
 
 // announce has the journal know of a change before it begins, so that a crash never leads to a second run.
 func (a *agent) announce(i int) error {
-	lasting := a.Place.Tools.Lasting(a.call(i).Name, a.call(i).Arguments)
+	lasting := a.Workspace.Tools.Lasting(a.call(i).Name, a.call(i).Arguments)
 	return a.note(i, runs.Event{Type: runs.EventToolCall, Detail: runs.Detail{Lasting: lasting}}).Wait()
 }
 
@@ -103,8 +124,8 @@ func (a *agent) withdraw(i int) {
 
 // permit asks for a tool's permission. Tools ask before they act, so a change is withdrawn while its question is open.
 func (a *agent) permit(ctx context.Context, request tools.Request) (bool, error) {
-	allow := a.Place.Tools.Allow
-	if a.changing == nil || slices.Contains(a.Place.Allowed(), request.Permission) {
+	allow := a.Workspace.Tools.Allow
+	if a.changing == nil || slices.Contains(a.Workspace.Allowed(), request.Permission) {
 		return allow(ctx, request)
 	}
 	a.withdraw(*a.changing)
@@ -114,7 +135,7 @@ func (a *agent) permit(ctx context.Context, request tools.Request) (bool, error)
 	return true, a.announce(*a.changing)
 }
 
-func (a *agent) toolSet() *tools.Set { return a.Place.Tools.Set }
+func (a *agent) toolSet() *tools.Set { return a.Workspace.Tools.Set }
 
 func (a *agent) call(i int) provider.Part { return a.turns[len(a.turns)-1].calls[i] }
 
@@ -123,7 +144,7 @@ func (a *agent) callTool(call provider.Part) (tools.Result, error) {
 	if !slices.ContainsFunc(a.Tools, func(tool provider.Tool) bool { return tool.Name == name }) {
 		return tools.Result{Text: fmt.Sprintf("You have no tool named %q.", call.Name), Failed: true}, nil
 	}
-	if result, ok, err := a.Place.Admit(a.ctx); !ok {
+	if result, ok, err := a.Workspace.CheckAccess(a.ctx); !ok {
 		return result, err
 	}
 	if refusal, repeats := a.Earlier.repeatsOutdated(a.toolSet(), a.turns, call); repeats {
@@ -134,7 +155,7 @@ func (a *agent) callTool(call provider.Part) (tools.Result, error) {
 			return tools.Result{}, err
 		}
 	}
-	return a.box.Call(a.ctx, name, call.Arguments)
+	return a.executor.Call(a.ctx, name, call.Arguments)
 }
 
 func (a *agent) report(i int, result tools.Result) {

@@ -10,10 +10,8 @@ import (
 	"odw-wasm/hostbridge/internal/runs"
 )
 
-// Codes on the events inside an agent.
-const (
-	codeFailed = "failed"
-)
+// codeFailed marks the event of a tool's result as a failure.
+const codeFailed = "failed"
 
 // Turn is a reply, and what the model was told after it.
 type Turn struct {
@@ -21,7 +19,7 @@ type Turn struct {
 	calls      []provider.Part
 	results    []result // one for each call
 	correction string
-	// missed says that the correction is all that stands between the reply and an answer.
+	// missed says that the reply would have been the answer, had it fitted the schema.
 	missed bool
 }
 
@@ -31,8 +29,8 @@ type result struct {
 	failed, wrote bool
 	refused       string
 	saw           *runs.Observation
-	// retold marks an earlier attempt's refusal that the model is told to try again. It stands until its permission is given.
-	retold bool
+	// toRetry marks an earlier attempt's refusal that the model is told to try again. It stands until its permission is given.
+	toRetry bool
 }
 
 func newTurn(reply provider.Message) Turn {

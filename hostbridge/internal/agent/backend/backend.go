@@ -1,5 +1,6 @@
-// Package backend hands a job to an agent that runs its own tool loop. Schemas, retries, budgets and the journal
-// sit above it. A host implements [Backend], or for a program of its own fills in a [Program].
+// Package backend is the interface to anything that runs a whole agent, with a tool loop of its own. Package agent
+// adds schema checks, retries, the budget and the journal. Implement [Backend], or fill in a [Program] for a
+// backend that is a child process.
 package backend
 
 import (
@@ -43,7 +44,7 @@ type Outcome struct {
 	// OutputTarget is the dialect in which the model saw Job.Schema, for schema_decode.
 	OutputTarget string
 	Usage        provider.Usage
-	// CostUSD is zero if the host does not say.
+	// CostUSD is zero if the backend does not report it.
 	CostUSD float64
 	// Wrote says that the agent may have changed files.
 	Wrote bool

@@ -39,7 +39,7 @@ func runCommand(ctx context.Context, a *Attempt) error {
 	err = p.End()
 	a.Spend(provider.Usage{Input: int64(len(prompt)/bytesPerToken + 1), Output: int64(len(output) / bytesPerToken)}, 0)
 	if len(output) > abi.MaxTextBytes {
-		return errTooLarge()
+		return errTooLarge
 	}
 	a.Outcome.Text = strings.TrimRight(string(output), "\r\n")
 	if err == nil && strings.TrimSpace(a.Outcome.Text) == "" {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -55,9 +56,9 @@ func (a *Attempt) Start(ctx context.Context, args []string, env ...string) (*Pro
 	stdout, output := io.Pipe()
 	var stderr tail
 	cmd.Stdout, cmd.Stderr = output, &stderr
-	others := &strays{started: a.started, leaders: map[string]bool{}}
+	children := &childGroups{started: a.started}
 	cmd.Cancel = func() error {
-		others.find(cmd.Process.Pid)
+		children.find(cmd.Process.Pid)
 		return cmd.Process.Kill()
 	}
 	stdin, err := cmd.StdinPipe()
@@ -78,12 +79,12 @@ func (a *Attempt) Start(ctx context.Context, args []string, env ...string) (*Pro
 		close(exited)
 		output.Close()
 	})
-	watchers.Go(func() { others.follow(cmd.Process.Pid, exited) })
+	watchers.Go(func() { children.follow(cmd.Process.Pid, exited) })
 	end := func() error {
 		kill()
 		stdout.Close()
 		watchers.Wait()
-		others.end()
+		children.end()
 		if exit != nil {
 			return &provider.Error{Kind: provider.Transient, Message: strings.TrimSpace(fmt.Sprintf("%v\n%s", exit, colours().ReplaceAll(stderr, nil)))}
 		}
@@ -113,14 +114,12 @@ func (p *Process) Events(handle func(gjson.Result) (done bool, err error)) (done
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return false, errTooLarge()
+		return false, errTooLarge
 	}
 	return false, lines.Err()
 }
 
-func errTooLarge() error {
-	return fmt.Errorf("the reply is larger than the limit of %d MB", abi.MaxTextBytes>>20)
-}
+var errTooLarge = fmt.Errorf("the reply is larger than the limit of %d MB", abi.MaxTextBytes>>20)
 
 // NoAnswer is the failure of an agent that ended without a word.
 func NoAnswer() error {
@@ -138,4 +137,41 @@ func (t *tail) Write(data []byte) (int, error) {
 		*t = kept[slices.IndexFunc(kept, func(c byte) bool { return c <= ' ' })+1:]
 	}
 	return len(data), nil
+}
+
+const groupPollInterval = 250 * time.Millisecond
+
+// childGroups are the process groups that an agent starts beside its own, as some do for each command.
+type childGroups struct {
+	started func(pid int)
+	leaders sync.Map // by proc.Identify
+}
+
+// find records the groups that descendants of a process lead.
+func (s *childGroups) find(pid int) {
+	for _, leader := range leadersBelow(pid) {
+		if identity := proc.Identify(leader); identity != "" {
+			if _, known := s.leaders.LoadOrStore(identity, true); !known {
+				s.started(leader)
+			}
+		}
+	}
+}
+
+// follow keeps looking until stop is closed, so that a resume after a crash knows what to end.
+func (s *childGroups) follow(pid int, stop <-chan struct{}) {
+	for {
+		select {
+		case <-stop:
+			return
+		case <-time.After(groupPollInterval):
+			s.find(pid)
+		}
+	}
+}
+
+func (s *childGroups) end() {
+	for identity := range s.leaders.Range {
+		proc.EndGroup(identity.(string))
+	}
 }

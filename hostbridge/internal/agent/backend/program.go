@@ -1,10 +1,15 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/model/provider"
@@ -55,7 +60,7 @@ func (p Program) run(ctx context.Context, a *Attempt) error {
 	return p.Attempt(ctx, a)
 }
 
-// Attempt is one job on its way through a backend.
+// Attempt is one job in progress on a [Program].
 type Attempt struct {
 	Target abi.Target
 	Job    Job
@@ -98,4 +103,59 @@ func (a *Attempt) Spend(total provider.Usage, costUSD float64) {
 	if a.Job.Spent != nil {
 		a.Job.Spent(total, costUSD)
 	}
+}
+
+// Allows says whether the run has a permission.
+func (j Job) Allows(permission string) bool { return slices.Contains(j.Allowed, permission) }
+
+// Offers says whether the job leaves the agent any of these tools.
+func (j Job) Offers(tools ...string) bool {
+	return j.Tools == nil || slices.ContainsFunc(tools, func(tool string) bool { return slices.Contains(j.Tools, tool) })
+}
+
+// Refuse records that the agent needed a permission, and says whether the run lacks it.
+func (a *Attempt) Refuse(permission string) bool {
+	lacks := !a.Job.Allows(permission)
+	if lacks && !slices.Contains(a.Outcome.Refused, permission) {
+		a.Outcome.Refused = append(a.Outcome.Refused, permission)
+	}
+	return lacks
+}
+
+// Denied records an action that the host refused, under the first of these permissions that the run lacks.
+// If it lacks none, the host's own rules or the job's list of tools stood in the way.
+func (a *Attempt) Denied(permissions ...string) {
+	if !slices.ContainsFunc(permissions, a.Refuse) && a.Job.Tools == nil {
+		a.blocked = true
+	}
+}
+
+// Conclude returns the failure, if any, of a turn that the host reports as complete.
+func (a *Attempt) Conclude() error {
+	switch {
+	case a.blocked:
+		return &provider.Error{Kind: provider.Refused, Message: "its own rules refused an action that this run allows, so the work may be incomplete"}
+	case a.Outcome.Text == "":
+		return NoAnswer()
+	}
+	return nil
+}
+
+// Classify reads the HTTP status, if any, and the words that a host passes on from its provider.
+func Classify(status int, text string) provider.ErrorKind {
+	return provider.Classify(cmp.Or(status, http.StatusInternalServerError), text)
+}
+
+// WithoutKeys hides the environment's secrets, which a program or its provider may echo in an error.
+func WithoutKeys(message string) string {
+	const shortestKey = 8
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		for _, word := range []string{"KEY", "TOKEN", "SECRET", "PASSWORD"} {
+			if len(value) >= shortestKey && strings.Contains(strings.ToUpper(name), word) {
+				message = strings.ReplaceAll(message, value, "$"+name)
+			}
+		}
+	}
+	return message
 }

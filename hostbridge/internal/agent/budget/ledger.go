@@ -1,3 +1,5 @@
+// Package budget keeps a run's spending under its ceilings, at any concurrency. A run has one [Ledger]. Each request
+// calls [Ledger.Reserve] before it is sent, and [Reservation.Settle] with what it used.
 package budget
 
 import (
@@ -22,7 +24,7 @@ type Ledger struct {
 	settled  *sync.Cond
 	ceilings Ceilings
 	spent    runs.Amount
-	held     runs.Amount
+	reserved runs.Amount
 	open     int
 	// corrections holds, by model, what its reports have shown of the estimate.
 	corrections map[string]correction
@@ -51,9 +53,9 @@ type Need struct {
 	Model string
 	// Input is an estimate, and Output the cap on the reply.
 	Input, Output int64
-	// TooFew is a cap that is known to cut the reply, or zero.
-	TooFew int64
-	Price  *abi.Price
+	// CutAt is a cap that is known to cut the reply, or zero.
+	CutAt int64
+	Price *abi.Price
 	// Billed says that a provider charges for the request, even if Price is unknown.
 	Billed bool
 	// Whole says that the output cannot be capped, so the need fits whole or not at all.
@@ -76,8 +78,8 @@ func (n Need) assume(usage runs.Usage) runs.Usage {
 	return usage
 }
 
-// Hold is the room that is set aside for one request.
-type Hold struct {
+// Reservation is the part of the budget that is set aside for one request.
+type Reservation struct {
 	// Usage is the most that the request should use. Its Output is the cap to send.
 	runs.Usage
 	// Clamped says that the cap is lower than the one asked for.
@@ -92,10 +94,10 @@ type Hold struct {
 
 // Reserve waits until the need fits. With nothing in flight it clamps the output
 // to what remains, and fails with a [runs.Reason] if no useful reply would fit.
-func (l *Ledger) Reserve(ctx context.Context, need Need) (*Hold, error) {
+func (l *Ledger) Reserve(ctx context.Context, need Need) (*Reservation, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	// A settlement wakes one waiter, and each that leaves wakes the next, so that thousands do not wake for one place.
+	// A settlement wakes one waiter, and each that leaves wakes the next, so that thousands do not wake for one opening.
 	defer l.settled.Signal()
 	for watching := false; ; l.settled.Wait() {
 		if ctx.Err() != nil {
@@ -106,11 +108,11 @@ func (l *Ledger) Reserve(ctx context.Context, need Need) (*Hold, error) {
 		if output < need.Output {
 			l.wanted = l.wanted.AtLeast(need.worstCase(input, need.Output).Amount())
 		}
-		if output == need.Output || l.open == 0 && !need.Whole && output >= need.TooFew+usefulReply {
-			hold := &Hold{Usage: need.worstCase(input, output), Clamped: output < need.Output, ledger: l, need: need, bound: bound}
-			hold.amount = hold.Amount()
-			l.held, l.open = l.held.Plus(hold.amount), l.open+1
-			return hold, nil
+		if output == need.Output || l.open == 0 && !need.Whole && output >= need.CutAt+usefulReply {
+			reservation := &Reservation{Usage: need.worstCase(input, output), Clamped: output < need.Output, ledger: l, need: need, bound: bound}
+			reservation.amount = reservation.Amount()
+			l.reserved, l.open = l.reserved.Plus(reservation.amount), l.open+1
+			return reservation, nil
 		}
 		if l.open == 0 {
 			return nil, l.exhausted(bound)
@@ -153,7 +155,7 @@ func (l *Ledger) left(which ceiling) float64 {
 	if l.ceilings.limit(which) == 0 {
 		return math.Inf(1)
 	}
-	return l.ceilings.limit(which) - l.ceilings.count(which, l.against(which).Plus(l.held))
+	return l.ceilings.limit(which) - l.ceilings.count(which, l.against(which).Plus(l.reserved))
 }
 
 func (l *Ledger) exhausted(which ceiling) runs.Reason {
@@ -179,14 +181,14 @@ func (l *Ledger) Used() (share float64) {
 	return share
 }
 
-// Grow raises the hold to what a running agent has used so far. It fails with
+// Grow raises the reservation to what a running agent has used so far. It fails with
 // a [runs.Reason] if that passes a ceiling.
-func (h *Hold) Grow(used runs.Usage) error {
-	l := h.ledger
+func (r *Reservation) Grow(used runs.Usage) error {
+	l := r.ledger
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	before, grown := h.amount, h.amount.AtLeast(used.Amount())
-	l.held, h.amount = l.held.Minus(before).Plus(grown), grown
+	before, grown := r.amount, r.amount.AtLeast(used.Amount())
+	l.reserved, r.amount = l.reserved.Minus(before).Plus(grown), grown
 	for which := range ceilingCount {
 		if l.ceilings.count(which, grown) > l.ceilings.count(which, before) && l.left(which) < 0 {
 			l.wanted = l.wanted.AtLeast(grown)
@@ -196,26 +198,37 @@ func (h *Hold) Grow(used runs.Usage) error {
 	return nil
 }
 
-// Settle replaces the hold by what was really used, and returns that as it is to be recorded.
-func (h *Hold) Settle(used runs.Usage) runs.Usage {
-	l := h.ledger
+// Settle replaces the reservation by what was really used, and returns that as it is to be recorded.
+func (r *Reservation) Settle(used runs.Usage) runs.Usage {
+	l := r.ledger
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	used = h.need.assume(used)
-	l.spent, l.held = l.spent.Plus(used.Amount()), l.held.Minus(h.amount)
+	used = r.need.assume(used)
+	l.spent, l.reserved = l.spent.Plus(used.Amount()), l.reserved.Minus(r.amount)
 	if l.open--; l.open == 0 {
-		l.held = runs.Amount{} // drops the rounding that sums of dollars leave
+		l.reserved = runs.Amount{} // drops the rounding that sums of dollars leave
 	}
-	if !h.need.Whole && !used.Estimated && used.Input > h.need.Input {
-		l.corrections[h.need.Model] = l.corrections[h.need.Model].learn(h.need.Input, used.Input)
+	if !r.need.Whole && !used.Estimated && used.Input > r.need.Input {
+		l.corrections[r.need.Model] = l.corrections[r.need.Model].learn(r.need.Input, used.Input)
 	}
 	l.settled.Signal()
 	return used
 }
 
 // Exhausted says why a clamped reply could not finish.
-func (h *Hold) Exhausted() runs.Reason {
-	h.ledger.mu.Lock()
-	defer h.ledger.mu.Unlock()
-	return h.ledger.exhausted(h.bound)
+func (r *Reservation) Exhausted() runs.Reason {
+	r.ledger.mu.Lock()
+	defer r.ledger.mu.Unlock()
+	return r.ledger.exhausted(r.bound)
+}
+
+// AssumedPrice stands in for a price that a provider bills and nobody knows. Few models cost more.
+var AssumedPrice = abi.Price{Input: 15, Output: 75, CacheRead: 15, CacheWrite: 15}
+
+// Priced returns tokens at a price, which is nil if unknown.
+func Priced(tokens provider.Usage, price *abi.Price) runs.Usage {
+	if price == nil {
+		return runs.Usage{TokenUsage: tokens}
+	}
+	return runs.Usage{TokenUsage: tokens, CostUSD: new(tokens.Cost(*price))}
 }

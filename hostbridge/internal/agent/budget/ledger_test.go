@@ -25,11 +25,11 @@ func TestNoNumberOfSpendersPassesACeilingOrStopsFarShortOfIt(t *testing.T) {
 			spenders.Go(func() {
 				for random := rand.New(rand.NewPCG(seed, n)); ; {
 					need := budget.Need{Input: 1 + random.Int64N(2000), Output: 1 + random.Int64N(8000), Price: price}
-					hold, err := ledger.Reserve(t.Context(), need)
+					reservation, err := ledger.Reserve(t.Context(), need)
 					if errors.As(err, new(runs.Reason)) {
 						return
 					}
-					hold.Settle(budget.Priced(provider.Usage{Input: need.Input, Output: hold.Output - random.Int64N(2)*(hold.Output/2)}, price))
+					reservation.Settle(budget.Priced(provider.Usage{Input: need.Input, Output: reservation.Output - random.Int64N(2)*(reservation.Output/2)}, price))
 					if ledger.Used() > 1+1e-9 {
 						passed.Store(true)
 					}
@@ -46,8 +46,8 @@ func TestNoNumberOfSpendersPassesACeilingOrStopsFarShortOfIt(t *testing.T) {
 func TestAnEstimateThatProvedLowIsRaisedForThatModel(t *testing.T) {
 	ledger := budget.NewLedger(budget.Ceilings{Tokens: 10_000}, runs.Amount{}, runs.Amount{})
 	need := budget.Need{Model: "dense", Input: 2000, Output: 200}
-	hold, _ := ledger.Reserve(t.Context(), need)
-	hold.Settle(budget.Priced(provider.Usage{Input: 6000}, nil))
+	reservation, _ := ledger.Reserve(t.Context(), need)
+	reservation.Settle(budget.Priced(provider.Usage{Input: 6000}, nil))
 	if _, err := ledger.Reserve(t.Context(), need); err == nil {
 		t.Error("a second request of 6,000 tokens was let through")
 	}
@@ -58,8 +58,8 @@ func TestAnEstimateThatProvedLowIsRaisedForThatModel(t *testing.T) {
 }
 
 func TestAnAgentThatGrowsPastTheCeilingIsToldToStop(t *testing.T) {
-	hold, _ := budget.NewLedger(budget.Ceilings{Tokens: 1000}, runs.Amount{Tokens: 200}, runs.Amount{}).Reserve(t.Context(), budget.Need{Input: 100, Output: 100, Whole: true})
-	using := func(tokens int64) error { return hold.Grow(budget.Priced(provider.Usage{Input: tokens}, nil)) }
+	reservation, _ := budget.NewLedger(budget.Ceilings{Tokens: 1000}, runs.Amount{Tokens: 200}, runs.Amount{}).Reserve(t.Context(), budget.Need{Input: 100, Output: 100, Whole: true})
+	using := func(tokens int64) error { return reservation.Grow(budget.Priced(provider.Usage{Input: tokens}, nil)) }
 	if within, past := using(800), using(801); within != nil || past == nil {
 		t.Errorf("got %v and %v", within, past)
 	}
@@ -72,9 +72,9 @@ func BenchmarkManySpendersWaitingForRoom(b *testing.B) {
 		var spenders sync.WaitGroup
 		for range 4096 {
 			spenders.Go(func() {
-				hold, _ := ledger.Reserve(b.Context(), budget.Need{Input: 2000, Output: 8000})
+				reservation, _ := ledger.Reserve(b.Context(), budget.Need{Input: 2000, Output: 8000})
 				time.Sleep(time.Duration(rand.IntN(20_000)) * time.Microsecond)
-				hold.Settle(runs.Usage{})
+				reservation.Settle(runs.Usage{})
 			})
 		}
 		spenders.Wait()

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/tools"
@@ -14,7 +16,7 @@ import (
 // approvals puts a run's questions to a person, one at a time, and remembers the answers.
 type approvals struct {
 	engine *Engine
-	floor  chan struct{} // held while a question is open
+	asking *semaphore.Weighted // held while a question is open
 
 	mu      sync.Mutex
 	settled map[string]bool // by permission, or "" for confirmations
@@ -23,7 +25,7 @@ type approvals struct {
 }
 
 func newApprovals(e *Engine) *approvals {
-	a := &approvals{engine: e, floor: make(chan struct{}, 1), settled: map[string]bool{}}
+	a := &approvals{engine: e, asking: semaphore.NewWeighted(1), settled: map[string]bool{}}
 	for _, permission := range slices.Concat(e.job.Run.Options.Allow, e.job.Config.Safety.Allow) {
 		a.settled[permission] = true
 	}
@@ -91,13 +93,11 @@ func (a *approvals) decide(ctx context.Context, question runs.Question) (granted
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	defer context.AfterFunc(e.gate, func() { stop(context.Cause(e.gate)) })()
-	select {
-	case a.floor <- struct{}{}:
-		defer func() { <-a.floor }()
-	case <-ctx.Done():
+	defer context.AfterFunc(e.scheduling, func() { stop(context.Cause(e.scheduling)) })()
+	if a.asking.Acquire(ctx, 1) != nil {
 		return false, false, context.Cause(ctx)
 	}
+	defer a.asking.Release(1)
 	if granted, known := a.lookUp(permission); known {
 		return granted, true, nil
 	}
@@ -117,7 +117,7 @@ func (a *approvals) decide(ctx context.Context, question runs.Question) (granted
 	return granted, true, nil
 }
 
-// ask opens a question to the host and to other processes, and takes the first answer.
+// ask opens a question to the frontend and to other processes, and takes the first answer.
 func (a *approvals) ask(ctx context.Context, question runs.Question) (answer runs.Answer, err error) {
 	e := a.engine
 	answers := make(chan runs.Answer, 1)

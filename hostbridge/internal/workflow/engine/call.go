@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
+	"fmt"
 	"io"
 	"strconv"
 
@@ -39,6 +40,18 @@ type call struct {
 
 // label is an agent's, or else the opening of its prompt.
 func (c *call) label() string { return cmp.Or(c.Label, text.Line(c.Text, 48)) }
+
+// name is how a summary mentions a call.
+func (c *call) name() string {
+	if c.past != nil {
+		return c.nameWith(c.past.Label)
+	}
+	return c.nameWith(c.label())
+}
+
+func (c *call) nameWith(label string) string {
+	return fmt.Sprintf("%s %d (%s)", c.Kind, c.number, text.Line(label, 48))
+}
 
 // finished says whether the journal holds a result that was not held back by a refusal.
 func (c *call) finished() bool {

@@ -2,9 +2,14 @@ package engine
 
 import (
 	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
 
 	"odw-wasm/hostbridge/internal/agent/budget"
 	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/sys/text"
 )
 
 // ceilings returns the run's limits as its ledger holds them.
@@ -36,4 +41,76 @@ func (e *Engine) noteNeeds() {
 	e.progress.update(func(run *runs.Run) {
 		run.Needs.MaxTokens, run.Needs.MaxCostUSD = max(run.Needs.MaxTokens, tokens), max(run.Needs.MaxCostUSD, dollars)
 	})
+}
+
+const (
+	// confirmAboveUSD is the forecast, in dollars, above which a person is asked first.
+	confirmAboveUSD = 5
+	// forecastTime bounds the wait for a forecast. Past it, what has been counted is given as open-ended.
+	forecastTime = 20 * time.Second
+)
+
+// forecast works out what the run will take, if it is a rehearsal or a person is there to be told before it spends.
+func (e *Engine) forecast() (*runs.Forecast, error) {
+	begun := e.job.History != nil && slices.ContainsFunc(e.job.History.Calls, func(c *runs.Call) bool { return c.Phase != planPhase })
+	if frontend := e.job.Frontend; begun || !e.job.Run.Options.DryRun && (!frontend.Watched || frontend.Yes) {
+		return nil, nil
+	}
+	planner, run := e.newPlanner(rootKey, e.job.Args)
+	run.lenient = true
+	forecast, err := planner.Forecast(e.scheduling, e.job.Script, forecastTime)
+	if err != nil {
+		return nil, err
+	}
+	if most := e.job.Frontend.AgentCap; most > 0 && forecast.Needs.MaxAgents > 0 {
+		if forecast.Needs.MaxAgents = min(forecast.Needs.MaxAgents, most); most <= e.job.Run.Limits.MaxAgents {
+			forecast.Needs.MaxAgents = 0
+		}
+	}
+	e.progress.update(func(run *runs.Run) { run.Forecast = forecast })
+	return forecast, nil
+}
+
+// confirmStart gets a person's yes, if the run needs one, and offers the ceilings that it is forecast to need.
+// question, if not empty, is one that must be asked in any case. Unless the run may go on, the error ends it.
+func (e *Engine) confirmStart(question string) error {
+	forecast, err := e.forecast()
+	if err != nil {
+		return err
+	}
+	if forecast != nil && !e.job.Run.Options.DryRun {
+		outlook := fmt.Sprintf("%s is forecast to take %s", text.Line(e.Snapshot().Name, 60), forecast.String())
+		// Whoever names another run's plan has seen its estimate.
+		chosen := e.job.Plan != nil && e.job.Plan.ID != e.job.Run.ID
+		if needs := forecast.Needs; needs != (runs.Limits{}) {
+			passed, raised := e.job.Run.Limits.Raises(needs)
+			e.confirmed = true
+			if yes, err := e.approvals.offer(fmt.Sprintf("%s, which passes %s. Raise %s?", outlook, passed, raised)); err != nil {
+				return err
+			} else if yes {
+				if e.raise(needs); question == "" {
+					return nil
+				}
+			} else if question == "" {
+				question = "Run it as far as the limit allows?"
+			}
+		} else if question == "" && forecast.CostUSD != nil && *forecast.CostUSD > confirmAboveUSD && !chosen {
+			question = outlook + ". Run it?"
+		}
+	}
+	if question == "" {
+		return nil
+	}
+	e.confirmed = true
+	switch yes, asked, err := e.approvals.confirm(question); {
+	case err != nil:
+		return err
+	case !asked:
+		e.Pause(runs.Reason{Text: "the plan is ready, but nobody could be asked to confirm it; resume to run it", Remedy: runs.SkipQuestion})
+	case !yes && e.job.Plan != nil:
+		e.Abort(runs.Cancelled, runs.Reason{Text: "the plan was turned down"})
+	case !yes:
+		e.Abort(runs.Cancelled, runs.Reason{Text: "the run was turned down at its forecast"})
+	}
+	return context.Cause(e.scheduling)
 }

@@ -20,11 +20,10 @@ import (
 
 // The calls behind a script's global `changes`. Their first argument is a list of agents or paths, or null for all.
 const (
-	changesPrefix = "changes."
-	changesList   = "changes.list"
-	changesMerge  = "changes.merge"
-	changesUndo   = "changes.undo"
-	changesTest   = "changes.test" // in an agent's worktree; the rest of its arguments are run_bash's
+	changesList  = "changes.list"
+	changesMerge = "changes.merge"
+	changesUndo  = "changes.undo"
+	changesTest  = "changes.test" // in an agent's worktree; the rest of its arguments are run_bash's
 )
 
 // mayWrite says whether one of the script's own calls may change anything.
@@ -47,7 +46,7 @@ func (e *Engine) planChanges(c *call, replay record.Replay, at int64) (plan chan
 	}
 	plan.saw = runs.Observation{Tool: c.Text, At: at}
 	if c.Text == changesUndo {
-		project, err := e.place(nil, e.job.Run.Dir, true).Tools.Project()
+		project, err := e.readOnly().Tools.Project()
 		for i := 0; i < len(names) && err == nil; i++ {
 			names[i], err = project.Relative(names[i])
 		}
@@ -86,23 +85,16 @@ func (e *Engine) planChanges(c *call, replay record.Replay, at int64) (plan chan
 
 // isolatedAgents returns the numbers of the isolated agents that have some labels or numbers, or for nil of all.
 func isolatedAgents(c *call, names []string) (numbers []int, err error) {
-	for _, name := range names {
-		before := len(numbers)
-		for _, other := range c.isolated {
-			if name == other.Label || name == strconv.Itoa(other.number) {
-				numbers = append(numbers, other.number)
-			}
-		}
-		if len(numbers) == before {
-			return nil, fmt.Errorf("no isolated agent with the label or number %q has answered", name)
+	matched := map[string]bool{}
+	for _, other := range c.isolated {
+		if number := strconv.Itoa(other.number); names == nil || slices.Contains(names, other.Label) || slices.Contains(names, number) {
+			numbers, matched[other.Label], matched[number] = append(numbers, other.number), true, true
 		}
 	}
-	if names == nil {
-		for _, other := range c.isolated {
-			numbers = append(numbers, other.number)
-		}
+	if i := slices.IndexFunc(names, func(name string) bool { return !matched[name] }); i >= 0 {
+		return nil, fmt.Errorf("no isolated agent with the label or number %q has answered", names[i])
 	}
-	return slices.Compact(slices.Sorted(slices.Values(numbers))), nil
+	return sortedSet(numbers), nil
 }
 
 func (e *Engine) treeName(agent int) string {
@@ -125,7 +117,7 @@ func (d *driver) compareChanges(c *call, saw *runs.Observation) difference {
 }
 
 // callChanges does a call on `changes`.
-func (e *Engine) callChanges(c *call, place agent.Place) (tools.Result, error) {
+func (e *Engine) callChanges(c *call, workspace agent.Workspace) (tools.Result, error) {
 	plan, err := e.planChanges(c, e.record.Now(), e.job.Journal.Seq())
 	switch {
 	case err != nil:
@@ -133,15 +125,15 @@ func (e *Engine) callChanges(c *call, place agent.Place) (tools.Result, error) {
 	case c.Text == changesList:
 		return tools.Result{Value: plan.list, Saw: &plan.saw}, nil
 	case c.Text == changesTest:
-		return e.testInTree(c, plan, place)
+		return e.testInTree(c, plan, workspace)
 	}
 	if paths := plan.transfer.Paths(); len(paths) > 0 {
 		verb := map[string]string{changesMerge: "merge its agents' changes to ", changesUndo: "undo its changes to "}[c.Text]
 		request := tools.Request{Permission: policy.Write, Action: verb + text.Some(paths)}
-		if !place.Tools.Granted(policy.Write) {
+		if !workspace.Tools.Granted(policy.Write) {
 			request.Diff = command.NewRunner("", e.job.SecretVariables).Redact(plan.transfer.Patch())
 		}
-		if allowed, err := place.Tools.Allow(e.ctx, request); err != nil {
+		if allowed, err := workspace.Tools.Allow(e.ctx, request); err != nil {
 			return tools.Result{}, err
 		} else if !allowed {
 			return request.Refusal(), nil
@@ -152,15 +144,15 @@ func (e *Engine) callChanges(c *call, place agent.Place) (tools.Result, error) {
 }
 
 // testInTree runs a command in an isolated agent's worktree. An agent that changed nothing has none, and the project stands for it.
-func (e *Engine) testInTree(c *call, plan changesPlan, place agent.Place) (tools.Result, error) {
-	inTree := e.hasTree(&call{number: plan.agents[0]})
+func (e *Engine) testInTree(c *call, plan changesPlan, workspace agent.Workspace) (tools.Result, error) {
+	inTree := e.hasTree(plan.agents[0])
 	if inTree {
-		place = e.place(c, e.record.TreeOf(plan.agents[0]).Dir, place.Tools.Rehearse)
-		place.Tools.Recorder = nil
+		workspace = e.workspace(c, e.record.TreeOf(plan.agents[0]).Dir, workspace.Tools.Rehearse)
+		workspace.Tools.Recorder = nil
 	} else if len(plan.transfer.Paths()) > 0 {
 		return tools.Result{Failed: true, Text: "the agent's worktree has been deleted"}, nil
 	}
-	result, err := tools.New(place.Tools).CallPositional(e.ctx, "run_bash", positional(c.Options)[1:])
+	result, err := tools.New(workspace.Tools).CallPositional(e.ctx, "run_bash", positional(c.Options)[1:])
 	if result.Lasting = false; inTree && !result.Failed {
 		result.Saw = &plan.saw
 	}
@@ -179,4 +171,4 @@ func rehearseChanges(name string) tools.Result {
 }
 
 // isChanges says whether a tool's name is that of a call on `changes`.
-func isChanges(name string) bool { return strings.HasPrefix(name, changesPrefix) }
+func isChanges(name string) bool { return strings.HasPrefix(name, "changes.") }

@@ -56,8 +56,8 @@ func (d *driver) compare(c *call, step runs.Step) (difference, error) {
 
 // compareWhole is for a step that may have read anything.
 func (d *driver) compareWhole(saw *runs.Observation, view record.View) (difference, error) {
-	files, err := view.Differences(d.gate, saw.Snapshot)
-	if err != nil && d.gate.Err() == nil {
+	files, err := view.Differences(d.scheduling, saw.Snapshot)
+	if err != nil && d.scheduling.Err() == nil {
 		return difference{files: []string{"the project, whose earlier state was not kept,"}}, nil
 	}
 	return difference{files: files}, err
@@ -86,13 +86,13 @@ func (d *driver) compareGit(c *call, step runs.Step, view record.View) (differen
 
 // readAgain makes a read again, in a view of the project and under today's rules.
 func (d *driver) readAgain(c *call, step runs.Step, view record.View) (found difference, err error) {
-	saw, place := step.Saw, d.place(nil, d.job.Run.Dir, true)
-	place.Tools.Overlay = view.Overlay()
-	result, admitted, err := place.Admit(d.gate)
-	if box := tools.New(place.Tools); admitted && c.past.IsAgent {
-		result, err = box.Call(d.gate, saw.Tool, d.inProject(c, saw.Args))
+	saw, workspace := step.Saw, d.readOnly()
+	workspace.Tools.Overlay = view.Overlay()
+	result, admitted, err := workspace.CheckAccess(d.scheduling)
+	if box := tools.New(workspace.Tools); admitted && c.past.IsAgent {
+		result, err = box.Call(d.scheduling, saw.Tool, d.inProject(c, saw.Args))
 	} else if admitted {
-		result, err = box.CallPositional(d.gate, saw.Tool, positional(c.Options))
+		result, err = box.CallPositional(d.scheduling, saw.Tool, positional(c.Options))
 	}
 	now := cmp.Or(result.Saw, &runs.Observation{})
 	if err != nil || now.Digest == saw.Digest {
@@ -109,7 +109,7 @@ func (d *driver) readAgain(c *call, step runs.Step, view record.View) (found dif
 		}
 		before, after = byFile(events[0].Body, !c.past.IsAgent), byFile(result.Body(!c.past.IsAgent), !c.past.IsAgent)
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))))) {
+	for _, name := range sortedSet(slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))) {
 		if before[name] != after[name] {
 			found.files = append(found.files, name)
 		}
@@ -154,4 +154,9 @@ func byFile(body string, isJSON bool) map[string]string {
 func positional(options string) (arguments []json.RawMessage) {
 	_ = json.Unmarshal([]byte(options), &arguments) // the guest encoded an array
 	return arguments
+}
+
+// sortedSet returns the distinct items, in order.
+func sortedSet[T cmp.Ordered](items []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
 }

@@ -3,16 +3,17 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"sync/atomic"
 	"time"
 
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/sys/text"
+	"odw-wasm/hostbridge/internal/workflow/planner"
 	"odw-wasm/hostbridge/internal/workflow/script"
 )
 
@@ -21,24 +22,28 @@ const (
 	maxQueuedBytes = 1 << 30
 	// maxIdleTimers is how many timers may fire in a row with no other call in sight.
 	maxIdleTimers = 10_000
+	// minRehearsedTokens is the least that a script is told one rehearsed agent has used.
+	minRehearsedTokens = 1000
 )
 
 // driver is the script's side of a run. Only the goroutine that runs the script touches it.
 type driver struct {
 	*Engine
-	vm     *script.VM
-	world  script.World
-	log    scriptLog
-	keys   keys
-	rounds rounds
+	vm    *script.VM
+	state script.State
+	log   scriptLog
+	keys  keys
+	// rounds holds, for each set of options in a rehearsal, the latest round of which the script has seen an answer.
+	// A call is in the round after that one, so the calls of one fan-out share a round and a loop counts up.
+	rounds map[string]int
 
-	// A call that has been issued is in recorded, by the place of its result in the journal, or else in fresh.
-	// From fresh it moves to live, by its number; a timer first waits in timers, by when it is due.
+	// A call that has been issued is in recorded, by the place of its result in the journal, or else in pending.
+	// From pending it moves to live, by its number; a timer first waits in timers, by when it is due.
 	recorded, timers queue[*call]
-	fresh            []*call
+	pending          []*call
 	live             map[int]*call
-	// armed holds the ids of the timers that the script still waits for.
-	armed map[int]bool
+	// activeTimers holds the ids of the timers that the script still waits for.
+	activeTimers map[int]bool
 
 	// outdated is what the replay has found changed, and isolated holds the isolated agents that have answered.
 	outdated outdated
@@ -60,18 +65,17 @@ type driver struct {
 	raced bool
 }
 
-// drive runs the script until it ends or the gate shuts, and returns its result.
+// drive runs the script until it or scheduling ends, and returns its result.
 func (e *Engine) drive() (result string, err error) {
-	d := &driver{Engine: e, keys: keys{}, rounds: rounds{}, live: map[int]*call{}, armed: map[int]bool{}, issued: map[int]int{}}
-	d.world.Now = e.job.Run.CreatedAt
+	d := &driver{Engine: e, keys: keys{}, rounds: map[string]int{}, live: map[int]*call{}, activeTimers: map[int]bool{}, issued: map[int]int{}}
+	d.state.Now = e.job.Run.CreatedAt
 	if history := e.job.History; history != nil {
-		d.log.recall(history.Other)
-		if err := d.recall(history); err != nil {
+		if err := d.restore(history); err != nil {
 			return "", err
 		}
 	}
-	if d.vm, err = script.NewVM(e.gate, d, script.MaxBusy); err != nil {
-		return "", cmp.Or(context.Cause(e.gate), err)
+	if d.vm, err = script.NewVM(e.scheduling, d, script.MaxBusy); err != nil {
+		return "", cmp.Or(context.Cause(e.scheduling), err)
 	}
 	defer d.vm.Close()
 	defer d.noteReused()
@@ -80,13 +84,13 @@ func (e *Engine) drive() (result string, err error) {
 	e.replaying = e.job.History != nil
 	input := e.input()
 	if plan := e.job.Plan; plan != nil && plan.ID == e.job.Run.ID {
-		d.world.Tokens, d.world.CostUSD = plan.Usage.Tokens(), plan.Usage.Dollars()
-		input.Tokens, input.CostUSD = d.world.Tokens, d.world.CostUSD
+		d.state.Tokens, d.state.CostUSD = plan.Usage.Tokens(), plan.Usage.Dollars()
+		input.Tokens, input.CostUSD = d.state.Tokens, d.state.CostUSD
 	}
 	d.vm.Start(e.job.Script, input)
 	for !d.vm.Done() {
-		if e.gate.Err() != nil {
-			return "", context.Cause(e.gate)
+		if e.scheduling.Err() != nil {
+			return "", context.Cause(e.scheduling)
 		}
 		if err := d.step(); err != nil {
 			return "", err
@@ -100,22 +104,22 @@ func (e *Engine) drive() (result string, err error) {
 	return result, err
 }
 
-// noteDropped counts the work that a script which has returned did not wait for as lost.
+// noteDropped counts the work that a script which has returned did not wait for as a problem.
 func (d *driver) noteDropped() {
 	dropped := 0
-	for _, c := range slices.AppendSeq(d.fresh, maps.Values(d.live)) {
+	for _, c := range slices.AppendSeq(d.pending, maps.Values(d.live)) {
 		if c.Kind == script.KindAgent && !d.raced || c.Kind == script.KindTool && d.mayWrite(c) {
 			dropped++
 		}
 	}
 	if dropped > 0 {
-		d.progress.lose(fmt.Sprintf("calls that were dropped because the script returned without waiting for them: %d; an `await` may be missing", dropped))
+		d.progress.addProblem(fmt.Sprintf("calls that were dropped because the script returned without waiting for them: %d; an `await` may be missing", dropped))
 	}
 }
 
 func (e *Engine) input() script.Input {
 	run := e.job.Run
-	return script.Input{Format1: e.job.History != nil && e.job.History.Format1, Args: e.job.Args, Seed: run.Seed, Now: run.CreatedAt, TotalTokens: run.Options.MaxTokens, Limits: run.Limits, Concurrency: e.agents.width, Tools: e.job.Tools.Names()}
+	return script.Input{Format1: e.job.History != nil && e.job.History.Format1, Args: e.job.Args, Seed: run.Seed, Now: run.CreatedAt, TotalTokens: run.Options.MaxTokens, Limits: run.Limits, Concurrency: e.agents.concurrency, Tools: e.job.Tools.Names()}
 }
 
 // step gives the idle script the earliest recorded result or, only if there is none, a live one.
@@ -124,7 +128,7 @@ func (d *driver) step() error {
 		return d.replay(d.recorded.pop())
 	}
 	d.noteReused()
-	if len(d.fresh) > 0 {
+	if len(d.pending) > 0 {
 		return d.launch()
 	}
 	if event, ok := d.inbox.take(); ok {
@@ -132,7 +136,7 @@ func (d *driver) step() error {
 		if c == nil {
 			return nil // an agent of the planner
 		}
-		if delete(d.live, event.Call); event.Type == heldBack {
+		if delete(d.live, event.Call); event.Type == eventOverLimit {
 			d.overLimit = true
 			return nil
 		}
@@ -149,10 +153,10 @@ func (d *driver) step() error {
 
 // replay answers a finished call from the journal if it stands, and otherwise leaves it to run again.
 func (d *driver) replay(c *call) error {
-	if err := d.examine(c); err != nil {
+	if err := d.reviewCall(c); err != nil {
 		return err
 	} else if c.review.again {
-		d.fresh = append(d.fresh, c)
+		d.pending = append(d.pending, c)
 		return nil
 	}
 	c.usage = c.past.Usage
@@ -162,7 +166,7 @@ func (d *driver) replay(c *call) error {
 		d.launched++
 		d.admitted.Add(1)
 	} else if len(c.past.Steps) > 0 {
-		d.sight.Add(c.past.Steps[0].Saw)
+		d.seen.Add(c.past.Steps[0].Saw)
 	}
 	result := script.Result{Text: c.past.Result, IsJSON: c.past.IsJSON}
 	if c.past.Status == runs.CallFailed {
@@ -176,24 +180,29 @@ func (d *driver) replay(c *call) error {
 func (d *driver) deliver(c *call, result script.Result, at int64) {
 	d.queuedBytes -= len(c.Text) + len(c.Options)
 	if c.Kind == script.KindTimer {
-		if !d.armed[c.ID] {
+		if !d.activeTimers[c.ID] {
 			return
 		}
-		delete(d.armed, c.ID)
+		delete(d.activeTimers, c.ID)
 	}
 	if c.Kind == script.KindAgent && c.spec.isolated && result.Code == "" {
 		d.isolated = append(d.isolated, c)
 	}
 	if c.Kind == script.KindPlan {
-		c.usage = planUsage(result.Text)
+		var plan planner.Plan
+		_ = json.Unmarshal([]byte(result.Text), &plan) // a failure's message leaves it zero
+		c.usage = plan.Usage
 	}
 	if c.Kind == script.KindAgent && d.job.Run.Options.DryRun {
-		d.rehearsed(c)
+		d.rounds[c.spec.identity] = max(d.rounds[c.spec.identity], c.round)
+		// The budget that the script sees runs out by half the limit on agents, which ends a loop on it. Nothing is recorded as spent.
+		limits := d.job.Run.Limits
+		d.state.Tokens += max(minRehearsedTokens, cmp.Or(limits.MaxTokens, limits.MaxUnpricedTokens)/int64(max(1, limits.MaxAgents/2)))
 	}
-	d.world.Now = max(d.world.Now, at, c.notBefore)
-	d.world.Tokens += c.usage.Tokens()
-	d.world.CostUSD += c.usage.Dollars()
-	d.vm.Deliver(c.ID, result, d.world)
+	d.state.Now = max(d.state.Now, at, c.notBefore)
+	d.state.Tokens += c.usage.Tokens()
+	d.state.CostUSD += c.usage.Dollars()
+	d.vm.Deliver(c.ID, result, d.state)
 }
 
 func (d *driver) noteReused() {
@@ -206,25 +215,25 @@ func (d *driver) noteReused() {
 // launch starts the calls that the journal cannot answer.
 func (d *driver) launch() error {
 	now := time.Now().UnixMilli()
-	fresh := d.fresh
-	d.fresh = nil
-	if err := d.confirmSize(fresh); err != nil {
+	pending := d.pending
+	d.pending = nil
+	if err := d.confirmSize(pending); err != nil {
 		return err
 	}
-	for _, c := range fresh {
-		if c.past == nil {
-			d.outdated.noteNew(c)
-		} else if c.review == nil {
-			if err := d.examine(c); err != nil {
+	for _, c := range pending {
+		if c.past == nil && c.spec != nil && d.outdated.files != nil {
+			d.outdated.replacing = append(d.outdated.replacing, [2]string{c.label(), c.name()})
+		} else if c.past != nil && c.review == nil {
+			if err := d.reviewCall(c); err != nil {
 				return err
 			}
 		}
 	}
 	d.record.SyncDisk()
-	for _, c := range fresh {
+	for _, c := range pending {
 		switch c.Kind {
 		case script.KindTimer:
-			d.timers.push(now+delay(c), c)
+			d.timers.push(now+c.Delay(), c)
 			continue
 		case script.KindAgent:
 			if d.job.Run.Options.DryRun {
@@ -243,12 +252,12 @@ func (d *driver) launch() error {
 }
 
 // confirmSize asks, once, before the calls that make a run large.
-func (d *driver) confirmSize(fresh []*call) error {
+func (d *driver) confirmSize(pending []*call) error {
 	if d.job.Frontend.ConfirmAbove == 0 || d.confirmed {
 		return nil
 	}
 	before := d.launched
-	for _, c := range fresh {
+	for _, c := range pending {
 		if c.Kind == script.KindAgent {
 			d.launched++
 		}
@@ -261,14 +270,14 @@ func (d *driver) confirmSize(fresh []*call) error {
 	yes, _, err := d.approvals.confirm(question)
 	if err == nil && !yes {
 		d.Pause(runs.Reason{Text: fmt.Sprintf("a run of %d agents or more needs the user's yes, and did not get it", d.launched)})
-		return context.Cause(d.gate)
+		return context.Cause(d.scheduling)
 	}
 	return err
 }
 
-// wait blocks until a result is stored, a timer is due or the gate shuts.
+// wait blocks until a result is stored, a timer is due or scheduling ends.
 func (d *driver) wait() error {
-	for d.timers.Len() > 0 && !d.armed[d.timers.first().item.ID] {
+	for d.timers.Len() > 0 && !d.activeTimers[d.timers.first().item.ID] {
 		d.timers.pop()
 	}
 	idle := len(d.live) == 0
@@ -287,7 +296,7 @@ func (d *driver) wait() error {
 	}
 	select {
 	case <-d.inbox.ready:
-	case <-d.gate.Done():
+	case <-d.scheduling.Done():
 	case <-due:
 		if idle {
 			d.idleTimers++
@@ -311,12 +320,7 @@ func (d *driver) pauseAtLimit() {
 	})
 }
 
-func delay(timer *call) int64 {
-	milliseconds, _ := strconv.ParseInt(timer.Text, 10, 64)
-	return milliseconds
-}
-
-// Issue implements [script.Host].
+// Issue implements [script.Handler].
 func (d *driver) Issue(issued script.Call) error {
 	c := &call{Call: issued}
 	identity := c.Options
@@ -330,9 +334,9 @@ func (d *driver) Issue(issued script.Call) error {
 		}
 		c.spec = d.specs.get(c.Options)
 		identity, c.Options = c.spec.identity, ""
-		c.round = d.rounds.next(c)
+		c.round = d.rounds[identity] + 1
 	case script.KindTimer:
-		d.armed[c.ID], c.notBefore = true, d.world.Now+delay(c)
+		d.activeTimers[c.ID], c.notBefore = true, d.state.Now+c.Delay()
 	}
 	if d.queuedBytes += len(c.Text) + len(c.Options); d.queuedBytes > maxQueuedBytes {
 		return errors.New("the prompts that are waiting to run come to more than the limit of 1 GB; issue them in batches")
@@ -346,7 +350,7 @@ func (d *driver) Issue(issued script.Call) error {
 	if c.finished() {
 		d.recorded.push(c.past.Seq, c)
 	} else {
-		d.fresh = append(d.fresh, c)
+		d.pending = append(d.pending, c)
 	}
 	return nil
 }
@@ -355,18 +359,18 @@ func (d *driver) Issue(issued script.Call) error {
 func (d *driver) admit(c *call) {
 	count, limit := d.admitted.Add(1), int64(d.job.Run.Limits.MaxAgents)
 	if count > limit {
-		d.inbox.post([]runs.Event{{Type: heldBack, Call: c.number}})
+		d.inbox.post([]runs.Event{{Type: eventOverLimit, Call: c.number}})
 		return
 	}
 	d.alert("limit on agents", float64(count)/float64(limit))
 	d.runAgent(c)
 }
 
-// ChunkText implements [script.Host].
-func (e *Engine) ChunkText(digest string) (string, error) { return e.spool.Text(digest) }
+// ChunkText implements [script.Handler].
+func (e *Engine) ChunkText(digest string) (string, error) { return e.texts.Text(digest) }
 
-// Withdraw implements [script.Host].
-func (d *driver) Withdraw(id int) { delete(d.armed, id) }
+// Withdraw implements [script.Handler].
+func (d *driver) Withdraw(id int) { delete(d.activeTimers, id) }
 
 // Workflow finds what workflow() names, for a script and for its rehearsal.
 func (e *Engine) Workflow(reference string, isPath bool) (*script.Script, error) {

@@ -1,5 +1,6 @@
-// Package engine drives one run: it answers a script's calls from the journal or
-// from live agents, in an order that a resume reproduces.
+// Package engine drives one run: it answers a script's calls from the journal or from live agents, in an order
+// that a resume reproduces. Pass a [Job] to [New], and call [Engine.Run]. Other goroutines may steer the run with
+// [Engine.Pause] and [Engine.Abort].
 package engine
 
 import (
@@ -28,8 +29,8 @@ import (
 	"odw-wasm/wasm"
 )
 
-// pulse is how often a run saves its progress and looks for requests from other processes.
-const pulse = 100 * time.Millisecond
+// pollInterval is how often a run saves its progress and looks for requests from other processes.
+const pollInterval = 100 * time.Millisecond
 
 // Job is a run that this process holds, and all that it needs.
 type Job struct {
@@ -81,26 +82,26 @@ type Frontend struct {
 // Engine is one run in progress.
 type Engine struct {
 	job Job
-	// ctx ends to abort what is in flight. gate ends no later, to let nothing new begin.
-	ctx, gate       context.Context
-	abort, shutGate context.CancelCauseFunc
+	// The end of ctx aborts what is in flight. The end of scheduling, which comes no later, stops anything new.
+	ctx, scheduling       context.Context
+	abort, stopScheduling context.CancelCauseFunc
 
 	runtime   *agent.Runtime
 	specs     specs
 	progress  *progress
 	approvals *approvals
 	// agents and steps each run a limited number of calls at once.
-	agents, steps lane
+	agents, steps scheduler
 	inbox         inbox
-	// spool holds the text that readChunks() has read and the contents that the record may need, and tracked the files in git's index.
-	spool   textcache.Cache
+	// texts holds the text that readChunks() has read and the contents that the record may need, and tracked the files in git's index.
+	texts   textcache.Cache
 	tracked git.Tracked
 	// record holds the run's changes. changed says that the run's list of them is behind, and mayChange that there can be any.
 	record    *record.Record
 	changed   atomic.Bool
 	mayChange bool
-	// sight is what the script itself has seen of the files.
-	sight tools.Seen
+	// seen is what the script itself has seen of the files.
+	seen tools.Seen
 	// past holds the journal's calls by key, and lastNumber is the highest number that a call has.
 	past       map[string]*runs.Call
 	lastNumber atomic.Int64
@@ -108,8 +109,8 @@ type Engine struct {
 	replaying bool
 	// confirmed says that a person has agreed to the run.
 	confirmed bool
-	// broad says that the project holds the user's whole home.
-	broad bool
+	// holdsHome says that the project holds the user's whole home.
+	holdsHome bool
 
 	mu     sync.Mutex
 	ending *ending
@@ -127,13 +128,13 @@ func (e *ending) Error() string { return e.reason.Error() }
 func New(job Job) *Engine {
 	e := &Engine{job: job, progress: newProgress(job.Run, job.Script), inbox: inbox{ready: make(chan struct{}, 1)}}
 	e.ctx, e.abort = context.WithCancelCause(context.Background())
-	e.gate, e.shutGate = context.WithCancelCause(e.ctx)
-	e.agents.width = cmp.Or(job.Run.Options.Concurrency, job.Config.Daemon.MaxConcurrency)
-	e.steps.width = e.agents.width
+	e.scheduling, e.stopScheduling = context.WithCancelCause(e.ctx)
+	e.agents.concurrency = cmp.Or(job.Run.Options.Concurrency, job.Config.Daemon.MaxConcurrency)
+	e.steps.concurrency = e.agents.concurrency
 	e.approvals = newApprovals(e)
 	e.specs = e.newSpecs(e.warn)
-	e.spool.Dir = string(job.Library.Home)
-	e.broad = paths.HoldsHome(job.Run.Dir)
+	e.texts.Dir = string(job.Library.Home)
+	e.holdsHome = paths.HoldsHome(job.Run.Dir)
 	job.Journal.Committed = e.committed
 	e.openRecord()
 	e.begin()
@@ -144,12 +145,12 @@ func New(job Job) *Engine {
 func (e *Engine) Snapshot() *runs.Run { return e.progress.snapshot() }
 
 // Pause lets the requests in flight finish and be recorded, then ends the run as paused.
-func (e *Engine) Pause(reason runs.Reason) { e.shutGate(e.decide(runs.Paused, reason)) }
+func (e *Engine) Pause(reason runs.Reason) { e.stopScheduling(e.decide(runs.Paused, reason)) }
 
 // Abort ends the run at once, in the given status.
 func (e *Engine) Abort(status runs.Status, reason runs.Reason) { e.abort(e.decide(status, reason)) }
 
-// decide keeps the first reason to end. Only a pause gives way, to something graver.
+// decide keeps the first reason to end. Only a pause gives way, to a failure, a stop or an interruption.
 func (e *Engine) decide(status runs.Status, reason runs.Reason) *ending {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -159,14 +160,14 @@ func (e *Engine) decide(status runs.Status, reason runs.Reason) *ending {
 	return e.ending
 }
 
-// Run runs the job to its end and lets go of it. Nothing of the run goes on afterwards.
+// Run runs the job to its end and releases its lock. Nothing of the run goes on afterwards.
 // The end of ctx leaves the run interrupted.
 func (e *Engine) Run(ctx context.Context) *runs.Run {
 	defer context.AfterFunc(ctx, func() { e.Abort(runs.Interrupted, runs.ReasonOf(context.Cause(ctx))) })()
 	var watcher sync.WaitGroup
 	watcher.Go(e.watch)
 
-	result, err := e.perform()
+	result, err := e.planAndDrive()
 	if err != nil && !errors.As(err, new(*ending)) {
 		reason := runs.ReasonOf(err)
 		if thrown, ok := errors.AsType[*script.Error](err); ok {
@@ -177,14 +178,14 @@ func (e *Engine) Run(ctx context.Context) *runs.Run {
 		}
 		e.Abort(runs.Failed, reason)
 	}
-	if e.gate.Err() == nil {
+	if e.scheduling.Err() == nil {
 		e.Abort(runs.Completed, runs.Reason{})
 	}
 	e.steps.wait() // first, since a step that plans starts agents
 	e.agents.wait()
 	e.abort(nil)
 	watcher.Wait()
-	defer e.spool.Close()
+	defer e.texts.Close()
 	return e.finish(result)
 }
 
@@ -202,7 +203,7 @@ func (e *Engine) committed(events []runs.Event, err error) {
 
 // watch obeys other processes and saves the run's progress for them.
 func (e *Engine) watch() {
-	ticker := time.NewTicker(pulse)
+	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
 	for {
 		select {
@@ -210,7 +211,7 @@ func (e *Engine) watch() {
 			return
 		case <-ticker.C:
 		}
-		// A request that cannot be read now is read at the next pulse.
+		// A request that cannot be read now is read at the next tick.
 		requests, _ := e.job.Journal.Receive()
 		for _, request := range requests {
 			switch request.Action {
@@ -227,43 +228,40 @@ func (e *Engine) watch() {
 	}
 }
 
-// say adds an event that has only a message.
-func (e *Engine) say(kind, message string) {
+// logMessage adds an event that has only a message.
+func (e *Engine) logMessage(kind, message string) {
 	e.job.Journal.Append(runs.Event{Type: kind, Detail: runs.Detail{Message: message}})
 }
 
-// warn is [Engine.advise] for what has no remedy.
-func (e *Engine) warn(message string) { e.advise(runs.Reason{Text: message}) }
+// warn is [Engine.warnWithRemedy] for what has no remedy.
+func (e *Engine) warn(message string) { e.warnWithRemedy(runs.Reason{Text: message}) }
 
-// advise tells the user something once, now and in the run's summary.
-func (e *Engine) advise(reason runs.Reason) {
+// warnWithRemedy tells the user something once, now and in the run's summary.
+func (e *Engine) warnWithRemedy(reason runs.Reason) {
 	if e.progress.note(reason) {
 		e.job.Journal.Append(runs.Event{Type: runs.EventWarning, Detail: runs.Telling(reason)})
-	}
-}
-
-// waitFor shows and logs what the run waits for because of a model, or with "" that it no longer does.
-func (e *Engine) waitFor(model, what string) {
-	e.progress.waitFor(model, what)
-	if what != "" {
-		e.say(runs.EventWarning, "waiting for "+what)
 	}
 }
 
 // alert says, once for each kind of ceiling, that most of it is used.
 func (e *Engine) alert(ceiling string, used float64) {
 	if percent := e.job.Config.Budget.AlertAtPercent; percent > 0 && used*100 >= float64(percent) && e.progress.first("alert "+ceiling) {
-		e.say(runs.EventAlert, fmt.Sprintf("%d%% of the %s is used", percent, ceiling))
+		e.logMessage(runs.EventAlert, fmt.Sprintf("%d%% of the %s is used", percent, ceiling))
 	}
 }
 
 func (e *Engine) newRuntime(past *runs.History) *agent.Runtime {
 	runtime := &agent.Runtime{
-		Module: e.job.Module, Models: e.job.Models, Attempts: e.job.Config.Daemon.RetryAttempts, Gate: e.gate, Policy: e.job.Policy, Warn: e.warn,
-		Ledger: budget.NewLedger(e.ceilings(), past.Spent, past.Uncertain), Caps: agent.NewCaps(past.ReplyCaps),
+		Module: e.job.Module, Models: e.job.Models, Attempts: e.job.Config.Daemon.RetryAttempts, Scheduling: e.scheduling, Policy: e.job.Policy, Warn: e.warn,
+		Ledger: budget.NewLedger(e.ceilings(), past.Spent, past.Uncertain), RaisedCaps: past.ReplyCaps,
 		Outages: &agent.Outages{
-			Timeout: time.Duration(e.job.Config.Daemon.OutageTimeout) * time.Second, Waiting: e.waitFor,
-			Back: func(model string) { e.say(runs.EventLog, model+" is back") },
+			Timeout: time.Duration(e.job.Config.Daemon.OutageTimeout) * time.Second,
+			Waiting: func(model, what string) {
+				if e.progress.waitFor(model, what); what != "" {
+					e.logMessage(runs.EventWarning, "waiting for "+what)
+				}
+			},
+			Back: func(model string) { e.logMessage(runs.EventLog, model+" is back") },
 		},
 	}
 	runtime.Chosen.Store(new(e.job.Run.Options.Limits))

@@ -47,7 +47,7 @@ func (d *driver) deriveFormat1(history *runs.History) error {
 	if history.Format1Until == 0 {
 		return nil
 	}
-	project, err := d.place(nil, d.job.Run.Dir, true).Tools.Project()
+	project, err := d.readOnly().Tools.Project()
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (d *driver) deriveFormat1(history *runs.History) error {
 		return err
 	}
 	d.format1 = format1{lost: map[int64][]string{}, wrote: map[int][]string{}, written: map[string]bool{}, edited: sync.OnceValues(func() (names []string, err error) {
-		stamps, err := project.Scan(d.gate, nil)
+		stamps, err := project.Scan(d.scheduling, nil)
 		for name, stamp := range stamps {
 			if stamp.Changed.After(time.UnixMilli(history.Format1Until+1)) && !d.record.HasChanges(name) && !d.format1.written[name] {
 				names = append(names, name)
@@ -71,7 +71,7 @@ func (d *driver) deriveFormat1(history *runs.History) error {
 		name, _ := project.Resolve(step.path)
 		switch {
 		case step.Lasting && step.path != "":
-			file, _ := project.Read(d.gate, name)
+			file, _ := project.Read(d.scheduling, name)
 			if !written[name] && !anything && !d.record.HasChanges(name) && (file.Digest == "" || !strings.Contains(text.WithLF(file.Text), text.WithLF(step.text))) {
 				d.format1.lost[step.Seq] = []string{name}
 			}
@@ -137,11 +137,10 @@ func (d *driver) oldSteps(history *runs.History) (steps []oldStep, err error) {
 // compareFormat1 goes by the files' times, which is all that is left to go by.
 func (d *driver) compareFormat1(saw *runs.Observation) (difference, error) {
 	files, err := d.format1.edited()
-	if saw.Args != "" {
+	if saw.Args != "" && slices.Contains(files, saw.Args) {
+		files = []string{saw.Args}
+	} else if saw.Args != "" {
 		files = nil
-		if all, _ := d.format1.edited(); slices.Contains(all, saw.Args) {
-			files = []string{saw.Args}
-		}
 	}
 	return difference{files: files, read: saw.Args != ""}, err
 }
@@ -152,7 +151,7 @@ func (d *driver) noteFormat1Leftovers() {
 	for number := range d.outdated.unreached {
 		names = append(names, d.format1.wrote[number]...)
 	}
-	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) > 0 {
-		d.progress.lose("the script no longer makes its earlier changes to " + text.Some(names) + ", which an older odw-wasm made and so cannot be taken back")
+	if names = sortedSet(names); len(names) > 0 {
+		d.progress.addProblem("the script no longer makes its earlier changes to " + text.Some(names) + ", which an older odw-wasm made and so cannot be taken back")
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"odw-wasm/hostbridge/internal/sys/proc"
 )
 
-// begin opens this stretch of the journal. Once it returns, other processes see the run as active.
+// begin journals that the run has started or resumed. Once it returns, other processes see the run as active.
 func (e *Engine) begin() {
 	past := e.job.History
 	if past == nil {
@@ -22,7 +22,7 @@ func (e *Engine) begin() {
 	}
 	e.runtime = e.newRuntime(past)
 	for _, note := range e.job.Notes {
-		e.advise(note)
+		e.warnWithRemedy(note)
 	}
 }
 
@@ -43,12 +43,17 @@ func (e *Engine) takeOver(past *runs.History) {
 			past.Spend(call, *closing.Spent)
 		}
 	}
-	e.progress.recall(past)
+	e.progress.restore(past)
 	texts := map[string]string{store.TextScript: e.job.Script.Source, store.TextArgs: e.job.Args, store.TextResult: ""}
 	resumed := runs.Event{Type: runs.EventResumed, Detail: runs.Detail{Message: e.job.Run.Name, Index: store.Format}}
 	_ = e.job.Journal.Save(e.Snapshot(), texts, resumed).Wait() // a failure has already ended the run
 	if uncertain := past.Usage.Uncertain; uncertain != nil {
-		e.warn(describeUncertain(*uncertain))
+		amount := humanize.Comma(uncertain.Tokens()) + " tokens"
+		if uncertain.Dollars() > 0 {
+			amount += fmt.Sprintf(" ($%.2f)", uncertain.Dollars())
+		}
+		e.warn("up to " + amount + " more are uncertain: requests were in flight when the run's process died, and may have been billed; " +
+			"they count only against a ceiling that you set")
 	}
 }
 
@@ -61,16 +66,7 @@ func closeReservation(call *runs.Call) runs.Event {
 	return runs.Event{Type: runs.EventAgentHalted, Call: call.Number, Detail: runs.Detail{Spent: spent}}
 }
 
-func describeUncertain(usage runs.Usage) string {
-	amount := humanize.Comma(usage.Tokens()) + " tokens"
-	if usage.Dollars() > 0 {
-		amount += fmt.Sprintf(" ($%.2f)", usage.Dollars())
-	}
-	return "up to " + amount + " more are uncertain: requests were in flight when the run's process died, and may have been billed; " +
-		"they count only against a ceiling that you set"
-}
-
-// finish records how the run ended and lets go of it.
+// finish records how the run ended and releases its lock.
 func (e *Engine) finish(result string) *runs.Run {
 	if used := e.runtime.Ledger.Used(); used > 1 {
 		e.warn(fmt.Sprintf("the budget was passed by %.1f%%, since more was used than had been set aside", (used-1)*100))

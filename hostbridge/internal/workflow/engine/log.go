@@ -12,8 +12,8 @@ import (
 const (
 	logAllowance = 16 << 20
 	logPerCall   = 4 << 10
-	leastLine    = 256
-	longestLine  = 16 << 10
+	minLineBytes = 256
+	maxLineBytes = 16 << 10
 )
 
 // scriptLog keeps what a script says from being stored twice, or without end.
@@ -24,22 +24,15 @@ type scriptLog struct {
 	bytes, checkpoints int
 }
 
-func (l *scriptLog) recall(events []runs.Event) {
-	l.said = map[[2]string]int{}
-	for _, event := range events {
-		l.said[[2]string{event.Type, event.Message}]++
-	}
-}
-
-// Note implements [script.Host].
+// Note implements [script.Handler].
 func (d *driver) Note(note script.Note) {
 	event := runs.Event{Type: runs.EventLog, Detail: runs.Detail{Message: note.Text}}
-	if len(note.Text) > longestLine {
-		event.Message = strings.ToValidUTF8(note.Text[:longestLine], "") + " … (cut)"
+	if len(note.Text) > maxLineBytes {
+		event.Message = strings.ToValidUTF8(note.Text[:maxLineBytes], "") + " … (cut)"
 	}
 	switch note.Kind {
 	case script.NoteEnded:
-		d.progress.endItem()
+		d.progress.update(func(*runs.Run) { d.progress.endedItems++ })
 		return
 	case script.NoteRaced:
 		d.raced = true
@@ -51,13 +44,13 @@ func (d *driver) Note(note script.Note) {
 	case script.NoteLost, script.NoteIncomplete:
 		// In a rehearsal the script has judged made-up answers.
 		if note.Kind == script.NoteLost || !d.job.Run.Options.DryRun {
-			d.progress.lose(text.Line(note.Text, 400))
+			d.progress.addProblem(text.Line(note.Text, 400))
 		}
 		event.Type = runs.EventWarning
 	case script.NoteWarning:
 		event.Type = runs.EventWarning
 	}
-	size := max(len(event.Message)+len(event.Body), leastLine)
+	size := max(len(event.Message)+len(event.Body), minLineBytes)
 	used := &d.log.bytes
 	if event.Type == runs.EventCheckpoint {
 		used = &d.log.checkpoints
@@ -67,7 +60,7 @@ func (d *driver) Note(note script.Note) {
 		return
 	}
 	*used += size
-	// Each stretch of the journal has all of its own checkpoints, since a resume may come to others.
+	// Checkpoints are stored again after each resume, since it may come to different ones.
 	if line := [2]string{event.Type, event.Message}; d.log.said[line] > 0 && event.Type != runs.EventCheckpoint {
 		d.log.said[line]--
 		return

@@ -25,35 +25,29 @@ const (
 	rootKey = "plan"
 )
 
-// perform plans the run if it has only a task so far, and then runs its script.
-func (e *Engine) perform() (result string, err error) {
-	plan := e.job.Plan
-	if plan == nil {
-		if err := e.agree(""); err != nil {
-			return "", err
+// planAndDrive plans the run if it has only a task so far, and then runs its script.
+func (e *Engine) planAndDrive() (result string, err error) {
+	plan, unplanned, question := e.job.Plan, e.job.Script.Source == "", ""
+	if plan != nil {
+		if unplanned {
+			if plan, err = e.plan(plan.Task, rootKey, e.job.Args); err == nil {
+				err = e.adopt(plan)
+			}
+			if err != nil {
+				return "", err
+			}
 		}
-		return e.drive()
-	}
-	unplanned := e.job.Script.Source == ""
-	if unplanned {
-		if plan, err = e.plan(plan.Task, rootKey, e.job.Args); err == nil {
-			err = e.adopt(plan)
+		if e.job.Run.Options.PlanOnly {
+			return encodePlan(plan), nil
 		}
-		if err != nil {
-			return "", err
+		if plan.Tier == planner.Picked {
+			e.progress.note(runs.Reason{Text: "the model wrote no script that works, so it picked the built-in " + plan.Pattern})
+		}
+		if small := int64(e.job.Frontend.ConfirmAbove); unplanned && (small == 0 || plan.Estimate.Agents.Low > small) {
+			question = plan.Question()
 		}
 	}
-	if e.job.Run.Options.PlanOnly {
-		return encodePlan(plan), nil
-	}
-	if plan.Tier == planner.Picked {
-		e.progress.note(runs.Reason{Text: "the model wrote no script that works, so it picked the built-in " + plan.Pattern})
-	}
-	var question string
-	if small := int64(e.job.Frontend.ConfirmAbove); unplanned && (small == 0 || plan.Estimate.Agents.Low > small) {
-		question = plan.Question()
-	}
-	if err := e.agree(question); err != nil {
+	if err := e.confirmStart(question); err != nil {
 		return "", err
 	}
 	return e.drive()
@@ -77,7 +71,7 @@ func (e *Engine) adopt(plan *planner.Plan) (err error) {
 
 // runReplan answers replan() with a plan. That is the call's result, so a resume replays it.
 func (e *Engine) runReplan(c *call) {
-	if e.gate.Err() != nil {
+	if e.scheduling.Err() != nil {
 		return
 	}
 	label := "replan " + text.Line(c.Text, 80)
@@ -87,8 +81,8 @@ func (e *Engine) runReplan(c *call) {
 	case err == nil:
 		end := runs.Event{Type: runs.EventStepComplete, Call: c.number, Detail: runs.Detail{IsJSON: true}, Body: encodePlan(plan)}
 		e.job.Journal.Append(planEvent(runs.EventReplan, plan), end)
-	case e.gate.Err() == nil:
-		e.progress.lose(label + ": " + text.Line(err.Error(), 400))
+	case e.scheduling.Err() == nil:
+		e.progress.addProblem(label + ": " + text.Line(err.Error(), 400))
 		e.job.Journal.Append(runs.Event{Type: runs.EventStepFailed, Call: c.number, Detail: runs.Detail{Label: label, Code: "plan_failed", Message: err.Error()}})
 	}
 }
@@ -96,36 +90,29 @@ func (e *Engine) runReplan(c *call) {
 // plan makes a plan for a script that will get args. key names its agents in the journal.
 func (e *Engine) plan(task planner.Task, key, args string) (*planner.Plan, error) {
 	planner, run := e.newPlanner(key, args)
-	plan, err := planner.Plan(e.gate, task)
+	plan, err := planner.Plan(e.scheduling, task)
 	if err != nil {
-		return nil, cmp.Or(context.Cause(e.gate), err)
+		return nil, cmp.Or(context.Cause(e.scheduling), err)
 	}
 	plan.ID, plan.Usage = e.job.Run.ID, run.usage
 	return plan, nil
 }
 
 func (e *Engine) newPlanner(key, args string) (*planner.Planner, *planning) {
-	run := &planning{Engine: e, key: key, usage: runs.Usage{CostUSD: new(0.0)}}
+	run := &planning{Engine: e, key: key, prices: map[string]*abi.Price{}, usage: runs.Usage{CostUSD: new(0.0)}}
 	run.specs = e.newSpecs(func(message string) { run.warning = message })
 	input := e.input()
 	input.Args = args
 	return &planner.Planner{
-		Run: run, Tools: e.job.Tools, Module: e.job.Module, Input: input, Limits: e.job.Run.Limits, Allowed: e.approvals.allowed(),
+		Run: run, Tools: e.job.Tools, Module: e.job.Module, Input: input, Allowed: e.approvals.allowed(),
 		TestCommands: e.safety().AllowTestCommands, NoModel: e.job.Models == nil, Replanning: key != rootKey,
-		Say: func(message string) { e.say(runs.EventLog, message) },
+		Say: func(message string) { e.logMessage(runs.EventLog, message) },
 	}, run
 }
 
 func encodePlan(plan *planner.Plan) string {
 	encoded, _ := json.Marshal(plan)
 	return string(encoded)
-}
-
-// planUsage is what the planning behind a replan's result took.
-func planUsage(result string) runs.Usage {
-	var plan planner.Plan
-	_ = json.Unmarshal([]byte(result), &plan) // a failure's message leaves it zero
-	return plan.Usage
 }
 
 func planEvent(kind string, plan *planner.Plan) runs.Event {
@@ -141,6 +128,8 @@ type planning struct {
 	// specs are its own, so that a draft's faults go back to the model and not to the user.
 	specs   specs
 	warning string
+	// prices caches each model's, since a script may call thousands of agents and a failed route is slow to find.
+	prices map[string]*abi.Price
 	// lenient lets options pass that would get a warning, since the script is not a draft.
 	lenient bool
 }
@@ -166,18 +155,18 @@ func (p *planning) Ask(label, prompt, options string) (string, error) {
 	case runs.EventAgentFailed:
 		return "", &agent.Failure{Code: end.Code, Message: end.Message}
 	}
-	return "", context.Cause(p.gate)
+	return "", context.Cause(p.scheduling)
 }
 
-func (p *planning) Tool(name string, arguments []json.RawMessage) (tools.Result, error) {
+func (p *planning) Tool(name, arguments string) (tools.Result, error) {
 	if isChanges(name) {
 		return rehearseChanges(name), nil
 	}
-	place := p.place(nil, p.job.Run.Dir, true)
-	if refusal, admitted, err := place.Admit(p.gate); !admitted {
+	workspace := p.readOnly()
+	if refusal, admitted, err := workspace.CheckAccess(p.scheduling); !admitted {
 		return refusal, err
 	}
-	return tools.New(place.Tools).CallPositional(p.gate, name, arguments)
+	return tools.New(workspace.Tools).CallPositional(p.scheduling, name, positional(arguments))
 }
 
 func (p *planning) Agent(options string) (agent.Spec, *abi.Price, error) {
@@ -190,12 +179,14 @@ func (p *planning) Agent(options string) (agent.Spec, *abi.Price, error) {
 	if made.err != nil || models == nil {
 		return made.Spec, nil, made.err
 	}
-	route, err := models.Route(p.gate, made.Model)
-	switch {
-	case err == nil:
-		return made.Spec, route.Targets[0].Price, nil
-	case p.job.Models == nil: // a rehearsal needs no model
-		return made.Spec, nil, nil
+	if _, known := p.prices[made.Model]; !known {
+		var price *abi.Price
+		if route, err := models.Route(p.scheduling, made.Model); err == nil {
+			price = route.Targets[0].Price
+		} else if p.job.Models != nil { // a rehearsal needs no model
+			return made.Spec, nil, err
+		}
+		p.prices[made.Model] = price
 	}
-	return made.Spec, nil, err
+	return made.Spec, p.prices[made.Model], nil
 }

@@ -31,9 +31,8 @@ type progress struct {
 	seen    map[string]bool
 	waits   map[string]string // what the run waits for, by model
 
-	problems                  []string
+	problems, refused         []string
 	moreProblems              int
-	refused                   []string
 	endedItems, skippedWrites int
 	// promptBytes is the size of the prompts of the agents that have not ended.
 	promptBytes int64
@@ -117,7 +116,7 @@ func (p *progress) end(c *call, end runs.Event) {
 	if end.Type != runs.EventAgentHalted {
 		p.queue(-len(c.Text))
 	}
-	p.fallShort(c, end.Label, end.Message)
+	p.addShortfall(c, end.Label, end.Message)
 	p.refuse(end.Refused)
 }
 
@@ -127,7 +126,7 @@ func (p *progress) reuse(c *call) {
 		p.count(c, func(n *runs.Counts) { n.Done, n.Reused = n.Done+1, n.Reused+1 })
 		p.queue(-len(c.Text))
 	}
-	p.fallShort(c, c.past.Label, c.past.Error)
+	p.addShortfall(c, c.past.Label, c.past.Error)
 	if c.past.Note != "" {
 		p.note(runs.Reason{Text: c.past.Note})
 	}
@@ -136,9 +135,9 @@ func (p *progress) reuse(c *call) {
 	}
 }
 
-func (p *progress) fallShort(c *call, label, reason string) {
+func (p *progress) addShortfall(c *call, label, reason string) {
 	if reason != "" && !c.plans {
-		p.lose(fmt.Sprintf("%s %d (%s): %s", c.Kind, c.number, text.Line(label, 48), text.Line(reason, 400)))
+		p.addProblem(c.nameWith(label) + ": " + text.Line(reason, 400))
 	}
 }
 
@@ -149,8 +148,8 @@ func (p *progress) spend(c *call, used runs.Usage) {
 	})
 }
 
-// recall starts the totals from what the run has spent before.
-func (p *progress) recall(past *runs.History) {
+// restore starts the totals from what the run has spent before.
+func (p *progress) restore(past *runs.History) {
 	p.update(func(run *runs.Run) {
 		run.Usage = past.Usage.Plus(runs.Usage{})
 		for _, call := range past.Calls {
@@ -189,11 +188,11 @@ func (p *progress) waitFor(model, what string) {
 	})
 }
 
-// lose is [progress.addProblem] for what has no remedy.
-func (p *progress) lose(what string) { p.addProblem(runs.Reason{Text: what}) }
+// addProblem is [progress.addProblemWithRemedy] for what has no remedy.
+func (p *progress) addProblem(what string) { p.addProblemWithRemedy(runs.Reason{Text: what}) }
 
-// addProblem records a reason why the run cannot count as complete.
-func (p *progress) addProblem(reason runs.Reason) {
+// addProblemWithRemedy records a reason why the run cannot count as complete.
+func (p *progress) addProblemWithRemedy(reason runs.Reason) {
 	p.update(func(run *runs.Run) {
 		if len(p.problems) < maxProblems {
 			p.problems = append(p.problems, run.Reasons.Add(reason))
@@ -204,14 +203,8 @@ func (p *progress) addProblem(reason runs.Reason) {
 }
 
 func (p *progress) refuse(permissions []string) {
-	for _, permission := range permissions {
-		if p.first("refused " + permission) {
-			p.update(func(*runs.Run) { p.refused = append(p.refused, permission) })
-		}
-	}
+	p.update(func(*runs.Run) { p.refused = sortedSet(append(p.refused, permissions...)) })
 }
-
-func (p *progress) endItem() { p.update(func(*runs.Run) { p.endedItems++ }) }
 
 // note adds a line to the summary, and says whether it is new.
 func (p *progress) note(reason runs.Reason) bool {
@@ -235,14 +228,14 @@ func (p *progress) first(what string) bool {
 	return !seen
 }
 
-// conclude returns the final state. Any loss turns a completed run into a partial one.
+// conclude returns the final state. Any problem turns a completed run into a partial one.
 func (p *progress) conclude(end *ending) *runs.Run {
 	p.update(func(run *runs.Run) {
 		run.Status, run.Error, run.UpdatedAt, run.Problems = end.status, run.Reasons.Add(end.reason), time.Now().UnixMilli(), p.problems
 		if p.moreProblems > 0 {
 			run.Problems = append(run.Problems, fmt.Sprintf("and %d more, which the log lists", p.moreProblems))
 		}
-		if run.Refused = slices.Sorted(slices.Values(p.refused)); len(run.Refused) > 0 {
+		if run.Refused = p.refused; len(run.Refused) > 0 {
 			run.Problems = append(run.Problems, run.Reasons.Add(runs.Reason{Text: "actions were refused", Remedy: runs.Allow, Permissions: run.Refused}))
 		}
 		note := func(count int, what string) {

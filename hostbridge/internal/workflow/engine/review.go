@@ -9,7 +9,7 @@ import (
 	"odw-wasm/hostbridge/internal/sys/text"
 )
 
-// review is how much of a recorded call stands, now that the project may have changed.
+// review is how much of a recorded call is still valid, now that the project may have changed.
 type review struct {
 	// again says that a finished call must run again.
 	again bool
@@ -21,8 +21,8 @@ type review struct {
 	newTree bool
 }
 
-// examine checks a recorded call's steps in order, and lets their changes stand as far as their observations hold.
-func (d *driver) examine(c *call) error {
+// reviewCall checks a recorded call's steps in order, and lets their changes stand as far as their observations hold.
+func (d *driver) reviewCall(c *call) error {
 	c.review = &review{}
 	steps, isolated := c.past.Steps, c.spec != nil && c.spec.isolated
 	if len(steps) == 0 {
@@ -30,7 +30,7 @@ func (d *driver) examine(c *call) error {
 	}
 	// What the user has undone stays undone, so the call is not given the chance to do it again.
 	if lost := d.lostChanges(c); len(lost) > 0 {
-		d.progress.lose(fmt.Sprintf("what %s did to %s has since been undone or changed, and stays so", c.name(), text.Some(lost)))
+		d.progress.addProblem(fmt.Sprintf("what %s did to %s has since been undone or changed, and stays so", c.name(), text.Some(lost)))
 		c.review.changed = lost
 		c.replay.Reach(runs.Changes(steps))
 		return nil
@@ -45,7 +45,7 @@ func (d *driver) examine(c *call) error {
 	if err != nil {
 		return err
 	}
-	if isolated && !c.finished() && !d.hasTree(c) {
+	if isolated && !c.finished() && !d.hasTree(c.number) {
 		first, found = 0, difference{}
 	} else if first == len(steps) {
 		return nil
@@ -60,21 +60,23 @@ func (d *driver) examine(c *call) error {
 		if again, err = d.confirmRepeat(c, found.files); err != nil {
 			return err
 		}
-	case !c.past.IsAgent, isolated && !d.hasTree(c), steps[first].Index < 0: // there is nothing to go on from
+	case !c.past.IsAgent, isolated && !d.hasTree(c.number), steps[first].Index < 0: // there is nothing to go on from
 		again = true
 	case found.read:
-		d.progress.lose(fmt.Sprintf("%s had read %s, which changed afterwards; it was told so, but not started over, since it has run commands", c.name(), text.Some(found.files)))
+		d.progress.addProblem(fmt.Sprintf("%s had read %s, which changed afterwards; it was told so, but not started over, since it has run commands", c.name(), text.Some(found.files)))
 	}
 	if !again {
 		c.review.changed = found.files
 		if failed := c.replay.Reach(runs.Changes(steps)); len(failed) > 0 {
-			d.progress.lose(fmt.Sprintf("what %s did to %s could not be put back", c.name(), text.Some(failed)))
+			d.progress.addProblem(fmt.Sprintf("what %s did to %s could not be put back", c.name(), text.Some(failed)))
 		}
 		return nil
 	}
 	c.replay.Drop(runs.Changes(steps[first:]))
 	c.review = &review{again: true, from: &steps[first], newTree: isolated}
-	d.outdated.note(c, found.files)
+	if found.files != nil {
+		d.outdated.files, d.outdated.calls = append(d.outdated.files, found.files...), append(d.outdated.calls, c.name())
+	}
 	return nil
 }
 
@@ -106,7 +108,7 @@ func (d *driver) lostChanges(c *call) (names []string) {
 			names = slices.Concat(names, c.replay.Lost(step.Changes, step.Lasting), d.format1.lost[step.Seq])
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return sortedSet(names)
 }
 
 // confirmRepeat asks before an outdated call is run again whose effects the record cannot take back.
@@ -114,18 +116,9 @@ func (d *driver) confirmRepeat(c *call, files []string) (bool, error) {
 	what := fmt.Sprintf("%s is outdated, since %s changed after it ran", c.name(), text.Some(files))
 	again, _, err := d.approvals.confirm(what + ". Its effects cannot be taken back. Run it again?")
 	if err == nil && !again {
-		d.progress.addProblem(runs.Reason{Text: what + "; its effects cannot be taken back, so its earlier result stands", Remedy: runs.RepeatCall})
+		d.progress.addProblemWithRemedy(runs.Reason{Text: what + "; its effects cannot be taken back, so its earlier result stands", Remedy: runs.RepeatCall})
 	}
 	return again, err
-}
-
-// name is how a summary mentions a call.
-func (c *call) name() string {
-	label := c.label()
-	if c.past != nil {
-		label = c.past.Label
-	}
-	return fmt.Sprintf("%s %d (%s)", c.Kind, c.number, text.Line(label, 48))
 }
 
 // outdated gathers, for the summary, what a resume has found changed.
@@ -141,20 +134,12 @@ type outdated struct {
 	replacing [][2]string
 }
 
-func (o *outdated) note(c *call, files []string) {
-	if files != nil {
-		o.files, o.calls = append(o.files, files...), append(o.calls, c.name())
+// restore prepares to replay a history.
+func (d *driver) restore(history *runs.History) error {
+	d.log.said = map[[2]string]int{}
+	for _, event := range history.Other {
+		d.log.said[[2]string{event.Type, event.Message}]++
 	}
-}
-
-func (o *outdated) noteNew(c *call) {
-	if o.files != nil && c.spec != nil {
-		o.replacing = append(o.replacing, [2]string{c.label(), c.name()})
-	}
-}
-
-// recall prepares to replay a history.
-func (d *driver) recall(history *runs.History) error {
 	d.outdated.unreached, d.outdated.tested = map[int]*runs.Call{}, map[string]bool{}
 	for _, past := range history.Calls {
 		if past.Status == runs.CallCompleted {
@@ -179,7 +164,7 @@ func (d *driver) noteOutdated() {
 		d.noteFormat1Leftovers()
 	}
 	if o.presumed != nil {
-		d.warn(text.Some(slices.Compact(slices.Sorted(slices.Values(o.presumed)))) + " changed while a command ran, after the run had read it; " +
+		d.warn(text.Some(sortedSet(o.presumed)) + " changed while a command ran, after the run had read it; " +
 			"that is presumed to be the command's doing, and if it was your edit, the earlier answers do not take it in")
 	}
 	if o.files == nil {
@@ -195,8 +180,7 @@ func (d *driver) noteOutdated() {
 			o.calls = append(o.calls, agent[1])
 		}
 	}
-	files := slices.Compact(slices.Sorted(slices.Values(o.files)))
-	d.warn(fmt.Sprintf("changed since the run read them: %s; so these ran again: %s", text.Some(files), text.Some(o.calls)))
+	d.warn(fmt.Sprintf("changed since the run read them: %s; so these ran again: %s", text.Some(sortedSet(o.files)), text.Some(o.calls)))
 }
 
 // finishReplay settles the changes that a resumed script did not come to, and says what became of them.
@@ -210,9 +194,9 @@ func (e *Engine) finishReplay(ended bool) {
 		e.warn("the run's earlier changes to " + text.Some(left.TakenBack) + " are taken back until it makes them again")
 	}
 	if len(left.Stuck) > 0 {
-		e.progress.lose("the script no longer makes its earlier changes to " + text.Some(left.Stuck) + ", but they could not be taken back")
+		e.progress.addProblem("the script no longer makes its earlier changes to " + text.Some(left.Stuck) + ", but they could not be taken back")
 	}
 	if len(left.Presumed) > 0 {
-		e.progress.lose("the script no longer runs the commands that seem to have changed " + text.Some(left.Presumed) + "; those changes are still there")
+		e.progress.addProblem("the script no longer runs the commands that seem to have changed " + text.Some(left.Presumed) + "; those changes are still there")
 	}
 }

@@ -1,4 +1,5 @@
-// Package library finds saved workflows and agent types: the project's first, then the user's, then ours.
+// Package library finds saved workflows and agent types: the project's first, then the user's, then the built-in
+// ones. Fill in a [Library], then call [Library.Open], [Library.Workflows] or [Library.AgentTypes].
 package library
 
 import (
@@ -22,7 +23,7 @@ const (
 type Library struct {
 	Project string
 	Home    home.Dir
-	// Policy may withhold files, which are then as good as missing.
+	// Policy may withhold files, which are then treated as missing.
 	Policy policy.Policy
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,9 +32,7 @@ type Workflow struct {
 }
 
 // saved is a workflow's file, not yet read.
-type saved struct {
-	file, scope string
-}
+type saved struct{ file, scope string }
 
 // Stem returns a script's file name less its folder and endings.
 func Stem(file string) string {
@@ -60,16 +59,16 @@ func (s saved) load() (*script.Script, error) {
 	return script.Parse(s.file, string(source))
 }
 
-// shelves lists the saved files of each folder, nearest folder first.
-func (l Library) shelves() (shelves [][]saved) {
+// filesByFolder lists the saved files of each folder, nearest folder first.
+func (l Library) filesByFolder() (groups [][]saved) {
 	add := func(entries []fs.DirEntry, in folder) {
-		var shelf []saved
+		var files []saved
 		for _, entry := range entries {
 			if IsScript(entry.Name()) && !entry.IsDir() && (in.scope == ScopeBuiltIn || !l.withholds(filepath.Join(in.path, entry.Name()))) {
-				shelf = append(shelf, saved{filepath.Join(in.path, entry.Name()), in.scope})
+				files = append(files, saved{filepath.Join(in.path, entry.Name()), in.scope})
 			}
 		}
-		shelves = append(shelves, shelf)
+		groups = append(groups, files)
 	}
 	for _, in := range l.folders("workflows") {
 		entries, _ := os.ReadDir(in.path)
@@ -77,7 +76,7 @@ func (l Library) shelves() (shelves [][]saved) {
 	}
 	entries, _ := builtIn.ReadDir("builtin")
 	add(entries, folder{scope: ScopeBuiltIn})
-	return shelves
+	return groups
 }
 
 // Workflows lists the saved workflows, each under a name that [Library.Workflow] gives it for.
@@ -90,11 +89,11 @@ func (l Library) Workflows() []Workflow {
 		}
 		return name != "" && owners[name] == file.file
 	}
-	for _, shelf := range l.shelves() {
-		for _, file := range shelf {
+	for _, files := range l.filesByFolder() {
+		for _, file := range files {
 			claim(Stem(file.file), file)
 		}
-		for _, file := range shelf {
+		for _, file := range files {
 			workflow := Workflow{Scope: file.scope, File: file.file}
 			if loaded, err := file.load(); err != nil {
 				workflow.Error = err.Error()
@@ -116,15 +115,15 @@ func (l Library) Workflows() []Workflow {
 // Workflow returns the nearest saved workflow whose file or meta has the name. A plugin's prefix is passed over.
 func (l Library) Workflow(name string) (*script.Script, error) {
 	bare := withoutPlugin(name)
-	shelves := l.shelves()
+	groups := l.filesByFolder()
 	if strings.HasPrefix(name, BuiltInPrefix) {
-		shelves = shelves[len(shelves)-1:]
+		groups = groups[len(groups)-1:]
 	}
-	for _, shelf := range shelves {
-		if i := slices.IndexFunc(shelf, func(file saved) bool { return Stem(file.file) == bare }); i >= 0 {
-			return shelf[i].load()
+	for _, files := range groups {
+		if i := slices.IndexFunc(files, func(file saved) bool { return Stem(file.file) == bare }); i >= 0 {
+			return files[i].load()
 		}
-		for _, file := range shelf {
+		for _, file := range files {
 			if loaded, err := file.load(); err == nil && (loaded.Meta.Name == name || loaded.Meta.Name == bare) {
 				return loaded, nil
 			}
@@ -193,4 +192,45 @@ func withoutPlugin(name string) string { return name[strings.LastIndex(name, ":"
 
 func errWithheld(path string) error {
 	return fmt.Errorf("%s is withheld by the rules of the program that started this run", path)
+}
+
+const maxNameLength = 64
+
+// FreePath returns where in the project a workflow of this name would be saved, unless one is there.
+func (l Library) FreePath(name string) (string, error) {
+	if len(name) > maxNameLength || !regexp.MustCompile(`^\w[\w-]*$`).MatchString(name) {
+		return "", fmt.Errorf("%q cannot name a workflow; use up to %d letters, digits, - and _", name, maxNameLength)
+	}
+	for _, file := range l.filesByFolder()[0] {
+		if strings.EqualFold(Stem(file.file), name) {
+			return "", fmt.Errorf("%s is there already; remove it or choose another name", file.file)
+		}
+	}
+	return filepath.Join(".odw", "workflows", name+".workflow.js"), nil
+}
+
+// Save stores a script in the project under a name, and returns its file. It replaces nothing,
+// and follows no link out of the project.
+func (l Library) Save(name, source string) (string, error) {
+	path, err := l.FreePath(name)
+	if err != nil {
+		return "", err
+	}
+	root, err := os.OpenRoot(l.Project)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	if err := root.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return "", err
+	}
+	file, err := root.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(script.Renamed(source, name))
+	if err = errors.Join(err, file.Close()); err != nil {
+		return "", errors.Join(err, root.Remove(path))
+	}
+	return filepath.Join(l.Project, path), nil
 }

@@ -8,64 +8,55 @@ import (
 	"github.com/tidwall/gjson"
 
 	"odw-wasm/core/abi"
-	"odw-wasm/wasm"
 )
 
 // longList is how many items an agent is taken to find, at the top of an estimate's range.
 const longList = 10
 
-// temper is how a rehearsal's agents answer. The zero value leaves each made-up answer as it is.
-type temper struct {
-	// bent makes each outermost list this long, where its schema allows, and each boolean yes.
-	bent   bool
+// scenario is how a rehearsal's agents answer. The zero value leaves each made-up answer as it is.
+type scenario struct {
+	// forced gives each outermost list the length, where its schema allows, and each boolean the value of yes.
+	forced bool
 	length int
 	yes    bool
 	// usual chooses the length for each answer, as [usualLength] says.
 	usual bool
 }
 
-// answers makes up what agents reply. A schema gets a few answers in turn, so that each is made once.
-type answers struct {
-	module *wasm.Client
-	made   map[answerKey]string
-}
-
 type answerKey struct {
 	schema string
 	turn   int
-	temper
+	scenario
 }
 
-func (a *answers) get(ctx context.Context, schema json.RawMessage, number int, how temper) (answer string, err error) {
+// makeUp returns an agent's reply. A schema gets a few replies in turn, which are cached.
+func (p *Planner) makeUp(ctx context.Context, schema json.RawMessage, number int, how scenario) (answer string, err error) {
 	// Random words from a critic of verify() would reject everything, and so hide what the script does with survivors.
 	if gjson.GetBytes(schema, "properties.rejectedItems").Exists() && gjson.GetBytes(schema, "required").Raw == `["approved","confidence"]` {
-		return encode(map[string]any{"approved": how.yes || !how.bent, "confidence": 1}), nil
+		return encode(map[string]any{"approved": how.yes || !how.forced, "confidence": 1}), nil
 	}
 	key := answerKey{string(schema), number % longList, how}
-	if answer, ok := a.made[key]; ok {
+	if answer, ok := p.answers[key]; ok {
 		return answer, nil
 	}
-	if how.bent {
-		answer, err = a.bend(ctx, schema, number, how)
+	if how.forced {
+		answer, err = p.makeUpFor(ctx, schema, number, how)
 	} else {
 		var sample abi.Sample
-		sample, err = a.module.SampleSchema(ctx, abi.SampleRequest{Schema: schema, Seed: uint32(key.turn)})
+		sample, err = p.Module.SampleSchema(ctx, abi.SampleRequest{Schema: schema, Seed: uint32(key.turn)})
 		answer = string(sample.Value)
 	}
-	if a.made == nil {
-		a.made = map[answerKey]string{}
-	}
 	if err == nil {
-		a.made[key] = answer
+		p.answers[key] = answer
 	}
 	return answer, err
 }
 
-// bend returns the answer that is nearest to the temper and still fits the schema.
-func (a *answers) bend(ctx context.Context, schema json.RawMessage, number int, how temper) (string, error) {
+// makeUpFor returns the answer that is nearest to the scenario and still fits the schema.
+func (p *Planner) makeUpFor(ctx context.Context, schema json.RawMessage, number int, how scenario) (string, error) {
 	samples := make([]any, longList)
 	for i := range samples {
-		sample, err := a.get(ctx, schema, number+i, temper{})
+		sample, err := p.makeUp(ctx, schema, number+i, scenario{})
 		if err != nil {
 			return "", err
 		}
@@ -76,19 +67,19 @@ func (a *answers) bend(ctx context.Context, schema json.RawMessage, number int, 
 		step = -1
 	}
 	for ; 0 <= how.length && how.length <= longList; how.length += step {
-		decoded, err := a.module.DecodeReply(ctx, abi.DecodeRequest{Schema: schema, Text: encode(how.blend(samples))})
+		decoded, err := p.Module.DecodeReply(ctx, abi.DecodeRequest{Schema: schema, Text: encode(how.blend(samples))})
 		if err != nil || decoded.Valid {
 			return string(decoded.Value), err
 		}
 	}
-	return a.get(ctx, schema, number, temper{})
+	return p.makeUp(ctx, schema, number, scenario{})
 }
 
 // blend returns the first of some values of one schema, with its lists filled from all of them.
-func (t temper) blend(values []any) any {
+func (s scenario) blend(values []any) any {
 	switch first := values[0].(type) {
 	case bool:
-		return t.yes
+		return s.yes
 	case map[string]any:
 		object := map[string]any{}
 		for name := range first {
@@ -98,7 +89,7 @@ func (t temper) blend(values []any) any {
 					members = append(members, other[name])
 				}
 			}
-			object[name] = t.blend(members)
+			object[name] = s.blend(members)
 		}
 		return object
 	case []any:
@@ -107,7 +98,7 @@ func (t temper) blend(values []any) any {
 			list, _ := value.([]any)
 			items = slices.Concat(items, list)
 		}
-		return items[:min(len(items), t.length)]
+		return items[:min(len(items), s.length)]
 	}
 	return values[0]
 }

@@ -16,7 +16,6 @@ import (
 	"odw-wasm/hostbridge/internal/model/provider"
 	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
-	"odw-wasm/hostbridge/internal/tools"
 	"odw-wasm/hostbridge/internal/workflow/script"
 )
 
@@ -61,7 +60,6 @@ type Phase struct {
 
 // tally is what one rehearsal took.
 type tally struct {
-	tools       *tools.Set
 	titles      []string
 	phases      map[string]int64
 	agents      int64
@@ -74,14 +72,11 @@ type tally struct {
 	unpriced, mayAsk, openEnded bool
 }
 
-func (t *tally) count(call script.Call, spec agent.Spec, price *abi.Price) {
-	if t.phases == nil {
-		t.phases = map[string]int64{}
+func (r *rehearsal) count(call script.Call, spec agent.Spec, price *abi.Price) {
+	if r.phases[call.Phase]++; r.phases[call.Phase] == 1 {
+		r.titles = append(r.titles, call.Phase)
 	}
-	if t.phases[call.Phase]++; t.phases[call.Phase] == 1 {
-		t.titles = append(t.titles, call.Phase)
-	}
-	t.agents++
+	r.agents++
 
 	input := budget.EstimateInput(&provider.Request{System: spec.System, Tools: spec.Tools, Output: spec.Schema}) + budget.Estimate(call.Text)
 	low := provider.Usage{Input: input * 6 / 10, Output: min(shortAnswer, int64(spec.MaxTokens))} // the ledger's estimate errs high
@@ -91,28 +86,28 @@ func (t *tally) count(call script.Call, spec agent.Spec, price *abi.Price) {
 	}
 	high.Input += high.Output
 	usual := usualAmount(low.Input, spec, price)
-	if t.usual = t.usual.Plus(usual); price == nil {
-		t.unpricedTokens += usual.Tokens
+	if r.usual = r.usual.Plus(usual); price == nil {
+		r.unpricedTokens += usual.Tokens
 	}
-	t.tokens.Low, t.tokens.High = t.tokens.Low+low.Input+low.Output, t.tokens.High+high.Input+high.Output
-	if t.unpriced = t.unpriced || price == nil; price != nil {
-		t.dollars.Low, t.dollars.High = t.dollars.Low+low.Cost(*price), t.dollars.High+high.Cost(*price)
+	r.tokens.Low, r.tokens.High = r.tokens.Low+low.Input+low.Output, r.tokens.High+high.Input+high.Output
+	if r.unpriced = r.unpriced || price == nil; price != nil {
+		r.dollars.Low, r.dollars.High = r.dollars.Low+low.Cost(*price), r.dollars.High+high.Cost(*price)
 	}
 
-	if len(spec.Tools) == len(t.tools.Names()) && !gjson.Get(call.Options, "tools").Exists() {
-		t.mayAsk = true
+	if len(spec.Tools) == len(r.Tools.Names()) && !gjson.Get(call.Options, "tools").Exists() {
+		r.mayAsk = true
 		return
 	}
 	for _, tool := range spec.Tools {
-		t.need(tool.Name, "")
+		r.need(tool.Name, "")
 	}
 }
 
 // need notes the permission for a tool, if it takes one with these arguments.
-func (t *tally) need(tool, arguments string) {
-	permission := cmp.Or(map[string]policy.Permission{"changes.merge": policy.Write, "changes.undo": policy.Write, "changes.test": policy.Shell}[tool], t.tools.Needs(tool, arguments))
-	if permission != "" && !slices.Contains(t.permissions, permission) {
-		t.permissions = append(t.permissions, permission)
+func (r *rehearsal) need(tool, arguments string) {
+	permission := cmp.Or(map[string]policy.Permission{"changes.merge": policy.Write, "changes.undo": policy.Write, "changes.test": policy.Shell}[tool], r.Tools.Needs(tool, arguments))
+	if permission != "" && !slices.Contains(r.permissions, permission) {
+		r.permissions = append(r.permissions, permission)
 	}
 }
 
@@ -125,20 +120,19 @@ func (p *Planner) check(ctx context.Context, tier Tier, source string) (*Plan, e
 	if len(s.Warnings) > 0 {
 		return nil, fault(strings.Join(s.Warnings, "\n"))
 	}
-	first, err := p.rehearse(ctx, s, temper{})
+	first, err := p.rehearse(ctx, s, scenario{})
 	if err != nil {
 		return nil, err
 	}
 	tallies := []tally{first.tally}
 	// Other answers take other paths. What goes wrong there may be the answers' doing, so it is not held against the script.
-	for _, how := range []temper{{bent: true, yes: true}, {bent: true, length: longList, yes: true}, {bent: true, length: longList}} {
-		if !first.guessed {
+	for _, how := range []scenario{{forced: true, yes: true}, {forced: true, length: longList, yes: true}, {forced: true, length: longList}} {
+		if !first.mayHaveBranched {
 			break
 		}
-		other, err := p.rehearse(ctx, s, how)
-		if err == nil {
+		if other, err := p.rehearse(ctx, s, how); err == nil {
+			other.openEnded = other.openEnded && other.stopped == ""
 			tallies = append(tallies, other.tally)
-			tallies[len(tallies)-1].openEnded = other.openEnded && other.stopped == ""
 		} else if !errors.As(err, new(fault)) {
 			return nil, err
 		}
@@ -150,8 +144,8 @@ func (p *Planner) check(ctx context.Context, tier Tier, source string) (*Plan, e
 	if first.stopped != "" {
 		plan.Notes = append(plan.Notes, "made-up answers took the rehearsal only as far as "+first.stopped)
 	}
-	for _, caution := range p.cautions(plan.Estimate) {
-		plan.Notes = append(plan.Notes, plan.Reasons.Add(caution))
+	for _, warning := range p.warnings(plan.Estimate) {
+		plan.Notes = append(plan.Notes, plan.Reasons.Add(warning))
 	}
 	return plan, nil
 }
@@ -193,19 +187,19 @@ func roughly(count int64) int64 {
 	return (count + unit/2) / unit * unit
 }
 
-// cautions says where the run's terms may stop the script.
-func (p *Planner) cautions(e Estimate) (notes []runs.Reason) {
+// warnings says where the run's ceilings or permissions may stop the script.
+func (p *Planner) warnings(e Estimate) (notes []runs.Reason) {
 	over := func(high, limit float64, ceiling string) {
 		if limit > 0 && high > limit {
 			notes = append(notes, runs.Reason{Text: "it may reach", Remedy: runs.WatchCeiling, Ceiling: ceiling})
 		}
 	}
-	over(float64(e.Agents.High), float64(p.Limits.MaxAgents), runs.AgentCeiling)
-	over(float64(e.Tokens.High), float64(p.Limits.MaxTokens), runs.TokenCeiling)
+	over(float64(e.Agents.High), float64(p.Input.Limits.MaxAgents), runs.AgentCeiling)
+	over(float64(e.Tokens.High), float64(p.Input.Limits.MaxTokens), runs.TokenCeiling)
 	if e.CostUSD == nil {
-		over(float64(e.Tokens.High), float64(p.Limits.MaxUnpricedTokens), runs.TokenCeiling)
+		over(float64(e.Tokens.High), float64(p.Input.Limits.MaxUnpricedTokens), runs.TokenCeiling)
 	}
-	over(cmp.Or(e.CostUSD, &Range[float64]{}).High, p.Limits.MaxCostUSD, runs.CostCeiling)
+	over(cmp.Or(e.CostUSD, &Range[float64]{}).High, p.Input.Limits.MaxCostUSD, runs.CostCeiling)
 	if lacking := slices.DeleteFunc(slices.Clone(e.Permissions), func(name string) bool { return slices.Contains(p.Allowed, name) }); len(lacking) > 0 {
 		notes = append(notes, runs.Reason{Text: "it needs", Remedy: runs.AllowAhead, Permissions: lacking})
 	}

@@ -21,7 +21,7 @@ const (
 	// An agent that works alone lists this many things. In a fan-out, one agent in oneIn lists one thing.
 	usualList = 5
 	oneIn     = 6
-	// A loop that digs until it finds nothing runs dry at this stage.
+	// A loop that goes on until it finds nothing ends at this stage.
 	usualDepth = 8
 	// An agent answers in so many tokens, and every other one that has tools first uses them once.
 	usualAnswer = 300
@@ -29,14 +29,14 @@ const (
 	headroom = 2
 )
 
-// Forecast rehearses a script on usual answers. A script that fails on them, or outlasts the patience, gives an open-ended forecast.
-func (p *Planner) Forecast(ctx context.Context, s *script.Script, patience time.Duration) (*runs.Forecast, error) {
-	limits, unbounded := p.Limits, *p
-	unbounded.Limits.MaxAgents, unbounded.Input.Limits.MaxAgents = maxCalls, maxCalls
-	unbounded.answers, unbounded.reads = answers{module: p.Module}, map[string]tools.Result{}
-	limited, stop := context.WithTimeout(ctx, patience)
+// Forecast rehearses a script on usual answers. A script that fails on them, or outlasts the timeout, gives an open-ended forecast.
+func (p *Planner) Forecast(ctx context.Context, s *script.Script, timeout time.Duration) (*runs.Forecast, error) {
+	limits, unbounded := p.Input.Limits, *p
+	unbounded.Input.Limits.MaxAgents = maxCalls
+	unbounded.answers, unbounded.reads = map[answerKey]string{}, map[string]tools.Result{}
+	limited, stop := context.WithTimeout(ctx, timeout)
 	defer stop()
-	r, err := unbounded.rehearse(limited, s, temper{bent: true, yes: true, usual: true})
+	r, err := unbounded.rehearse(limited, s, scenario{forced: true, yes: true, usual: true})
 	if r == nil || ctx.Err() != nil || err != nil && limited.Err() == nil && !errors.As(err, new(fault)) {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}

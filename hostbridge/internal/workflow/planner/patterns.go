@@ -13,8 +13,8 @@ import (
 	"odw-wasm/hostbridge/internal/workflow/library"
 )
 
-// standIn is the plan of a rehearsal. It needs nothing of the project.
-const standIn = "adversarial"
+// rehearsalPattern is the plan of a rehearsal. It needs nothing of the project.
+const rehearsalPattern = "adversarial"
 
 // pattern is a built-in workflow, as it is offered to a model that cannot write a script.
 type pattern struct {
@@ -25,25 +25,23 @@ type pattern struct {
 	checked bool
 }
 
-func patterns() []pattern {
-	return []pattern{
-		{"map-reduce", "read many files and answer one question about them", []string{"files"}, false},
-		{"pipeline", "take each file through the same steps, and change nothing", []string{"files", "stages"}, false},
-		{"adversarial", "write one answer or design, and improve it until critics accept it", nil, true},
-		{"consensus", "decide one question by a vote", nil, true},
-		{"tree-search", "solve a hard problem by trying several ways", nil, false},
-		{"hybrid", "list all the cases of something in many files, and check each", []string{"files"}, true},
-		{"audit", "find bugs or security faults in code", []string{"files"}, true},
-		{"review", "review the uncommitted changes in git", nil, true},
-		{"migrate", "edit files, then run the tests", []string{"files", "testCommand"}, true},
-		{ModeResearch, "research a question on the web", nil, true},
-	}
+var patterns = []pattern{
+	{"map-reduce", "read many files and answer one question about them", []string{"files"}, false},
+	{"pipeline", "take each file through the same steps, and change nothing", []string{"files", "stages"}, false},
+	{"adversarial", "write one answer or design, and improve it until critics accept it", nil, true},
+	{"consensus", "decide one question by a vote", nil, true},
+	{"tree-search", "solve a hard problem by trying several ways", nil, false},
+	{"hybrid", "list all the cases of something in many files, and check each", []string{"files"}, true},
+	{"audit", "find bugs or security faults in code", []string{"files"}, true},
+	{"review", "review the uncommitted changes in git", nil, true},
+	{"migrate", "edit files, then run the tests", []string{"files", "testCommand"}, true},
+	{ModeResearch, "research a question on the web", nil, true},
 }
 
 // pick has the model choose a pattern, and then its arguments. Each choice is as narrow as a schema can make it.
 func (p *Planner) pick(ctx context.Context) (*Plan, error) {
 	globs := p.project.globs()
-	offered := slices.DeleteFunc(patterns(), func(one pattern) bool {
+	offered := slices.DeleteFunc(slices.Clone(patterns), func(one pattern) bool {
 		return p.task.Mode == ModeThorough && !one.checked || len(globs) == 0 && slices.Contains(one.arguments, "files") ||
 			one.name == "review" && p.project.changes == 0
 	})

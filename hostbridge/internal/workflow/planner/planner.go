@@ -10,7 +10,6 @@ import (
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/agent"
 	"odw-wasm/hostbridge/internal/model/provider"
-	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/sys/text"
 	"odw-wasm/hostbridge/internal/tools"
 	"odw-wasm/hostbridge/internal/workflow/script"
@@ -29,8 +28,8 @@ const (
 type Run interface {
 	// Ask is agent(), under the run's budget and in its journal. An [*agent.Failure] is only this call's.
 	Ask(label, prompt, options string) (string, error)
-	// Tool is one of a script's tools, as in a rehearsal: it reads for real and changes nothing.
-	Tool(name string, arguments []json.RawMessage) (tools.Result, error)
+	// Tool is one of a script's tools, as in a rehearsal: it reads for real and changes nothing. arguments is a JSON array.
+	Tool(name string, arguments string) (tools.Result, error)
 	// Agent reads the options of agent(), and finds their model's price, which is nil if unknown.
 	Agent(options string) (agent.Spec, *abi.Price, error)
 	// ChunkText returns the text of a chunk that Tool has read.
@@ -41,13 +40,12 @@ type Run interface {
 
 // Planner plans one task.
 type Planner struct {
-	Tools  *tools.Set
-	Run    Run
+	Tools *tools.Set
+	Run
 	Module *wasm.Client
 	// Input is what the script will start with.
 	Input script.Input
-	// Limits are the run's, and Allowed the permissions that it has.
-	Limits       runs.Limits
+	// Allowed holds the run's permissions.
 	Allowed      []string
 	TestCommands []string
 	// NoModel says that the run is a rehearsal.
@@ -59,7 +57,7 @@ type Planner struct {
 
 	task    Task
 	project project
-	answers answers
+	answers map[answerKey]string
 	reads   map[string]tools.Result
 }
 
@@ -68,13 +66,13 @@ var errTooHard = errors.New("the model cannot plan this")
 
 // Plan makes the plan by the best tier that the model can manage. The caller fills in its ID and Usage.
 func (p *Planner) Plan(ctx context.Context, task Task) (plan *Plan, err error) {
-	p.task, p.answers, p.reads = task, answers{module: p.Module}, map[string]tools.Result{}
+	p.task, p.answers, p.reads = task, map[answerKey]string{}, map[string]tools.Result{}
 	switch {
 	case task.Mode == ModeResearch:
 		return p.usePattern(ctx, Given, ModeResearch, "{}")
 	case p.NoModel:
-		if plan, err = p.usePattern(ctx, Given, standIn, "{}"); err == nil {
-			plan.Notes = append(plan.Notes, "a rehearsal asks no model, so "+standIn+" stands in for a real plan")
+		if plan, err = p.usePattern(ctx, Given, rehearsalPattern, "{}"); err == nil {
+			plan.Notes = append(plan.Notes, "a rehearsal asks no model, so "+rehearsalPattern+" stands in for a real plan")
 		}
 		return plan, err
 	}
@@ -99,8 +97,8 @@ func (p *Planner) Plan(ctx context.Context, task Task) (plan *Plan, err error) {
 // write has the model write a script, and repair it.
 func (p *Planner) write(ctx context.Context) (*Plan, error) {
 	options := encode(map[string]any{"model": "planning", "system": Guide, "tools": []string{}, "startTokens": scriptTokens})
-	brief := p.brief() + "\n\nWrite the workflow for this task and this project. Reply with the whole script in one ```js block."
-	prompt, label, last := brief, "write the script", ""
+	briefing := p.briefing() + "\n\nWrite the workflow for this task and this project. Reply with the whole script in one ```js block."
+	prompt, label, last := briefing, "write the script", ""
 	for repairs := 0; ; repairs++ {
 		reply, err := p.ask(label, prompt, options)
 		if err != nil {
@@ -121,7 +119,7 @@ func (p *Planner) write(ctx context.Context) (*Plan, error) {
 		}
 		p.Say("The script needs a repair: " + text.Line(string(wrong), 300))
 		label, last = fmt.Sprintf("repair %d", repairs+1), source
-		prompt = fmt.Sprintf("%s\n\nYour last script was:\n```js\n%s```\n\nIt was checked, and rehearsed with made-up answers. This went wrong:\n%s\n\nReply with the whole script, repaired.", brief, source, wrong)
+		prompt = fmt.Sprintf("%s\n\nYour last script was:\n```js\n%s```\n\nIt was checked, and rehearsed with made-up answers. This went wrong:\n%s\n\nReply with the whole script, repaired.", briefing, source, wrong)
 	}
 }
 
@@ -138,31 +136,31 @@ func (p *Planner) ask(label, prompt, options string) (string, error) {
 	return reply, err
 }
 
-// brief is the task, the project and the terms of the run.
-func (p *Planner) brief() string {
-	var brief strings.Builder
-	fmt.Fprintf(&brief, "# Task\n\n%s\n\n# Project\n\n%s\n\n# Terms\n\n", p.task.Prompt, p.project.describe(p.task.Prompt))
-	fmt.Fprintf(&brief, "The run pauses at %d agents", p.Limits.MaxAgents)
-	if p.Limits.MaxTokens > 0 {
-		fmt.Fprintf(&brief, " or %d tokens", p.Limits.MaxTokens)
+// briefing is the task, the project and the run's limits and permissions.
+func (p *Planner) briefing() string {
+	var briefing strings.Builder
+	fmt.Fprintf(&briefing, "# Task\n\n%s\n\n# Project\n\n%s\n\n# Terms\n\n", p.task.Prompt, p.project.describe(p.task.Prompt))
+	fmt.Fprintf(&briefing, "The run pauses at %d agents", p.Input.Limits.MaxAgents)
+	if p.Input.Limits.MaxTokens > 0 {
+		fmt.Fprintf(&briefing, " or %d tokens", p.Input.Limits.MaxTokens)
 	}
-	if p.Limits.MaxCostUSD > 0 {
-		fmt.Fprintf(&brief, " or $%g", p.Limits.MaxCostUSD)
+	if p.Input.Limits.MaxCostUSD > 0 {
+		fmt.Fprintf(&briefing, " or $%g", p.Input.Limits.MaxCostUSD)
 	}
-	fmt.Fprintf(&brief, ".\nPermissions granted: %s. The user is asked for any other that the task needs.", strings.Join(append([]string{"read"}, p.Allowed...), ", "))
+	fmt.Fprintf(&briefing, ".\nPermissions granted: %s. The user is asked for any other that the task needs.", strings.Join(append([]string{"read"}, p.Allowed...), ", "))
 	if len(p.TestCommands) > 0 {
-		fmt.Fprintf(&brief, "\nThese commands may always run: %s", encode(p.TestCommands))
+		fmt.Fprintf(&briefing, "\nThese commands may always run: %s", encode(p.TestCommands))
 	}
 	if p.Input.Args != "" {
-		fmt.Fprintf(&brief, "\nThe script's `args` will be: %s", text.Line(p.Input.Args, maxShownArgs))
+		fmt.Fprintf(&briefing, "\nThe script's `args` will be: %s", text.Line(p.Input.Args, maxShownArgs))
 	}
 	if p.Replanning {
-		brief.WriteString("\nA running workflow asks for this one, so do the work here and do not call replan().")
+		briefing.WriteString("\nA running workflow asks for this one, so do the work here and do not call replan().")
 	}
 	if p.task.Mode == ModeThorough {
-		brief.WriteString("\nThe user wants thoroughness above economy: cover everything, and verify every result with independent critics.")
+		briefing.WriteString("\nThe user wants thoroughness above economy: cover everything, and verify every result with independent critics.")
 	}
-	return brief.String()
+	return briefing.String()
 }
 
 func isScript(source string) bool { return strings.Contains(source, "export const meta") }

@@ -2,7 +2,6 @@ package planner
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -52,11 +51,6 @@ func (p *Planner) survey() (found project, err error) {
 		found.branch, found.changes = strings.TrimPrefix(first, "## "), strings.Count(rest, "\n")
 	}
 	return found, err
-}
-
-func decodeArguments(encoded string) (arguments []json.RawMessage) {
-	_ = json.Unmarshal([]byte(encoded), &arguments) // always an array
-	return arguments
 }
 
 func (p project) describe(task string) string {

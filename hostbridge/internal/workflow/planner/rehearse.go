@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -30,7 +29,7 @@ func (f fault) Error() string { return string(f) }
 // rehearsal runs a script on made-up answers and real reads. It records nothing and changes nothing.
 type rehearsal struct {
 	*Planner
-	temper temper
+	scenario scenario
 	tally
 
 	waiting, timers []script.Call
@@ -40,11 +39,11 @@ type rehearsal struct {
 	quoted map[string]bool
 	// asked counts the agents of each schema.
 	asked map[string]int
-	// guessed says that an answer had a shape, on which the script may have branched.
-	guessed bool
-	// blind says that the script has been given output that a rehearsal cannot imitate, such as a command's.
-	blind  bool
-	faults []string
+	// mayHaveBranched says that an answer had a shape, on which the script may have branched.
+	mayHaveBranched bool
+	// sawOpaqueOutput says that the script has been given output that a rehearsal cannot imitate, such as a command's.
+	sawOpaqueOutput bool
+	faults          []string
 	// returned says that the script got to its end.
 	returned bool
 	// stopped says why the script did not get to its end, if that is no fault of its own.
@@ -52,8 +51,8 @@ type rehearsal struct {
 }
 
 // rehearse returns a [fault] if the script does not work.
-func (p *Planner) rehearse(ctx context.Context, s *script.Script, how temper) (*rehearsal, error) {
-	r := &rehearsal{Planner: p, temper: how, tally: tally{tools: p.Tools}, madeUp: map[string]bool{}, quoted: map[string]bool{}, asked: map[string]int{}}
+func (p *Planner) rehearse(ctx context.Context, s *script.Script, how scenario) (*rehearsal, error) {
+	r := &rehearsal{Planner: p, scenario: how, tally: tally{phases: map[string]int64{}}, madeUp: map[string]bool{}, quoted: map[string]bool{}, asked: map[string]int{}}
 	vm, err := script.NewVM(ctx, r, script.MaxBusy)
 	if err != nil {
 		return nil, err
@@ -62,7 +61,7 @@ func (p *Planner) rehearse(ctx context.Context, s *script.Script, how temper) (*
 	input := p.Input
 	input.Estimating = true
 	vm.Start(s, input)
-	world := script.World{Now: p.Input.Now}
+	state := script.State{Now: p.Input.Now}
 	for calls := 0; !vm.Done(); calls++ {
 		if len(r.waiting) == 0 && len(r.timers) > 0 {
 			r.waiting, r.timers = r.timers[:1:1], r.timers[1:]
@@ -70,22 +69,22 @@ func (p *Planner) rehearse(ctx context.Context, s *script.Script, how temper) (*
 		switch {
 		case len(r.waiting) == 0:
 			return r, fault("the script waits for a promise that can never settle")
-		case calls == maxCalls || r.agents > int64(p.Limits.MaxAgents):
+		case calls == maxCalls || r.agents > int64(p.Input.Limits.MaxAgents):
 			for _, call := range r.waiting {
 				if call.Kind == script.KindAgent {
 					r.answerAgent(ctx, call) // only to count it
 				}
 			}
 			r.openEnded = true
-			return r, r.verdict()
+			return r, r.err()
 		}
 		call := r.waiting[0]
 		r.waiting = r.waiting[1:]
-		result, err := r.answer(ctx, call, &world)
+		result, err := r.answer(ctx, call, &state)
 		if err != nil {
 			return r, err
 		}
-		vm.Deliver(call.ID, result, world)
+		vm.Deliver(call.ID, result, state)
 	}
 	result, err := vm.Result()
 	thrown, _ := errors.AsType[*script.Error](err)
@@ -93,49 +92,48 @@ func (p *Planner) rehearse(ctx context.Context, s *script.Script, how temper) (*
 	switch {
 	case ctx.Err() != nil:
 		return r, context.Cause(ctx)
-	case thrown != nil && r.excuses(thrown.Message):
+	case thrown != nil && r.mayStemFromMadeUpData(thrown.Message):
 		r.stopped, r.openEnded = thrown.Error(), true
 	case err != nil:
-		r.blame(err.Error())
+		r.addFault(err.Error())
 	case result == "null" && len(r.faults) == 0:
-		r.blame("the script returns nothing; it must end with `return` at the top level")
+		r.addFault("the script returns nothing; it must end with `return` at the top level")
 	}
-	r.openEnded = r.openEnded || r.blind && r.agents == 0
-	return r, r.verdict()
+	r.openEnded = r.openEnded || r.sawOpaqueOutput && r.agents == 0
+	return r, r.err()
 }
 
-// excuses says whether made-up data, and not a mistake, may be behind what a script threw.
-func (r *rehearsal) excuses(thrown string) bool {
-	return r.agents > 0 && strings.HasPrefix(thrown, "Error: ") || r.blind && !strings.Contains(thrown, "ReferenceError: ")
+// mayStemFromMadeUpData says whether made-up data, and not a mistake, may be behind what a script threw.
+func (r *rehearsal) mayStemFromMadeUpData(thrown string) bool {
+	return r.agents > 0 && strings.HasPrefix(thrown, "Error: ") || r.sawOpaqueOutput && !strings.Contains(thrown, "ReferenceError: ")
 }
 
-func (r *rehearsal) blame(message string) {
+func (r *rehearsal) addFault(message string) {
 	const maxFaults = 5
 	if message = text.Line(message, 600); len(r.faults) < maxFaults && !slices.Contains(r.faults, message) {
 		r.faults = append(r.faults, message)
 	}
 }
 
-func (r *rehearsal) verdict() error {
+func (r *rehearsal) err() error {
 	if len(r.faults) == 0 {
 		return nil
 	}
 	return fault(strings.Join(r.faults, "\n"))
 }
 
-func (r *rehearsal) answer(ctx context.Context, call script.Call, world *script.World) (script.Result, error) {
+func (r *rehearsal) answer(ctx context.Context, call script.Call, state *script.State) (script.Result, error) {
 	switch call.Kind {
 	case script.KindAgent:
-		defer func() { world.Tokens = r.tokens.Low }()
+		defer func() { state.Tokens = r.tokens.Low }()
 		return r.answerAgent(ctx, call), ctx.Err()
 	case script.KindTool:
 		return r.answerTool(call)
 	case script.KindPlan:
-		r.openEnded, r.blind = true, true
+		r.openEnded, r.sawOpaqueOutput = true, true
 		return script.Result{Text: encode(Plan{Script: "return {};"}), IsJSON: true}, nil
 	}
-	delay, _ := strconv.ParseInt(call.Text, 10, 64)
-	world.Now += delay
+	state.Now += call.Delay()
 	return script.Result{}, nil
 }
 
@@ -143,39 +141,34 @@ func (r *rehearsal) answerAgent(ctx context.Context, call script.Call) script.Re
 	spec, price, err := r.Run.Agent(call.Options)
 	result := script.Result{Text: madeUpText}
 	if err == nil && spec.Schema != nil {
-		result.IsJSON, r.guessed = true, true
-		how := r.temper
+		result.IsJSON, r.mayHaveBranched = true, true
+		how := r.scenario
 		if how.usual {
 			r.asked[string(spec.Schema)]++
 			how.length = usualLength(r.asked[string(spec.Schema)], call.Stage)
 		}
-		result.Text, err = r.answers.get(ctx, spec.Schema, int(r.agents), how)
+		result.Text, err = r.makeUp(ctx, spec.Schema, int(r.agents), how)
 	}
 	if err != nil {
-		r.blame("agent(): " + err.Error())
+		r.addFault("agent(): " + err.Error())
 		return script.Result{Text: err.Error(), Code: "bad_options"}
 	}
 	r.count(call, spec, price)
 	r.remember(gjson.Parse(result.Text))
-	for mark, advice := range slips() {
+	for mark, advice := range promptMistakes {
 		if len(r.faults) == 0 && strings.Contains(call.Text, mark) && !r.hasRead(mark) {
-			r.blame(fmt.Sprintf("a prompt holds %s; %s", mark, advice))
+			r.addFault(fmt.Sprintf("a prompt holds %s; %s", mark, advice))
 		}
 	}
 	return result
 }
 
-// slips holds the marks that a mistake leaves in a prompt, each with its remedy.
-func slips() map[string]string {
-	return map[string]string{"[object Object]": "use JSON.stringify", "[object Promise]": "an `await` is missing"}
-}
+// promptMistakes holds the marks that a mistake leaves in a prompt, each with its remedy.
+var promptMistakes = map[string]string{"[object Object]": "use JSON.stringify", "[object Promise]": "an `await` is missing"}
 
 // hasRead says whether the task or a tool has given the script some words.
 func (r *rehearsal) hasRead(words string) bool {
-	if r.quoted[words] {
-		return true
-	}
-	r.quoted[words] = strings.Contains(r.task.Prompt+r.Input.Args, words)
+	r.quoted[words] = r.quoted[words] || strings.Contains(r.task.Prompt+r.Input.Args, words)
 	for _, result := range r.reads {
 		r.quoted[words] = r.quoted[words] || strings.Contains(encode(result.Value), words)
 	}
@@ -194,7 +187,7 @@ func (r *rehearsal) remember(value gjson.Result) {
 }
 
 func (r *rehearsal) answerTool(call script.Call) (script.Result, error) {
-	name, known := r.tools.Canonical(call.Text)
+	name, known := r.Tools.Canonical(call.Text)
 	if !known {
 		name = call.Text
 	}
@@ -202,9 +195,9 @@ func (r *rehearsal) answerTool(call script.Call) (script.Result, error) {
 		r.need(name, call.Options)
 	}
 	result, err := r.tool(name, call.Options)
-	r.blind = r.blind || name == "run_bash" || name == "web_fetch"
+	r.sawOpaqueOutput = r.sawOpaqueOutput || name == "run_bash" || name == "web_fetch"
 	if name == "run_bash" && !result.Failed {
-		if r.guessed = true; r.temper.bent && !r.temper.yes {
+		if r.mayHaveBranched = true; r.scenario.forced && !r.scenario.yes {
 			result.Value = command.Outcome{ExitCode: 1, Failed: true}
 		}
 	}
@@ -231,7 +224,7 @@ func (p *Planner) tool(name, arguments string) (tools.Result, error) {
 	if result, ok := p.reads[name+arguments]; ok {
 		return result, nil
 	}
-	result, err := p.Run.Tool(name, decodeArguments(arguments))
+	result, err := p.Run.Tool(name, arguments)
 	if err == nil {
 		if !result.Failed {
 			result.Text = ""
@@ -241,7 +234,7 @@ func (p *Planner) tool(name, arguments string) (tools.Result, error) {
 	return result, err
 }
 
-// Issue implements [script.Host].
+// Issue implements [script.Handler].
 func (r *rehearsal) Issue(call script.Call) error {
 	if call.Kind == script.KindTimer {
 		r.timers = append(r.timers, call)
@@ -251,33 +244,28 @@ func (r *rehearsal) Issue(call script.Call) error {
 	return nil
 }
 
-// Withdraw implements [script.Host].
+// Withdraw implements [script.Handler].
 func (r *rehearsal) Withdraw(id int) {
 	r.timers = slices.DeleteFunc(r.timers, func(timer script.Call) bool { return timer.ID == id })
 }
 
-// Note implements [script.Host]. A slot of parallel() or pipeline() that a mistake has lost is a fault.
+// Note implements [script.Handler]. A slot of parallel() or pipeline() that a mistake has lost is a fault.
 func (r *rehearsal) Note(note script.Note) {
 	if note.Kind != script.NoteLost {
 		return
 	}
 	for _, kind := range []string{": TypeError: ", ": ReferenceError: ", ": RangeError: "} {
-		if _, mistake, ok := strings.Cut(note.Text, " failed: "); ok && strings.Contains(mistake, kind) && !r.excuses(mistake) {
-			r.blame(mistake)
+		if _, mistake, ok := strings.Cut(note.Text, " failed: "); ok && strings.Contains(mistake, kind) && !r.mayStemFromMadeUpData(mistake) {
+			r.addFault(mistake)
 		}
 	}
 }
 
-// ChunkText implements [script.Host].
+// ChunkText implements [script.Handler].
 func (r *rehearsal) ChunkText(digest string) (string, error) {
 	text, err := r.Run.ChunkText(digest)
-	for mark := range slips() {
+	for mark := range promptMistakes {
 		r.quoted[mark] = r.quoted[mark] || strings.Contains(text, mark)
 	}
 	return text, err
-}
-
-// Workflow implements [script.Host].
-func (r *rehearsal) Workflow(reference string, isPath bool) (*script.Script, error) {
-	return r.Run.Workflow(reference, isPath)
 }

@@ -9,11 +9,7 @@ import (
 
 // functionBody blanks out what only a module may hold, and refuses what a workflow may not.
 func (s *Script) functionBody(code *tokens) (string, error) {
-	body := []byte(s.Source)
-	if hasShebang(s.Source) {
-		copy(body, "//")
-	}
-	open := 0
+	body, open := []byte(withoutShebang(s.Source)), 0
 	for i, t := range code.tokens {
 		next := code.at(i + 1)
 		switch {
@@ -85,14 +81,29 @@ func namedModels(code *tokens) (models []string) {
 // replayAdvice points at the first use of each value that depends on the order of results.
 func (s *Script) replayAdvice(code *tokens) (advice []string) {
 	for _, form := range [][]string{{"Date", ".", "now"}, {"new", "Date", "(", ")"}, {"Math", ".", "random"}, {"budget", ".", "spent"}, {"budget", ".", "remaining"}} {
-		for i, t := range code.tokens {
-			if code.match(i, form...) {
-				last := code.at(i + len(form) - 1)
-				use := s.Source[t.offset : last.offset+len(last.text)]
-				advice = append(advice, s.errorAt(t, "%s replays on a resume, but a prompt built from it may miss the journal after an edit", use).Error())
-				break
-			}
+		if i := code.find(form...); i >= 0 {
+			first, last := code.at(i), code.at(i+len(form)-1)
+			use := s.Source[first.offset : last.offset+len(last.text)]
+			advice = append(advice, s.errorAt(first, "%s replays on a resume, but a prompt built from it may miss the journal after an edit", use).Error())
 		}
 	}
 	return advice
+}
+
+// exportsExecute says whether a script has ODW-JS's form: it exports a function named execute,
+// or it declares one and does nothing that only our form does.
+func exportsExecute(code *tokens) bool {
+	var declared, ours bool
+	for i, t := range code.tokens {
+		switch {
+		case t.depth > 0:
+		case code.match(i, "module", ".", "exports"), code.match(i, "exports", ".", "execute"), code.match(i, "export", "{", "execute"):
+			return true
+		case code.match(i, "function", "execute"), code.match(i, "const", "execute"):
+			declared = true
+		case t.kind == js.ReturnToken, code.match(i, "execute", "(") && code.at(i-1).text != "function":
+			ours = true
+		}
+	}
+	return declared && !ours
 }

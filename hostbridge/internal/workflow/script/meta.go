@@ -24,35 +24,32 @@ type Phase struct {
 	Detail string `json:"detail,omitempty"`
 }
 
+var metaDeclaration = []string{"export", "const", "meta", "="}
+
 func (s *Script) readMeta(vm *quickjs.VM, code *tokens) error {
-	for i := range code.tokens {
-		if !code.match(i, "export", "const", "meta", "=") {
-			continue
+	i := code.find(metaDeclaration...)
+	if i < 0 {
+		if !s.isExecute {
+			s.Warnings = append(s.Warnings, s.File+": there is no `export const meta = { name, description }`")
 		}
-		literal, err := s.metaLiteral(code, i+4)
-		if err != nil {
-			return err
-		}
-		encoded, err := vm.Eval("JSON.stringify("+literal+")", quickjs.EvalGlobal)
-		if err != nil {
-			return s.errorAt(code.at(i), "meta cannot be read: %v", err)
-		}
-		s.setMeta(gjson.Parse(fmt.Sprint(encoded)), code.at(i))
 		return nil
 	}
-	if !s.isExecute {
-		s.Warnings = append(s.Warnings, s.File+": there is no `export const meta = { name, description }`")
+	literal, err := s.metaLiteral(code, i+4)
+	if err != nil {
+		return err
 	}
+	encoded, err := vm.Eval("JSON.stringify("+literal+")", quickjs.EvalGlobal)
+	if err != nil {
+		return s.errorAt(code.at(i), "meta cannot be read: %v", err)
+	}
+	s.setMeta(gjson.Parse(fmt.Sprint(encoded)), code.at(i))
 	return nil
 }
 
 // Renamed returns a script's source with another name in its meta.
 func Renamed(source, name string) string {
 	code := tokenize(source)
-	for start := range code.tokens {
-		if !code.match(start, "export", "const", "meta", "=") {
-			continue
-		}
+	if start := code.find(metaDeclaration...); start >= 0 {
 		for i, end := start+5, code.closer(start+4); i < end; i++ {
 			if key, value := code.at(i), code.at(i+2); key.depth == 1 && strings.Trim(key.text, `"'`) == "name" && code.at(i+1).text == ":" {
 				return source[:value.offset] + strconv.Quote(name) + source[value.offset+len(value.text):]

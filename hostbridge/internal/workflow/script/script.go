@@ -1,4 +1,5 @@
-// Package script reads workflow scripts and runs them in a QuickJS sandbox that has no I/O.
+// Package script reads workflow scripts and runs them in a QuickJS sandbox that has no I/O. [Load] or
+// [Parse] checks a [Script]. A [VM] runs it, and passes all that it asks for to a [Handler].
 package script
 
 import (
@@ -104,8 +105,9 @@ const scoped = "agent, args, checkpoint, compact, locate, loop, phase, readArgs,
 // function is the script as an expression. The globals are the outer function's,
 // so that the script's own declarations shadow them. Its first line is not the script's.
 func (s *Script) function() string {
-	if s.isExecute {
-		return s.executeFunction()
+	if s.isExecute { // guest/execute.js provides this form's globals
+		return "(({ runExecute }) => runExecute(({ " + scoped + ", budget, context, exports, log, module, parallel, pipeline }) => (async function () {\n" +
+			s.body + "\n;return typeof execute === 'function' ? execute : undefined })()))"
 	}
 	return "(function ({ " + scoped + " }) { return (async function () {\n" + s.body + "\n})() })"
 }

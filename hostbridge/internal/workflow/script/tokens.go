@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
@@ -26,13 +27,7 @@ type tokens struct {
 }
 
 func tokenize(source string) *tokens {
-	input := parse.NewInputString(source)
-	if hasShebang(source) {
-		for input.Peek(0) != '\n' && input.Err() == nil {
-			input.Move(1)
-		}
-		input.Skip()
-	}
+	input := parse.NewInputString(withoutShebang(source))
 	lexer := js.NewLexer(input)
 	code := &tokens{}
 	var openers []int // the index of each open bracket
@@ -64,7 +59,13 @@ func tokenize(source string) *tokens {
 	}
 }
 
-func hasShebang(source string) bool { return len(source) > 1 && source[:2] == "#!" }
+// withoutShebang turns a first line that begins with #! into a comment of the same length.
+func withoutShebang(source string) string {
+	if rest, ok := strings.CutPrefix(source, "#!"); ok {
+		return "//" + rest
+	}
+	return source
+}
 
 func opens(kind js.TokenType) bool {
 	return kind == js.OpenBraceToken || kind == js.OpenParenToken || kind == js.OpenBracketToken || kind == js.TemplateStartToken
@@ -106,6 +107,16 @@ func (c *tokens) match(i int, words ...string) bool {
 		}
 	}
 	return !c.isProperty(i)
+}
+
+// find returns the first index at which the words match, or -1.
+func (c *tokens) find(words ...string) int {
+	for i := range c.tokens {
+		if c.match(i, words...) {
+			return i
+		}
+	}
+	return -1
 }
 
 // closer returns the index of the bracket that closes the one at i.

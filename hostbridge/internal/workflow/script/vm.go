@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path"
 	"runtime"
+	"strconv"
 	"strings"
 	"time"
 
@@ -30,11 +31,10 @@ const (
 type VM struct {
 	ctx     context.Context
 	js      *quickjs.VM
-	host    Host
+	handler Handler
 	maxBusy time.Duration
-	// These are what guest/main.js exports.
-	start, deliver, releaseHeld, rejected, handled, reportUnhandled quickjs.Value
-
+	// exports holds the functions of guest/main.js.
+	exports map[string]quickjs.Value
 	tracker tracker
 	release func() bool
 
@@ -51,12 +51,12 @@ type VM struct {
 }
 
 // NewVM prepares a sandbox. The end of ctx stops whatever runs in it.
-func NewVM(ctx context.Context, host Host, maxBusy time.Duration) (*VM, error) {
+func NewVM(ctx context.Context, handler Handler, maxBusy time.Duration) (*VM, error) {
 	js, err := quickjs.NewVM()
 	if err != nil {
 		return nil, err
 	}
-	v := &VM{ctx: ctx, js: js, host: host, maxBusy: maxBusy, release: context.AfterFunc(ctx, js.Interrupt)}
+	v := &VM{ctx: ctx, js: js, handler: handler, maxBusy: maxBusy, exports: map[string]quickjs.Value{}, release: context.AfterFunc(ctx, js.Interrupt)}
 	js.SetMemoryLimit(maxHeap)
 	js.SetGCThreshold(firstCollection)
 	if err := v.boot(); err != nil {
@@ -66,9 +66,9 @@ func NewVM(ctx context.Context, host Host, maxBusy time.Duration) (*VM, error) {
 	return v, nil
 }
 
-// boot loads the guest's modules, which take the host's functions out of the global scope.
+// boot loads the guest's modules, which take the function that calls Go out of the global scope.
 func (v *VM) boot() (err error) {
-	if err := v.js.RegisterHostFunc("hostCall", v.serve); err != nil {
+	if err := v.js.RegisterHostFunc("goCall", v.serve); err != nil {
 		return err
 	}
 	booted := false
@@ -86,27 +86,20 @@ func (v *VM) boot() (err error) {
 	if _, err := v.js.Eval(`import * as main from "./main.js"; globalThis.main = main`, quickjs.EvalModule); err != nil {
 		return err
 	}
-	for name, function := range v.exports() {
-		if *function, err = v.js.EvalValue("main."+name, quickjs.EvalGlobal); err != nil {
+	for _, name := range []string{"start", "deliver", "release", "rejected", "handled", "reportUnhandled"} {
+		if v.exports[name], err = v.js.EvalValue("main."+name, quickjs.EvalGlobal); err != nil {
 			return err
 		}
 	}
-	v.tracker = trackRejections(v.js, v.rejected, v.handled)
+	v.tracker = trackRejections(v.js, v.exports["rejected"], v.exports["handled"])
 	_, err = v.js.Eval("delete globalThis.main", quickjs.EvalGlobal)
 	return err
-}
-
-func (v *VM) exports() map[string]*quickjs.Value {
-	return map[string]*quickjs.Value{
-		"start": &v.start, "deliver": &v.deliver, "release": &v.releaseHeld,
-		"rejected": &v.rejected, "handled": &v.handled, "reportUnhandled": &v.reportUnhandled,
-	}
 }
 
 // Close frees the sandbox.
 func (v *VM) Close() {
 	v.release()
-	for _, function := range v.exports() {
+	for _, function := range v.exports {
 		function.Free()
 	}
 	_ = v.js.Close()
@@ -116,21 +109,22 @@ func (v *VM) Close() {
 // Start runs a script until it is idle or has ended.
 func (v *VM) Start(s *Script, input Input) {
 	encoded, _ := json.Marshal(input)
-	v.enter(v.start, v.place(s), string(encoded))
+	source, _ := v.load(s, nil)
+	v.enter("start", source, string(encoded))
 }
 
 // Deliver answers a call and runs the script until it is idle or has ended.
-func (v *VM) Deliver(id int, result Result, world World) {
-	v.enter(v.deliver, id, result.Text, result.IsJSON, result.Code, float64(world.Now), float64(world.Tokens), world.CostUSD)
+func (v *VM) Deliver(id int, result Result, state State) {
+	v.enter("deliver", id, result.Text, result.IsJSON, result.Code, float64(state.Now), float64(state.Tokens), state.CostUSD)
 	for before := -1; v.held > 0 && !v.done && v.releases > before; {
 		before = v.releases
-		v.enter(v.releaseHeld)
+		v.enter("release")
 	}
 }
 
 // ReportUnhandled notes, as lost work, each promise that has failed with nothing waiting for it.
 // A script's return does this by itself.
-func (v *VM) ReportUnhandled() { v.run(v.reportUnhandled) }
+func (v *VM) ReportUnhandled() { v.run("reportUnhandled") }
 
 // Done says whether the script has ended.
 func (v *VM) Done() bool { return v.done }
@@ -138,7 +132,7 @@ func (v *VM) Done() bool { return v.done }
 // Result returns the JSON that the script returned, or why it failed.
 func (v *VM) Result() (string, error) { return v.result, v.err }
 
-func (v *VM) enter(function quickjs.Value, args ...any) {
+func (v *VM) enter(function string, args ...any) {
 	if v.run(function, args...); v.returned != "" && !v.done {
 		v.ReportUnhandled()
 		v.end(v.returned, nil)
@@ -146,13 +140,13 @@ func (v *VM) enter(function quickjs.Value, args ...any) {
 }
 
 // run calls the guest, and then all the promise callbacks that are due.
-func (v *VM) run(function quickjs.Value, args ...any) {
+func (v *VM) run(function string, args ...any) {
 	// An interrupted async function rejects its promise. A moment more lets that reach
 	// the top with its line, but nothing that the script does then can save it.
 	const grace = 50 * time.Millisecond
 	v.deadline = time.Now().Add(v.maxBusy)
 	_ = v.js.SetEvalTimeout(v.maxBusy + grace)
-	_, err := function.Call(quickjs.UndefinedValue, args...)
+	_, err := v.exports[function].Call(quickjs.UndefinedValue, args...)
 	for more := err == nil; more && !v.done && v.ctx.Err() == nil; {
 		_ = v.js.SetEvalTimeout(max(time.Until(v.deadline), 0) + grace)
 		_, err = v.js.ExecutePendingJobs()
@@ -185,17 +179,16 @@ func (v *VM) end(result string, err error) {
 	v.js.Interrupt()
 }
 
-// serve is the one function that the guest can call. See guest/host.js.
+// serve is the one function that the guest can call. See guest/calls.js.
 func (v *VM) serve(args []any) (any, error) {
 	text := func(i int) string { s, _ := args[i].(string); return s }
+	number := func(i int) int { n, _ := args[i].(int); return n }
 	if v.done {
 		return nil, nil
 	}
 	switch text(0) {
 	case "issue":
-		id, _ := args[1].(int)
-		stage, _ := args[7].(int)
-		if err := v.host.Issue(Call{ID: id, Kind: text(2), Text: text(3), Options: text(4), Label: text(5), Phase: text(6), Stage: stage}); err != nil {
+		if err := v.handler.Issue(Call{ID: number(1), Kind: text(2), Text: text(3), Options: text(4), Label: text(5), Phase: text(6), Stage: number(7)}); err != nil {
 			v.end("", err)
 		}
 	case "hold":
@@ -203,26 +196,17 @@ func (v *VM) serve(args []any) (any, error) {
 	case "release":
 		v.held, v.releases = v.held-1, v.releases+1
 	case "chunk":
-		return v.host.ChunkText(text(1))
+		return v.handler.ChunkText(text(1))
 	case "withdraw":
-		id, _ := args[1].(int)
-		v.host.Withdraw(id)
+		v.handler.Withdraw(number(1))
 	case "note":
-		v.host.Note(Note{Kind: text(1), Text: text(2)})
+		v.handler.Note(Note{Kind: text(1), Text: text(2)})
 	case "locate":
 		return v.locate(text(1), text(2)).Error(), nil
 	case "workflow":
-		child, err := v.host.Workflow(text(1), args[2] == true)
-		if err != nil {
-			return nil, err
-		}
-		return v.place(child), nil
+		return v.load(v.handler.Workflow(text(1), args[2] == true))
 	case "compile":
-		child, err := Parse(text(1), text(2))
-		if err != nil {
-			return nil, err
-		}
-		return v.place(child), nil
+		return v.load(Parse(text(1), text(2)))
 	case "return":
 		v.returned = text(1)
 	case "refuse":
@@ -241,4 +225,39 @@ func explainLimit(message string) string {
 		"InternalError: out of memory", fmt.Sprintf("the script needs more than its %d MB of memory", maxHeap>>20),
 		"InternalError: stack overflow", "the script's calls nest too deeply; it may recurse without end",
 	).Replace(message)
+}
+
+// loaded is a script in a VM. QuickJS gives all evaluated text one file name,
+// so each script is given a range of line numbers of its own.
+type loaded struct {
+	file string
+	// before is the line ahead of the script's first, and last is its last.
+	before, last int
+}
+
+// load returns the text that the guest evaluates for a script. It passes on an error from finding the script.
+func (v *VM) load(s *Script, err error) (string, error) {
+	if err != nil {
+		return "", err
+	}
+	skip := 0
+	if len(v.loaded) > 0 {
+		skip = v.loaded[len(v.loaded)-1].last + 1
+	}
+	v.loaded = append(v.loaded, loaded{file: s.File, before: skip + 1, last: skip + 1 + s.lineAt(len(s.Source))})
+	return strings.Repeat("\n", skip) + s.function(), nil
+}
+
+// locate gives a message the innermost place in a stack trace that is a script's.
+func (v *VM) locate(message, stack string) *Error {
+	for _, frame := range strings.Split(stack, "<input>:")[1:] {
+		digits, _, _ := strings.Cut(frame, ":")
+		line, _ := strconv.Atoi(digits)
+		for _, script := range v.loaded {
+			if script.before < line && line <= script.last {
+				return &Error{File: script.file, Line: line - script.before, Message: message}
+			}
+		}
+	}
+	return &Error{File: v.loaded[0].file, Message: message}
 }

@@ -9,9 +9,9 @@ import (
 	"odw-wasm/hostbridge/internal/workflow/script"
 )
 
-// silent is a host that takes calls and answers none.
+// silent is a handler that takes calls and answers none.
 type silent struct {
-	script.Host
+	script.Handler
 	calls []script.Call
 }
 
@@ -28,14 +28,14 @@ func start(t *testing.T, body string, maxBusy time.Duration) (*script.VM, *silen
 	if err != nil {
 		t.Fatal(err)
 	}
-	host := &silent{}
-	vm, err := script.NewVM(t.Context(), host, maxBusy)
+	handler := &silent{}
+	vm, err := script.NewVM(t.Context(), handler, maxBusy)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(vm.Close)
 	vm.Start(parsed, script.Input{})
-	return vm, host
+	return vm, handler
 }
 
 func TestAScriptThatNeverYieldsIsEnded(t *testing.T) {
@@ -55,7 +55,7 @@ func TestAScriptThatNeverYieldsIsEnded(t *testing.T) {
 	}
 }
 
-func TestAScriptCannotCatchTheHostsRefusal(t *testing.T) {
+func TestAScriptCannotCatchItsHandlersRefusal(t *testing.T) {
 	vm, _ := start(t, "for (;;) try { agent('a') } catch {}", time.Minute)
 	if _, err := vm.Result(); err == nil || err.Error() != "too many calls" {
 		t.Errorf("got %v", err)
@@ -77,8 +77,8 @@ func TestDeepDataAndLongStringsFailOnlyTheScript(t *testing.T) {
 }
 
 func TestAFailureLateInAFanOutStillHasItsLine(t *testing.T) {
-	vm, host := start(t, "\nawait Promise.all(Array.from({ length: 40 }, () => agent('a')))", time.Minute)
-	vm.Deliver(host.calls[39].ID, script.Result{Code: "timeout", Text: "too slow"}, script.World{})
+	vm, handler := start(t, "\nawait Promise.all(Array.from({ length: 40 }, () => agent('a')))", time.Minute)
+	vm.Deliver(handler.calls[39].ID, script.Result{Code: "timeout", Text: "too slow"}, script.State{})
 	if _, err := vm.Result(); err == nil || err.Error() != "x.js:3: Error: too slow" {
 		t.Errorf("got %v", err)
 	}

@@ -1,6 +1,6 @@
 // readChunks(): files as prompt-sized pieces, with an account of what was left out.
 
-import { call, host, terms } from "./host.js";
+import { call, callGo, settings } from "./calls.js";
 import { atLeast, readOptions, refuse } from "./options.js";
 import { asText, LEAST_CHARS, PROMPT_CHARS } from "./pieces.js";
 import { toJSON } from "./values.js";
@@ -13,13 +13,13 @@ function readSource(source) {
   return { name: source.name, text: asText(source.text) };
 }
 
-/** The host keeps the text, so that a script holds only the chunks that it is using. */
+/** The Go side keeps the text, so that a script holds only the chunks that it is using. */
 function createChunk({ names, digest }) {
   return {
     names,
     label: names[0] + (names.length > 1 ? ` +${names.length - 1}` : ""),
     get text() {
-      return host("chunk", digest);
+      return callGo("chunk", digest);
     },
     set text(value) {
       Object.defineProperty(this, "text", { value, writable: true });
@@ -41,7 +41,7 @@ export async function readChunks(scope, sources, given) {
     refuse("readChunks() takes a glob, or a list of paths and { name, text }");
   }
   const list = [sources].flat().map(readSource);
-  if (terms.format1 && !options.sourceOnly && !list.some(({ pattern }) => pattern?.startsWith("!"))) {
+  if (settings.format1 && !options.sourceOnly && !list.some(({ pattern }) => pattern?.startsWith("!"))) {
     return (await import("./format1.js")).readChunks(scope, sources, options);
   }
   const read = await ask({

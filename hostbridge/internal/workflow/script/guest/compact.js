@@ -1,6 +1,6 @@
 // compact(): a value cut to size, still of the same structure, with each cut marked.
 
-import { note } from "./host.js";
+import { note } from "./calls.js";
 import { atLeast, readOptions } from "./options.js";
 import { asText, boundary } from "./pieces.js";
 import { toJSON } from "./values.js";

@@ -1,7 +1,7 @@
 // ODW-JS's form of script: `execute(context)`, with its own arguments and failure rules.
 
-import { lose } from "./fanout.js";
-import { note, terms, world } from "./host.js";
+import { note, settings, state } from "./calls.js";
+import { reportLoss } from "./fanout.js";
 import { atLeast, readOptions, refuse } from "./options.js";
 import { rolePrompt } from "./roles.js";
 import { toText } from "./values.js";
@@ -55,26 +55,26 @@ async function pipeline(items, stages) {
         for (const stage of stages) value = await stage(value, item, index);
         return value;
       } catch (thrown) {
-        return lose(`pipeline[${index}]`, thrown);
+        return reportLoss(`pipeline[${index}]`, thrown);
       }
     }),
   );
 }
 
 /** ODW-JS knows one ceiling on tokens. */
-const tokenCeiling = () => terms.limits.maxTokens ?? terms.limits.maxUnpricedTokens;
+const tokenCeiling = () => settings.limits.maxTokens ?? settings.limits.maxUnpricedTokens;
 
 function budget() {
   const maxTokens = tokenCeiling() ?? 0;
-  const { maxCostUSD = 0 } = terms.limits;
+  const { maxCostUSD = 0 } = settings.limits;
   // Once there is a cost, the default ceiling on tokens is not what stops the run.
-  const tokens = terms.limits.maxTokens || !world.costUSD ? world.tokens : 0;
-  const share = Math.max(maxTokens && tokens / maxTokens, maxCostUSD && world.costUSD / maxCostUSD);
-  return { tokensUsed: world.tokens, costUSD: world.costUSD, maxTokens, maxCostUSD, percentUsed: share * 100 };
+  const tokens = settings.limits.maxTokens || !state.costUSD ? state.tokens : 0;
+  const share = Math.max(maxTokens && tokens / maxTokens, maxCostUSD && state.costUSD / maxCostUSD);
+  return { tokensUsed: state.tokens, costUSD: state.costUSD, maxTokens, maxCostUSD, percentUsed: share * 100 };
 }
 
 function createContext(tools, args) {
-  const { maxCostUSD, maxReplans, maxReplanDepth } = terms.limits;
+  const { maxCostUSD, maxReplans, maxReplanDepth } = settings.limits;
   const git = async (...words) => {
     const result = await tools.git(...words);
     if (result.failed) throw Object.assign(new Error(`git failed: ${result.stderr}`), { code: "tool_failed" });
@@ -82,7 +82,7 @@ function createContext(tools, args) {
   };
   const strategy = {
     budget: { maxTokens: tokenCeiling(), maxCostUSD },
-    concurrency: { max: terms.concurrency },
+    concurrency: { max: settings.concurrency },
     replan: { maxReplans, maxDepth: maxReplanDepth },
   };
   return { tools: { ...tools, git }, args, strategy };

@@ -1,9 +1,9 @@
 // parallel() and pipeline(): many things at once, where one failure costs one slot.
 
-import { holdBack, isBacklogged, note } from "./host.js";
+import { holdBack, isBacklogged, note } from "./calls.js";
 import { describe, fail, isLimit } from "./values.js";
 
-export function lose(slot, thrown) {
+export function reportLoss(slot, thrown) {
   if (isLimit(thrown)) fail(thrown);
   else note("lost", `${slot} failed: ${describe(thrown)}`);
   return null;
@@ -23,7 +23,7 @@ function fanOut(name, items, work) {
         results[index] = value;
         if (--left === 0) resolve(results);
       };
-      const drop = (thrown) => keep(lose(`${name}[${index}]`, thrown));
+      const drop = (thrown) => keep(reportLoss(`${name}[${index}]`, thrown));
       try {
         Promise.resolve(work(items[index], index)).then(keep, drop);
       } catch (thrown) {

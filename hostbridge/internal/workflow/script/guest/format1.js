@@ -1,6 +1,6 @@
 // readChunks() for a run that began in format 1. Its journal knows files by these calls, and agents by these very chunks.
 
-import { note } from "./host.js";
+import { note } from "./calls.js";
 import { asText, headed, joined, pack } from "./pieces.js";
 
 const GENERATED = /(^|\/)(package-lock\.json|pnpm-lock\.yaml|go\.sum|[^/]+\.(lock|min\.js|min\.css|js\.map|css\.map))$/;

@@ -1,7 +1,7 @@
 // locate(): where a finding's file, line and quoted code really are. It asks no model.
 
+import { settings } from "./calls.js";
 import { readWhole } from "./chunks.js";
-import { terms } from "./host.js";
 import { refuse } from "./options.js";
 
 // Code shorter than this, without its spaces, is in too many places to say where a finding is.
@@ -89,7 +89,7 @@ function place(file, lines, { line, quote, evidence }, isElsewhere = false) {
 export async function locate(_scope, finding, chunk) {
   if (typeof finding?.file !== "string") refuse("locate() takes a finding with a file and a line, and then its chunk");
   const { line } = finding;
-  if (terms.estimating) return { file: finding.file, line, first: line, last: line, code: "" };
+  if (settings.estimating) return { file: finding.file, line, first: line, last: line, code: "" };
 
   const shown = linesIn(chunk);
   const named = finding.file.replaceAll("\\", "/").replace(/^\.\/| \(part \d+ of \d+\)$|:\d+$/g, "");

@@ -1,12 +1,12 @@
 // Sets up the globals and starts the run's script.
 
+import { callGo, note, settings, state } from "./calls.js";
 import { parallel, pipeline } from "./fanout.js";
-import { host, note, terms, world } from "./host.js";
 import { clearTimeout, ReplayDate, seededRandom, setTimeout } from "./replayable.js";
 import { addTools, changes, createScope, evaluate, tools } from "./scope.js";
 import { fail, toJSON, toText } from "./values.js";
 
-export { deliver, release } from "./host.js";
+export { deliver, release } from "./calls.js";
 export { handled, rejected, reportUnhandled } from "./rejections.js";
 
 const logAs =
@@ -30,16 +30,16 @@ for (const name of ["race", "any"]) {
 function createBudget(total) {
   return {
     total,
-    spent: () => world.tokens,
-    remaining: () => (total === null ? Infinity : Math.max(0, total - world.tokens)),
+    spent: () => state.tokens,
+    remaining: () => (total === null ? Infinity : Math.max(0, total - state.tokens)),
   };
 }
 
 export async function start(source, inputJSON) {
   const input = JSON.parse(inputJSON);
-  Object.assign(world, { now: input.now, tokens: input.tokens, costUSD: input.costUSD });
+  Object.assign(state, { now: input.now, tokens: input.tokens, costUSD: input.costUSD });
   const { limits, concurrency, estimating, format1 } = input;
-  Object.assign(terms, { limits, concurrency, estimating, format1 });
+  Object.assign(settings, { limits, concurrency, estimating, format1 });
   addTools(input.tools ?? []);
   Math.random = seededRandom(input.seed);
   try {
@@ -48,7 +48,7 @@ export async function start(source, inputJSON) {
     const { runExecute, ...visible } = scope;
     Object.assign(globalThis, visible, { parallel, pipeline, log, incomplete, console, budget, tools, changes });
     Object.assign(globalThis, { Date: ReplayDate, setTimeout, clearTimeout });
-    host("return", toJSON(await evaluate(source)(scope)));
+    callGo("return", toJSON(await evaluate(source)(scope)));
   } catch (thrown) {
     fail(thrown);
   }

@@ -1,6 +1,6 @@
 // Reading the options of a helper, so that none is passed over in silence.
 
-import { note } from "./host.js";
+import { note } from "./calls.js";
 
 const warned = new Set();
 

@@ -1,7 +1,7 @@
 // reduce() and summarize(): any amount of text made into one, by a tree of agents.
 
+import { note } from "./calls.js";
 import { compact } from "./compact.js";
-import { note } from "./host.js";
 import { atLeast, readOptions, refuse } from "./options.js";
 import { asText, headed, joined, LEAST_CHARS, PROMPT_CHARS, pack, split } from "./pieces.js";
 import { rolePrompt } from "./roles.js";

@@ -1,6 +1,6 @@
 // Promises that failed with nothing waiting for them. rejections.go says how the engine reports them.
 
-import { lose } from "./fanout.js";
+import { reportLoss } from "./fanout.js";
 
 const unhandled = new Set();
 
@@ -14,5 +14,5 @@ export function handled() {
 
 /** Counts each as lost work. */
 export function reportUnhandled() {
-  for (const promise of unhandled) promise.catch((thrown) => lose("a promise that nothing awaited", thrown));
+  for (const promise of unhandled) promise.catch((thrown) => reportLoss("a promise that nothing awaited", thrown));
 }

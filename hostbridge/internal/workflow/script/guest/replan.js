@@ -1,6 +1,6 @@
 // replan(): a further workflow, planned and run inside this run.
 
-import { call, host, note, terms } from "./host.js";
+import { call, callGo, note, settings } from "./calls.js";
 import { readOptions, refuse } from "./options.js";
 import { createScope, evaluate } from "./scope.js";
 import { toJSON } from "./values.js";
@@ -15,7 +15,7 @@ export async function replan(scope, task, given) {
   if (strategy) note("warning", 'replan() does not take its option "strategy": limits come from the root run only');
 
   // A call that is too deep does not use up one of the run's replans.
-  const { maxReplans, maxReplanDepth } = terms.limits;
+  const { maxReplans, maxReplanDepth } = settings.limits;
   if (scope.replans >= maxReplanDepth)
     throw limit(`replan() may nest only ${maxReplanDepth} deep (--max-replan-depth)`);
   if (count >= maxReplans) throw limit(`this run has used its ${maxReplans} replans (--max-replans)`);
@@ -23,5 +23,5 @@ export async function replan(scope, task, given) {
 
   const prompt = reason ? `${task}\n\nWhy this is needed: ${reason}` : task;
   const plan = await call("plan", prompt, args === undefined ? "" : toJSON(args), "", "");
-  return evaluate(host("compile", name, plan.script))(createScope(args, 0, scope.phase, scope.replans + 1));
+  return evaluate(callGo("compile", name, plan.script))(createScope(args, 0, scope.phase, scope.replans + 1));
 }

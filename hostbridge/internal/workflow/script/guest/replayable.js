@@ -1,22 +1,22 @@
 // The clock, timers and randomness, made to give the same values in a replay.
 
-import { issue, withdraw, world } from "./host.js";
+import { issue, state, withdraw } from "./calls.js";
 import { fail } from "./values.js";
 
 const RealDate = Date;
-RealDate.now = () => world.now;
+RealDate.now = () => state.now;
 
 export const ReplayDate = new Proxy(RealDate, {
-  construct: (target, args, newTarget) => Reflect.construct(target, args.length ? args : [world.now], newTarget),
-  apply: () => String(new RealDate(world.now)),
+  construct: (target, args, newTarget) => Reflect.construct(target, args.length ? args : [state.now], newTarget),
+  apply: () => String(new RealDate(state.now)),
 });
 
 /** Returns a Math.random that depends only on its seed: a Weyl sequence through MurmurHash3's finaliser. */
 export function seededRandom(seed) {
-  let state = seed;
+  let counter = seed;
   return () => {
-    state = (state + 0x9e3779b9) | 0;
-    let bits = Math.imul(state ^ (state >>> 16), 0x85ebca6b);
+    counter = (counter + 0x9e3779b9) | 0;
+    let bits = Math.imul(counter ^ (counter >>> 16), 0x85ebca6b);
     bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
     return ((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32;
   };

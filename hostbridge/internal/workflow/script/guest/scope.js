@@ -1,6 +1,6 @@
 // The globals that each workflow has its own copy of.
 
-import { call, host, note } from "./host.js";
+import { call, callGo, note } from "./calls.js";
 import { toJSON, toText } from "./values.js";
 
 // An agent that fails in one of these ways throws. Any other failure gives null.
@@ -57,7 +57,7 @@ function compile(reference) {
   const name = isPath ? reference.scriptPath : (reference?.name ?? reference);
   if (typeof name !== "string") throw new TypeError("workflow() takes a saved workflow's name, or { scriptPath }");
   const key = `${isPath}:${name}`;
-  if (!compiled.has(key)) compiled.set(key, evaluate(host("workflow", name, isPath)));
+  if (!compiled.has(key)) compiled.set(key, evaluate(callGo("workflow", name, isPath)));
   return compiled.get(key);
 }
 

@@ -1,6 +1,6 @@
 // Turning a script's values into text, without losing any of them silently.
 
-import { host } from "./host.js";
+import { callGo } from "./calls.js";
 
 function keep(_key, value) {
   if (typeof value === "bigint") return String(value);
@@ -29,15 +29,15 @@ export function toText(value) {
 
 /** What was thrown, with the script's file and line. */
 export function describe(thrown) {
-  return host("locate", toText(thrown), String(thrown?.stack));
+  return callGo("locate", toText(thrown), String(thrown?.stack));
 }
 
 /** Ends the run. QuickJS throws null when it has no memory left even for an error. */
 export function fail(thrown) {
   const example = typeof thrown?.example === "string" ? thrown.example : "";
-  if (thrown?.code === "bad_args") return host("refuse", String(thrown.message), example);
+  if (thrown?.code === "bad_args") return callGo("refuse", String(thrown.message), example);
   const message = thrown === null ? "InternalError: out of memory, or it threw null" : toText(thrown);
-  host("throw", message, String(thrown?.stack), example);
+  callGo("throw", message, String(thrown?.stack), example);
 }
 
 /** Whether what was thrown is a limit of the sandbox, which no script outlives. */

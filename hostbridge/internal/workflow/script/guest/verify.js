@@ -1,6 +1,6 @@
 // verify(): critics and a test command, where only a confident yes counts towards a pass.
 
-import { terms } from "./host.js";
+import { settings } from "./calls.js";
 import { atLeast, readOptions, refuse } from "./options.js";
 import { asText, headed, joined, LEAST_CHARS, pack } from "./pieces.js";
 import { rolePrompt } from "./roles.js";
@@ -30,7 +30,7 @@ const LENIENT_VERDICT = {
 const MAX_TEST_OUTPUT = 4000;
 const MAX_TEST_SECONDS = 3600;
 
-// A misspelt option could take a gate away, so here it is an error.
+// A misspelt option could take a check away, so here it is an error.
 function read(scope, given) {
   const defaults = {
     ...{ target: undefined, context: "", critics: CRITICS, phase: scope.phase, maxChars: 60000 },
@@ -56,7 +56,7 @@ function readCritic(critic) {
 function promptFor(critic, batch, { target, context, mode }) {
   // With one item, the critique is its reason.
   const example =
-    mode === "veto" && batch.length > 1 && !terms.format1
+    mode === "veto" && batch.length > 1 && !settings.format1
       ? 'and why, such as "2: its caller checks this"'
       : 'such as "2"';
   const rule = Array.isArray(target)
@@ -114,7 +114,7 @@ async function hear(scope, { role, prompt, ...critic }, batches, options) {
   const agentOptions = {
     ...critic,
     system: rolePrompt(role),
-    schema: terms.format1 ? VERDICT : LENIENT_VERDICT,
+    schema: settings.format1 ? VERDICT : LENIENT_VERDICT,
     phase: options.phase,
   };
   const against = new Map();

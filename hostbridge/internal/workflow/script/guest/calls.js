@@ -1,13 +1,13 @@
 // The only way out of the sandbox. vm.go serves the other end.
 
-export const host = globalThis.hostCall;
-delete globalThis.hostCall;
+export const callGo = globalThis.goCall;
+delete globalThis.goCall;
 
 /** The clock and the spending, as of the last result that was delivered. */
-export const world = { now: 0, tokens: 0, costUSD: 0 };
+export const state = { now: 0, tokens: 0, costUSD: 0 };
 
 /** The run's limits and concurrency, and the flags of script.Input. */
-export const terms = {};
+export const settings = {};
 
 const waiting = new Map();
 let lastId = 0;
@@ -20,25 +20,25 @@ const BACKLOG_CHARS = 8 << 20;
 let backlog = 0;
 const heldBack = [];
 
-export const isBacklogged = () => backlog > BACKLOG_CHARS && waiting.size > 2 * terms.concurrency;
+export const isBacklogged = () => backlog > BACKLOG_CHARS && waiting.size > 2 * settings.concurrency;
 
 /** Calls `proceed` once the backlog has gone down. */
 export function holdBack(proceed) {
   heldBack.push({ proceed, stage });
-  host("hold");
+  callGo("hold");
 }
 
-/** The host calls this apart from `deliver`, so that new items are not taken for a later stage of an old one. */
+/** The Go side calls this apart from `deliver`, so that new items are not taken for a later stage of an old one. */
 export function release() {
   if (isBacklogged()) return;
   const next = heldBack.shift();
-  host("release");
+  callGo("release");
   stage = next.stage;
   next.proceed();
 }
 
 /**
- * Asks the host for work, and returns the call's id. `waiter` has the `resolve` that gets the value.
+ * Asks the Go side for work, and returns the call's id. `waiter` has the `resolve` that gets the value.
  * For work that can fail it has the rest of what `call` gives it. It is smaller than a closure.
  */
 export function issue(kind, text, options, label, phase, waiter) {
@@ -47,7 +47,7 @@ export function issue(kind, text, options, label, phase, waiter) {
   waiter.size = text.length;
   backlog += waiter.size;
   waiting.set(id, waiter);
-  host("issue", id, kind, text, options, label, phase, stage);
+  callGo("issue", id, kind, text, options, label, phase, stage);
   return id;
 }
 
@@ -60,13 +60,13 @@ function forget(id) {
 
 export function withdraw(id) {
   forget(id);
-  host("withdraw", id);
+  callGo("withdraw", id);
 }
 
 export function deliver(id, text, isJSON, code, now, tokens, costUSD) {
-  world.now = now;
-  world.tokens = tokens;
-  world.costUSD = costUSD;
+  state.now = now;
+  state.tokens = tokens;
+  state.costUSD = costUSD;
   site.repeats = 0;
   const waiter = forget(id);
   const { resolve, reject, stack, isNull } = waiter;
@@ -99,5 +99,5 @@ export function call(kind, text, options, label, phase, isNull) {
 }
 
 export function note(kind, text) {
-  host("note", kind, text);
+  callGo("note", kind, text);
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"odw-wasm/hostbridge/internal/agent"
 	"odw-wasm/hostbridge/internal/runs"
@@ -20,14 +21,14 @@ func (e *Engine) treesDir() string { return e.job.Library.Home.Path("worktrees")
 func (e *Engine) firstTreeName(agent int) string { return fmt.Sprintf("%s-%d", e.job.Run.ID, agent) }
 
 // hasTree says whether the worktree that an agent last worked in is still there.
-func (e *Engine) hasTree(c *call) bool {
-	_, err := worktree.Open(e.ctx, e.treesDir(), cmp.Or(e.treeName(c.number), e.firstTreeName(c.number)))
+func (e *Engine) hasTree(agent int) bool {
+	_, err := worktree.Open(e.ctx, e.treesDir(), cmp.Or(e.treeName(agent), e.firstTreeName(agent)))
 	return err == nil
 }
 
 // hasOldTree says whether an agent has a worktree from before those were recorded.
 func (e *Engine) hasOldTree(past *runs.Call) bool {
-	return past.IsAgent && e.treeName(past.Number) == "" && e.hasTree(&call{number: past.Number})
+	return past.IsAgent && e.treeName(past.Number) == "" && e.hasTree(past.Number)
 }
 
 // runIsolated runs an agent in a worktree of its own, which is kept only if the agent leaves something there.
@@ -40,9 +41,9 @@ func (e *Engine) runIsolated(c *call, task *agent.Task) (outcome agent.Outcome, 
 	if err != nil {
 		return outcome, cmp.Or[error](context.Cause(e.ctx), &agent.Failure{Code: agent.CodeBadOptions, Message: "isolation: " + err.Error()})
 	}
-	task.Place = e.place(c, checkout.Dir, false)
-	if task.Place.Isolated, task.Place.Tools.Recorder = true, nil; tree != nil {
-		task.Place.Tools.Recorder = e.record.For(c.number, tree)
+	task.Workspace = e.workspace(c, checkout.Dir, false)
+	if task.Workspace.Isolated, task.Workspace.Tools.Recorder = true, nil; tree != nil {
+		task.Workspace.Tools.Recorder = e.record.For(c.number, tree)
 	}
 	outcome, err = e.runtime.Run(e.ctx, *task)
 	note, failure := e.closeTree(checkout, tree, err == nil && len(outcome.Refused) == 0)
@@ -103,16 +104,14 @@ func (e *Engine) closeTree(checkout *worktree.Tree, tree *record.Tree, done bool
 	if err != nil {
 		return "", err
 	}
+	var notes []string
 	if extra := append(ignored, outside...); len(extra) > 0 {
-		note = fmt.Sprintf("left files that the run does not follow, such as those that git ignores, in the worktree %s: %s", checkout.Dir, text.Some(extra))
+		notes = append(notes, fmt.Sprintf("left files that the run does not follow, such as those that git ignores, in the worktree %s: %s", checkout.Dir, text.Some(extra)))
 	} else if done && e.record.Empty(tree) {
 		err = checkout.Remove(ctx)
 	}
-	if len(branches) > 0 && note != "" {
-		note += "; it "
-	}
 	if len(branches) > 0 {
-		note += "made commits, which are on " + text.Some(branches)
+		notes = append(notes, "made commits, which are on "+text.Some(branches))
 	}
-	return note, err
+	return strings.Join(notes, "; it "), err
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"odw-wasm/core/abi"
-	"odw-wasm/hostbridge/internal/agent/budget"
 	"odw-wasm/hostbridge/internal/model/provider"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
@@ -20,7 +19,7 @@ import (
 const (
 	schemaTries = 5
 	// framing opens every agent's system prompt.
-	framing  = "You are one agent in a scripted workflow. A program reads your final reply, so give only what the task asks for."
+	preamble = "You are one agent in a scripted workflow. A program reads your final reply, so give only what the task asks for."
 	lastTurn = "You have no more tool calls. Give your final answer now, and say what you did not get to."
 )
 
@@ -28,49 +27,49 @@ const (
 type agent struct {
 	*Runtime
 	Task
-	// ctx aborts what is in flight; gate, which ends no later, stops anything new.
-	ctx, gate context.Context
-	route     abi.Route
-	turns     []Turn
-	outcome   Outcome
-	box       *tools.Executor
-	sight     *tools.Seen
+	// The end of ctx aborts what is in flight. The end of scheduling, which comes no later, stops anything new.
+	ctx, scheduling context.Context
+	route           abi.Route
+	turns           []Turn
+	outcome         Outcome
+	executor        *tools.Executor
+	seen            *tools.Seen
 	// changing is the index of the call with side effects that is under way, or nil.
 	changing *int
 	// resultLimit is the most bytes of one tool result that the model is sent, once its context has overflowed.
 	resultLimit int
-	capping     capping
-	// left is the route that the fallback model has taken over from.
-	left     abi.Route
+	capState    capState
+	// primary is the route that the fallback model has taken over from.
+	primary  abi.Route
 	fellBack bool
-	// isProbe marks a stand-in that only asks whether the model is down.
+	// isProbe marks an agent that only asks whether the model is down.
 	isProbe bool
 	// backendWrote says that an agent backend may have changed the project. No turn records what it did, so no other model can take over.
 	backendWrote bool
 }
 
-// Run does a task. Its error is a [*Failure] if only this agent is lost; any other stops the run.
-func (c *Runtime) Run(ctx context.Context, task Task) (Outcome, error) {
-	a := &agent{Runtime: c, Task: task, ctx: ctx, gate: c.Gate, turns: task.Earlier.turns}
-	config := task.Place.Tools
-	a.sight = &tools.Seen{Shown: a.shown, Script: config.Seen}
+// Run does a task. Its error is a [*Failure] if only this agent has failed; any other stops the run.
+func (r *Runtime) Run(ctx context.Context, task Task) (Outcome, error) {
+	a := &agent{Runtime: r, Task: task, ctx: ctx, scheduling: r.Scheduling, turns: task.Earlier.turns}
+	config := task.Workspace.Tools
+	a.seen = &tools.Seen{Shown: a.shown, Script: config.Seen}
 	for _, saw := range task.Saw {
-		a.sight.Add(saw)
+		a.seen.Add(saw)
 	}
 	for _, turn := range a.turns[:max(len(a.turns)-1, 0)] {
 		for _, result := range turn.results {
-			a.sight.Add(result.saw)
+			a.seen.Add(result.saw)
 		}
 	}
-	config.Allow, config.Seen = a.permit, a.sight
-	a.box = tools.New(config)
+	config.Allow, config.Seen = a.permit, a.seen
+	a.executor = tools.New(config)
 	if task.Timeout > 0 {
 		late := &Failure{CodeTimeout, fmt.Sprintf("the agent did not finish within its timeout of %v", task.Timeout)}
-		var stop, stopGate context.CancelFunc
+		var stop, stopScheduling context.CancelFunc
 		a.ctx, stop = context.WithTimeoutCause(ctx, task.Timeout, late)
 		defer stop()
-		a.gate, stopGate = context.WithTimeoutCause(c.Gate, task.Timeout, late)
-		defer stopGate()
+		a.scheduling, stopScheduling = context.WithTimeoutCause(r.Scheduling, task.Timeout, late)
+		defer stopScheduling()
 	}
 	err := a.run()
 	if err != nil && a.ctx.Err() != nil {
@@ -78,7 +77,7 @@ func (c *Runtime) Run(ctx context.Context, task Task) (Outcome, error) {
 	}
 	for _, turn := range a.turns {
 		for _, result := range turn.results {
-			if !result.retold || !slices.Contains(a.Place.Allowed(), result.refused) {
+			if !result.toRetry || !slices.Contains(a.Workspace.Allowed(), result.refused) {
 				a.refuse(result.refused)
 			}
 		}
@@ -91,32 +90,30 @@ func (a *agent) run() (err error) {
 		return &Failure{string(provider.Overflow), fmt.Sprintf("the prompt is larger than the limit of %d MB", abi.MaxTextBytes>>20)}
 	}
 	if a.Schema != nil {
-		if err := a.checkSchema(a.Schema); err != nil {
+		if err := cachedCheck(&a.schemaChecks, string(a.Schema), a.checkSchema); err != nil {
 			return err
 		}
 	}
 	if a.Models == nil {
 		return a.rehearse()
 	}
-	if a.route, err = a.Models.Route(a.gate, a.Model); err != nil {
+	if a.route, err = a.Models.Route(a.scheduling, a.Model); err != nil {
 		return err
 	}
-	if a.Policy.Limits != nil {
-		if err := a.checkPolicy(); err != nil {
-			return err
-		}
+	if err := a.checkPolicy(); err != nil {
+		return err
 	}
 	for _, note := range a.route.Notes {
 		a.Warn(note)
 	}
-	if code, message := a.Earlier.news(); message != "" && len(a.turns) > 0 {
+	if code, message := a.Earlier.notice(); message != "" && len(a.turns) > 0 {
 		a.correct(code, message)
 	}
-	return a.converse()
+	return a.loop()
 }
 
 // converse alternates replies and tools until a reply is an answer.
-func (a *agent) converse() error {
+func (a *agent) loop() error {
 	toolTurns, misses := 0, a.Earlier.misses
 	for {
 		if err := a.runTools(); err != nil {
@@ -135,7 +132,7 @@ func (a *agent) converse() error {
 			a.outcome.Shortfall = fmt.Sprintf("it had to answer after its limit of %d tool turns", a.MaxTurns)
 			a.correct("", lastTurn)
 		}
-		// Without tools, more providers can enforce a schema, so a second miss puts them away.
+		// Without tools, more providers can enforce a schema, so they are withheld after a second miss.
 		mustAnswer := a.outcome.Shortfall != "" || misses > 1
 		reply, err := a.ask(mustAnswer)
 		if err != nil {
@@ -149,25 +146,25 @@ func (a *agent) converse() error {
 			}
 			continue
 		}
-		faults, err := a.accept(reply)
-		if err != nil || faults == "" {
+		violations, err := a.accept(reply)
+		if err != nil || violations == "" {
 			return err
 		}
 		a.keep(newTurn(withoutCalls(reply.Message)))
 		if misses++; misses >= schemaTries {
-			return &Failure{CodeSchemaMismatch, fmt.Sprintf("no reply fitted the schema in %d tries: %s", schemaTries, text.Line(faults, 400))}
+			return &Failure{CodeSchemaMismatch, fmt.Sprintf("no reply fitted the schema in %d tries: %s", schemaTries, text.Line(violations, 400))}
 		}
 		// A refusal or a shortfall may be in no turn, so a resume must not go on from here as if there were none.
 		code := runs.SchemaMissed
 		if len(a.outcome.Refused) > 0 || a.outcome.Shortfall != "" {
 			code = ""
 		}
-		a.correct(code, "Your reply does not fit the schema:\n"+faults+"Reply again with only the corrected JSON.")
+		a.correct(code, "Your reply does not fit the schema:\n"+violations+"Reply again with only the corrected JSON.")
 	}
 }
 
 // accept takes a reply as the answer, or lists how it misses the schema.
-func (a *agent) accept(reply *provider.Reply) (faults string, err error) {
+func (a *agent) accept(reply *provider.Reply) (violations string, err error) {
 	said := reply.Message.Text()
 	if a.Schema == nil {
 		if said == "" && a.outcome.Shortfall != "" {
@@ -212,10 +209,6 @@ func (a *agent) record(event runs.Event) *store.Commit {
 	return a.Record(event)
 }
 
-func (a *agent) settle(hold *budget.Hold, used runs.Usage) {
-	a.outcome.Spent = new(hold.Settle(used))
-}
-
 func (a *agent) refuse(permissions ...string) {
 	for _, permission := range permissions {
 		if permission != "" && !slices.Contains(a.outcome.Refused, permission) {
@@ -224,8 +217,14 @@ func (a *agent) refuse(permissions ...string) {
 	}
 }
 
-// blameSchema makes the module's refusal of a schema the agent's failure. Other errors pass.
-func blameSchema(err error) error {
+// checkSchema refuses a schema that no reply could fit.
+func (a *agent) checkSchema() error {
+	_, err := a.Module.ConvertSchema(context.Background(), abi.ConvertRequest{Schema: a.Schema})
+	return asSchemaFailure(err)
+}
+
+// asSchemaFailure makes the module's refusal of a schema the agent's failure. Other errors pass.
+func asSchemaFailure(err error) error {
 	if refusal, ok := errors.AsType[*abi.Error](err); ok {
 		return &Failure{CodeBadSchema, "the agent's schema: " + refusal.Message}
 	}

@@ -15,12 +15,12 @@ import (
 
 // runAgent does one live agent call and journals how it ended.
 func (e *Engine) runAgent(c *call) runs.Event {
-	if e.gate.Err() != nil {
+	if e.scheduling.Err() != nil {
 		return runs.Event{Type: runs.EventAgentHalted}
 	}
 	label := c.label()
 	start := &runs.Event{Type: runs.EventAgentStart, Call: c.number, Detail: runs.Detail{Key: c.key, Label: label, Phase: c.Phase}, Body: c.Text}
-	task := agent.Task{Spec: c.spec.Spec, Prompt: c.Text, Label: label, Seed: crc32.ChecksumIEEE([]byte(c.key)), Round: c.round, Place: e.place(c, e.job.Run.Dir, e.job.Run.Options.DryRun)}
+	task := agent.Task{Spec: c.spec.Spec, Prompt: c.Text, Label: label, Seed: crc32.ChecksumIEEE([]byte(c.key)), Round: c.round, Workspace: e.workspace(c, e.job.Run.Dir, e.job.Run.Options.DryRun)}
 	// The start shares a row with the first request, which most agents have only one of.
 	task.Record = func(event runs.Event) *store.Commit {
 		event.Call = c.number
@@ -90,7 +90,7 @@ func (e *Engine) attempt(c *call, task *agent.Task) (outcome agent.Outcome, err 
 func (e *Engine) stopFor(err error) {
 	if pause, ok := errors.AsType[*agent.Pause](err); ok {
 		e.Pause(pause.Reason)
-	} else if e.gate.Err() == nil {
+	} else if e.scheduling.Err() == nil {
 		e.Abort(runs.Failed, runs.ReasonOf(err))
 	}
 }
@@ -99,11 +99,11 @@ const codeToolFailed = "tool_failed"
 
 // runTool does one of the script's own tool calls.
 func (e *Engine) runTool(c *call) {
-	if e.gate.Err() != nil {
+	if e.scheduling.Err() != nil {
 		return
 	}
-	place := e.place(c, e.job.Run.Dir, e.job.Run.Options.DryRun)
-	label, lasting := c.Text+" "+text.Line(c.Options, 80), c.Label != script.LabelTest && place.Tools.Lasting(c.Text, c.Options)
+	workspace := e.workspace(c, e.job.Run.Dir, e.job.Run.Options.DryRun)
+	label, lasting := c.Text+" "+text.Line(c.Options, 80), c.Label != script.LabelTest && workspace.Tools.Lasting(c.Text, c.Options)
 	started := e.job.Journal.Append(runs.Event{Type: runs.EventStepStart, Call: c.number, Detail: runs.Detail{Key: c.key, Label: label, Lasting: lasting}, Body: c.Options})
 	if lasting && c.past != nil && c.past.Status == runs.CallHalted {
 		e.warn("the script's own call " + label + " never finished, so it runs again")
@@ -111,11 +111,11 @@ func (e *Engine) runTool(c *call) {
 	if e.mayWrite(c) && started.Wait() != nil {
 		return
 	}
-	result, admitted, err := place.Admit(e.ctx)
+	result, admitted, err := workspace.CheckAccess(e.ctx)
 	if admitted && isChanges(c.Text) {
-		result, err = e.callChanges(c, place)
+		result, err = e.callChanges(c, workspace)
 	} else if admitted {
-		result, err = tools.New(place.Tools).CallPositional(e.ctx, c.Text, positional(c.Options))
+		result, err = tools.New(workspace.Tools).CallPositional(e.ctx, c.Text, positional(c.Options))
 	}
 	if err != nil {
 		e.stopFor(err)
@@ -134,7 +134,7 @@ func (e *Engine) runTool(c *call) {
 	}
 	if result.Shortfall != "" {
 		end.Message = result.Shortfall
-		e.progress.fallShort(c, label, end.Message)
+		e.progress.addShortfall(c, label, end.Message)
 	}
 	end.Wrote, end.Lasting, end.Saw, end.Label = result.Wrote, result.Lasting && lasting, result.Saw, label
 	e.job.Journal.Append(end)

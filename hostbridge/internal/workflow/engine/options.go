@@ -17,7 +17,6 @@ import (
 
 	"odw-wasm/hostbridge/internal/agent"
 	"odw-wasm/hostbridge/internal/model/provider"
-	"odw-wasm/hostbridge/internal/tools"
 	"odw-wasm/hostbridge/internal/workflow/library"
 )
 
@@ -65,7 +64,6 @@ type spec struct {
 }
 
 type specs struct {
-	tools  *tools.Set
 	engine *Engine
 	warn   func(message string)
 	types  func() library.AgentTypes
@@ -74,8 +72,7 @@ type specs struct {
 }
 
 func (e *Engine) newSpecs(warn func(string)) specs {
-	return specs{
-		tools: e.job.Tools, engine: e, warn: warn, types: sync.OnceValue(e.job.Library.AgentTypes), parsed: map[string]*spec{}}
+	return specs{engine: e, warn: warn, types: sync.OnceValue(e.job.Library.AgentTypes), parsed: map[string]*spec{}}
 }
 
 func (s *specs) get(encoded string) *spec {
@@ -174,14 +171,14 @@ func (s *specs) selectTools(o *options, denied []string) []provider.Tool {
 	if slices.Contains(o.Tools, "*") {
 		o.Tools = nil
 	}
-	offered, unknown := s.tools.Select(o.Tools)
+	offered, unknown := s.engine.job.Tools.Select(o.Tools)
 	for _, name := range unknown {
 		s.warn(fmt.Sprintf("there is no tool %q, so it is not offered", name))
 	}
 	if o.Tools == nil && denied == nil {
 		return offered
 	}
-	without, _ := s.tools.Select(append([]string{}, denied...))
+	without, _ := s.engine.job.Tools.Select(append([]string{}, denied...))
 	o.Tools = []string{}
 	return slices.DeleteFunc(slices.Clone(offered), func(tool provider.Tool) bool {
 		drop := slices.ContainsFunc(without, func(other provider.Tool) bool { return other.Name == tool.Name })

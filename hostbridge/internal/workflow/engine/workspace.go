@@ -13,8 +13,11 @@ import (
 	"odw-wasm/hostbridge/internal/tools/record"
 )
 
-// place returns the tools and terms for work in a folder. It is a call's, or for nil the engine's own, which records nothing.
-func (e *Engine) place(c *call, dir string, rehearse bool) agent.Place {
+// readOnly returns a workspace in the project that changes and records nothing.
+func (e *Engine) readOnly() agent.Workspace { return e.workspace(nil, e.job.Run.Dir, true) }
+
+// workspace returns the tools and permissions for work in a folder. It is a call's, or for nil the engine's own, which records nothing.
+func (e *Engine) workspace(c *call, dir string, rehearse bool) agent.Workspace {
 	started := func(pid int) {
 		e.job.Journal.Append(runs.Event{Type: runs.EventProcess, Detail: runs.Detail{Key: proc.Identify(pid)}})
 	}
@@ -31,20 +34,20 @@ func (e *Engine) place(c *call, dir string, rehearse bool) agent.Place {
 		granted, _ := e.approvals.lookUp(permission)
 		return granted && e.permits(permission)
 	}
-	place := agent.Place{
-		Dir: dir, Broad: e.broad, Allow: ask, Allowed: e.approvals.allowed, Started: started,
+	workspace := agent.Workspace{
+		HoldsHome: e.holdsHome, Allow: ask, Allowed: e.approvals.allowed,
 		Tools: tools.Config{
 			Root: dir, Set: e.job.Tools, Policy: e.job.Policy, Safety: e.safety(), SecretVariables: e.job.SecretVariables, Private: []string{string(e.job.Library.Home)},
-			Allow: allow, Granted: granted, Started: started, Rehearse: rehearse, Chunks: &e.spool, Tracked: &e.tracked,
+			Allow: allow, Granted: granted, Started: started, Rehearse: rehearse, Chunks: &e.texts, Tracked: &e.tracked,
 		},
 	}
 	if c != nil && !rehearse {
-		place.Tools.Recorder, place.Tools.Snapshots = e.record.For(c.number, nil), e.mayChange
+		workspace.Tools.Recorder, workspace.Tools.Snapshots = e.record.For(c.number, nil), e.mayChange
 	}
 	if c != nil {
-		place.Tools.Seen = &e.sight
+		workspace.Tools.Seen = &e.seen
 	}
-	return place
+	return workspace
 }
 
 // permits says whether the policy lets our own tools have a permission.
@@ -70,8 +73,8 @@ func (e *Engine) openRecord() {
 		events = e.job.History.Changes
 	}
 	e.record = record.Open(record.Config{
-		Run: e.job.Run, Store: e.job.Store, Journal: e.job.Journal, Cache: &e.spool, Changed: func() { e.changed.Store(true) },
-		Project: func(dir string) (*files.Project, error) { return e.place(nil, dir, true).Tools.Project() },
+		Run: e.job.Run, Store: e.job.Store, Journal: e.job.Journal, Cache: &e.texts, Changed: func() { e.changed.Store(true) },
+		Project: func(dir string) (*files.Project, error) { return e.workspace(nil, dir, true).Tools.Project() },
 		Writable: func(name string) bool {
 			return e.permits(policy.Write) && e.job.Policy.Writes(name)
 		},

@@ -17,40 +17,43 @@ import (
 
 var errStalled = errors.New("the reply stalled")
 
-// complete makes one request to a model, inside the budget. Unless patient, it fails rather than wait long for a provider that is backing off.
+// complete makes one request to a model, inside the budget. Unless mayWait, it fails rather than wait long for a provider that is backing off.
 // It calls began when the reply begins to arrive.
-func (a *agent) complete(target abi.Target, mustAnswer, patient bool, began func()) (*provider.Reply, error) {
+func (a *agent) complete(target abi.Target, mustAnswer, mayWait bool, began func()) (*provider.Reply, error) {
 	request := &provider.Request{
 		System: a.system(), Messages: a.messages(), Tools: a.Tools, NoToolCalls: mustAnswer && len(a.Tools) > 0, NeedsTools: true,
 		Output: a.Schema, Temperature: a.Temperature, Effort: router.Effort(a.route, target, a.Effort), CacheKey: a.CacheKey,
 	}
-	if !patient {
+	if !mayWait {
 		request.MaxWait = time.Second
-	} else if err := a.Models.client.Ready(a.gate, target); err != nil {
+	} else if err := a.Models.client.Ready(a.scheduling, target); err != nil {
 		return nil, err
 	}
 	input := budget.EstimateInput(request)
-	a.capping.input = input
-	need := budget.Need{Input: input, Output: a.replyCap(target), TooFew: a.capping.cutAt[target.Slug]}
-	if a.capping.sent = need.Output; need.Output <= need.TooFew {
-		return nil, &provider.Error{Kind: provider.CutOff, Message: fmt.Sprintf("%s: the reply was cut off at %d tokens, and the model takes no larger cap", target.Slug, need.TooFew)}
+	a.capState.input = input
+	need := budget.Need{Input: input, Output: a.replyCap(target), CutAt: a.capState.cutAt[target.Slug]}
+	if a.capState.sent = need.Output; need.Output <= need.CutAt {
+		return nil, &provider.Error{Kind: provider.CutOff, Message: fmt.Sprintf("%s: the reply was cut off at %d tokens, and the model takes no larger cap", target.Slug, need.CutAt)}
 	}
-	hold, err := a.reserve(target, need)
+	reservation, err := a.reserve(target, need)
 	if err != nil {
 		return nil, err
 	}
-	request.MaxTokens, request.CutAt = int(hold.Output), int(need.TooFew)
-	reply, streamed, err := a.watch(target, request, began)
+	request.MaxTokens, request.CutAt = int(reservation.Output), int(need.CutAt)
+	reply, streamed, err := a.stream(target, request, began)
 
-	guess := provider.Usage{Input: input, Output: min(streamed, hold.Output)}
+	guess := provider.Usage{Input: input, Output: min(streamed, reservation.Output)}
 	if err == nil {
-		if guess.Output = hold.Output; !reply.Unseen {
-			guess.Output = min(budget.EstimateMessage(reply.Message), hold.Output)
+		if guess.Output = reservation.Output; !reply.Unseen {
+			guess.Output = min(budget.EstimateMessage(reply.Message), reservation.Output)
 		}
 		used := reportedOr(guess, reply.Usage, target.Price)
-		a.settle(hold, used)
-		a.noteAnswer(target, used)
-		a.capTaken(target)
+		a.settle(reservation, used)
+		seen := modelStats{peak: &used}
+		if a.capState.refused { // it has accepted this cap after refusing a higher one
+			a.capState.refused, seen.capLimit = false, a.capState.most
+		}
+		a.learn(target, seen)
 		for _, note := range reply.Notes {
 			a.Warn(note)
 		}
@@ -69,55 +72,60 @@ func (a *agent) complete(target abi.Target, mustAnswer, patient bool, began func
 	}
 	cut := failure.Kind == provider.CutOff && failure.Accepted
 	if cut || failure.Unseen && !failure.Dropped { // however little of it showed
-		guess.Output = min(hold.Output, cmp.Or(a.Models.client.OutputLimit(target), hold.Output))
+		guess.Output = min(reservation.Output, cmp.Or(a.Models.client.OutputLimit(target), reservation.Output))
 	}
 	// A stream that broke may have reported only its first token.
 	reported := failure.Usage
 	if failure.Kind != provider.CutOff && failure.Kind != provider.Refused && reported.Output < guess.Output {
 		reported.Output = 0
 	}
-	a.settle(hold, reportedOr(guess, reported, target.Price))
+	a.settle(reservation, reportedOr(guess, reported, target.Price))
 	if errors.Is(err, provider.ErrNoTools) {
 		a.Warn(target.Slug + " does not take tools, so it is told of them in words, which a small model may not follow")
-		return a.complete(target, mustAnswer, patient, began)
+		return a.complete(target, mustAnswer, mayWait, began)
 	}
-	if cut && hold.Clamped {
-		return nil, &Pause{hold.Exhausted()}
+	if cut && reservation.Clamped {
+		return nil, &Pause{reservation.Exhausted()}
 	}
-	if failure.Kind == provider.Cancelled && a.gate.Err() != nil {
-		return nil, context.Cause(a.gate)
+	if failure.Kind == provider.Cancelled && a.scheduling.Err() != nil {
+		return nil, context.Cause(a.scheduling)
 	}
 	return nil, failure
 }
 
-func (a *agent) system() string { return strings.TrimSpace(framing + "\n\n" + a.System) }
+func (a *agent) system() string { return strings.TrimSpace(preamble + "\n\n" + a.System) }
 
-// reserve sets room aside for a request, and journals that before anything is sent.
-func (a *agent) reserve(target abi.Target, need budget.Need) (*budget.Hold, error) {
-	need.Model, need.Price, need.Billed = target.Slug, target.Price, keyed(target)
+// reserve makes a request's reservation, and journals that before anything is sent.
+func (a *agent) reserve(target abi.Target, need budget.Need) (*budget.Reservation, error) {
+	need.Model, need.Price, need.Billed = target.Slug, target.Price, isBilled(target)
 	if note, err := a.Models.CheckPrice(target, *a.Chosen.Load()); err != nil {
 		a.Ledger.LacksTokenCeiling(need)
 		return nil, &Pause{runs.ReasonOf(err)}
 	} else if note != "" {
 		a.Warn(note)
 	}
-	hold, err := a.Ledger.Reserve(a.gate, need)
+	reservation, err := a.Ledger.Reserve(a.scheduling, need)
 	if exhausted, ok := errors.AsType[runs.Reason](err); ok {
 		return nil, &Pause{exhausted}
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := a.record(runs.Event{Type: runs.EventRequest, Detail: runs.Detail{Model: target.Slug, Held: &hold.Usage}}).Wait(); err != nil {
-		a.settle(hold, runs.Usage{})
+	if err := a.record(runs.Event{Type: runs.EventRequest, Detail: runs.Detail{Model: target.Slug, Held: &reservation.Usage}}).Wait(); err != nil {
+		a.settle(reservation, runs.Usage{})
 		return nil, err
 	}
-	return hold, nil
+	return reservation, nil
 }
 
-// watch completes a request, estimating the tokens that arrive. Until the request leaves, the gate
-// withdraws it. From then on, the agent's own stall limit holds.
-func (a *agent) watch(target abi.Target, request *provider.Request, began func()) (reply *provider.Reply, streamed int64, err error) {
+// settle replaces a reservation by what was used, which the next event records.
+func (a *agent) settle(reservation *budget.Reservation, used runs.Usage) {
+	a.outcome.Spent = new(reservation.Settle(used))
+}
+
+// stream completes a request, estimating the tokens that arrive. The end of scheduling cancels a
+// request that is still queued. Once it is sent, the agent's stall limit applies.
+func (a *agent) stream(target abi.Target, request *provider.Request, began func()) (reply *provider.Reply, streamed int64, err error) {
 	ctx, stop := context.WithCancelCause(a.ctx)
 	defer stop(nil)
 	var silence *time.Timer
@@ -129,11 +137,11 @@ func (a *agent) watch(target abi.Target, request *provider.Request, began func()
 	if target.Adapter == HostAdapter { // it has no queue
 		listen()
 	} else {
-		withdraw := func() { stop(context.Cause(a.gate)) }
-		pass := context.AfterFunc(a.gate, withdraw)
-		defer pass()
+		withdraw := func() { stop(context.Cause(a.scheduling)) }
+		stopWatching := context.AfterFunc(a.scheduling, withdraw)
+		defer stopWatching()
 		request.Sending = func() {
-			if listen(); !pass() {
+			if listen(); !stopWatching() {
 				withdraw() // which has begun, but may not be in time
 			}
 		}
@@ -162,12 +170,7 @@ func (a *agent) watch(target abi.Target, request *provider.Request, began func()
 // reportedOr prices what a provider reported, with a guess for each count that it left out.
 func reportedOr(guess, reported provider.Usage, price *abi.Price) runs.Usage {
 	filled := reported
-	if reported.Input == 0 {
-		filled.Input = guess.Input
-	}
-	if reported.Output == 0 {
-		filled.Output = guess.Output
-	}
+	filled.Input, filled.Output = cmp.Or(reported.Input, guess.Input), cmp.Or(reported.Output, guess.Output)
 	used := budget.Priced(filled, price)
 	used.Estimated = filled != reported
 	return used

@@ -1,9 +1,13 @@
 package script
 
-import "odw-wasm/hostbridge/internal/runs"
+import (
+	"strconv"
 
-// Host serves a running script. Its methods are called on the goroutine that drives the [VM].
-type Host interface {
+	"odw-wasm/hostbridge/internal/runs"
+)
+
+// Handler serves a running script. Its methods are called on the goroutine that drives the [VM].
+type Handler interface {
 	// Issue takes a call, to be answered later through [VM.Deliver]. An error ends the script.
 	Issue(Call) error
 	// Withdraw says that the script no longer waits for a timer.
@@ -27,7 +31,7 @@ const (
 // LabelTest marks a command that the script calls a test.
 const LabelTest = "test"
 
-// Call is a request for work that only the host can do.
+// Call is a request for work outside the sandbox.
 type Call struct {
 	ID   int
 	Kind string
@@ -64,9 +68,9 @@ type Result struct {
 	Code string
 }
 
-// World is all that a script can see of the outside besides results. It moves
+// State is all that a script can see of the outside besides results. It moves
 // only when one is delivered, so that a replay sees the same.
-type World struct {
+type State struct {
 	// Now is in milliseconds since 1970.
 	Now     int64
 	Tokens  int64
@@ -92,4 +96,10 @@ type Input struct {
 	// Tokens and CostUSD are what planning has spent.
 	Tokens  int64   `json:"tokens"`
 	CostUSD float64 `json:"costUSD"`
+}
+
+// Delay is a timer's, in milliseconds.
+func (c Call) Delay() int64 {
+	milliseconds, _ := strconv.ParseInt(c.Text, 10, 64)
+	return milliseconds
 }
