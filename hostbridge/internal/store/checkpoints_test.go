@@ -10,6 +10,7 @@ import (
 )
 
 func TestSoFarIsTheLatestStretchThatHasCheckpoints(t *testing.T) {
+	t.Parallel()
 	db, err := store.Open(home.Dir(t.TempDir()))
 	if err != nil {
 		t.Fatal(err)

@@ -78,3 +78,21 @@ func (s *Store) History(run *runs.Run, withResults bool) (*runs.History, error) 
 func (s *Store) Extend(run *runs.Run, h *runs.History) error {
 	return s.scan(run.Number, h.Seq, -1, "''", h.Add)
 }
+
+// checkpoints returns the checkpoint() values since the latest start or resume that was followed by any.
+// A resume replays the script, and so makes the earlier ones again.
+func (s *Store) checkpoints(run *runs.Run) (values []json.RawMessage, err error) {
+	resumed := false
+	args := []any{run.Number << 32, (run.Number + 1) << 32, runs.EventCheckpoint, runs.EventResumed}
+	err = s.visit("body", "id > ? AND id < ? AND type IN (?, ?) ORDER BY id", args, func(event *runs.Event) {
+		if event.Type == runs.EventResumed {
+			resumed = true
+			return
+		}
+		if resumed {
+			values, resumed = nil, false
+		}
+		values = append(values, json.RawMessage(event.Body))
+	})
+	return values, err
+}

@@ -28,6 +28,7 @@ func withStore(t *testing.T, file string) *hosttest.Sandbox {
 // The store holds one run that was killed. Its script had made a tool call, a timer and three agents
 // with various options, and a fourth agent had written a file and was waiting for its next reply.
 func TestAStoreOfFormat1OpensAndResumes(t *testing.T) {
+	t.Parallel()
 	s := withStore(t, "testdata/format1.db")
 	mock := providertest.New(t, func(r providertest.Request) providertest.Response {
 		return providertest.Response{Text: r.Results()[0].Name}
@@ -48,6 +49,7 @@ func TestAStoreOfFormat1OpensAndResumes(t *testing.T) {
 }
 
 func TestAStoreFromANewerVersionIsRefusedUntouched(t *testing.T) {
+	t.Parallel()
 	s := withStore(t, "testdata/format1.db")
 	path := s.Home.Path("runs.db")
 	db, err := sql.Open("sqlite", path)
@@ -70,6 +72,7 @@ func TestAStoreFromANewerVersionIsRefusedUntouched(t *testing.T) {
 
 // The store holds two runs in which a write to a.txt was refused after a read of it: an agent's, and then a script's.
 func TestARunOfFormat1OverwritesNoLaterEdit(t *testing.T) {
+	t.Parallel()
 	for content, want := range map[string]string{"old\n": "old\nnew\n", "old\nmine\n": "old\nmine\n"} {
 		for _, which := range []string{"0", "1"} {
 			s := withStore(t, "testdata/format1-refused.db")

@@ -89,7 +89,7 @@ func (s *Store) Acquire(id string) (*runs.Run, *Journal, error) {
 	if err != nil {
 		return nil, nil, errors.Join(err, lock.Close())
 	}
-	abandon(run)
+	markInterrupted(run)
 	journal, err := s.journal(run, lock, lastSeq)
 	return run, journal, err
 }
@@ -238,4 +238,21 @@ func saveTexts(db executor, run int64, texts map[string]string) error {
 func encode(value any) []byte {
 	encoded, _ := json.Marshal(value)
 	return encoded
+}
+
+// ErrActive is wrapped by the error for a run that another process holds.
+var ErrActive = errors.New("is active in another process")
+
+func (s *Store) lockFile(id string) *flock.Flock { return flock.New(s.home.Path("locks", id)) }
+
+// lock takes a run for this process. It waits out a reader's probe, but not an owner.
+func (s *Store) lock(id string) (*flock.Flock, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
+	defer cancel()
+	lock := s.lockFile(id)
+	_, err := lock.TryLockContext(ctx, 5*time.Millisecond)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("run %s %w", id, ErrActive)
+	}
+	return lock, err
 }

@@ -12,6 +12,7 @@ import (
 )
 
 func TestAnyEventReadsBackAsItWasWritten(t *testing.T) {
+	t.Parallel()
 	s, err := store.Open(home.Dir(t.TempDir()))
 	if err != nil {
 		t.Fatal(err)

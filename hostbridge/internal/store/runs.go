@@ -137,13 +137,13 @@ func (s *Store) checkAlive(run *runs.Run) (*runs.Run, error) {
 	// The process may have ended well since the run was read.
 	run, err := s.read(run.ID)
 	if err == nil {
-		abandon(run)
+		markInterrupted(run)
 	}
 	return run, err
 }
 
-// abandon brings a run that no process holds up to date.
-func abandon(r *runs.Run) {
+// markInterrupted brings a run that no process holds up to date.
+func markInterrupted(r *runs.Run) {
 	if r.Status.Active() {
 		r.Status, r.Question, r.WaitingFor, r.Agents.Running = runs.Interrupted, nil, "", 0
 		for i := range r.Phases {

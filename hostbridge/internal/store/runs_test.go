@@ -11,6 +11,7 @@ import (
 )
 
 func TestAPageOfOneFoldersRuns(t *testing.T) {
+	t.Parallel()
 	db, err := store.Open(home.Dir(t.TempDir()))
 	if err != nil {
 		t.Fatal(err)

@@ -1,5 +1,7 @@
 // Package store keeps runs in one SQLite file that many processes share. A run
 // belongs to the process that holds its lock; the others read it and leave requests.
+//
+// Enter it at [Open]. [Store.Create] and [Store.Acquire] return the [Journal] through which a run is written.
 package store
 
 import (
@@ -19,7 +21,7 @@ import (
 )
 
 // Format is the version of the journal that is written: the file's user_version, and the Index of the event
-// that begins each stretch of a run.
+// that each start or resume of a run begins with.
 const Format = 2
 
 // migrations holds, for each format, the SQL that leads to it from the one before. Format 2 adds events and

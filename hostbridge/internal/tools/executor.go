@@ -1,5 +1,8 @@
 // Package tools gives models and scripts their only way to a project's files, its commands, git
-// and the web, and holds every call to the user's permissions.
+// and the web, and checks every call against the run's policy.
+//
+// Enter it at [New], whose [Executor] runs the tools of a [Set]. To add a tool, give it a row in builtIn and a method
+// on call. The packages below this one do the work, and ask for no permission.
 package tools
 
 import (
@@ -38,7 +41,7 @@ type Config struct {
 	SecretVariables []string
 	// Private holds folders that are never read or written. A Root inside one is still usable.
 	Private []string
-	// Set holds the tools that there are.
+	// Set is the run's tools.
 	Set *Set
 	// Policy's rules on files hold for the names inside Root, as if that were the policy's project.
 	Policy policy.Policy
@@ -104,7 +107,7 @@ type Result struct {
 	// Failed means that the tool did not do its job, and Text says why. A command that ran and
 	// exited with an error has not failed.
 	Failed bool
-	// Refused is the permission for want of which the call failed, if any.
+	// Refused is the permission for lack of which the call failed, if any.
 	Refused policy.Permission
 	// Wrote means that the project may have changed. Lasting means that the record cannot take the effect back,
 	// so the call must not be repeated unasked.
@@ -166,7 +169,7 @@ func (e *Executor) run(ctx context.Context, name string, script bool, decode fun
 		return Result{Wrote: result.Wrote, Lasting: result.Lasting}, ctx.Err()
 	} else if err != nil {
 		denial, _ := errors.AsType[refusal](err)
-		result = Result{Text: bothEnds(err.Error(), maxErrorBytes), Failed: true, Refused: denial.permission, Wrote: result.Wrote, Lasting: result.Lasting}
+		result = Result{Text: cutMiddle(err.Error(), maxErrorBytes), Failed: true, Refused: denial.permission, Wrote: result.Wrote, Lasting: result.Lasting}
 	}
 	result.Text = strings.ToValidUTF8(result.Text, "\uFFFD")
 	if c.saw.Tool != "" || c.saw.Files != nil {

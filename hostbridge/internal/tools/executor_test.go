@@ -15,6 +15,7 @@ import (
 var everything = []policy.Permission{policy.Write, policy.Shell, policy.Git, policy.Web}
 
 func TestSelect(t *testing.T) {
+	t.Parallel()
 	all, _ := tools.NewSet().Select(nil)
 	size := 0
 	for _, tool := range all {
@@ -40,6 +41,7 @@ func TestSelect(t *testing.T) {
 }
 
 func TestReadOnly(t *testing.T) {
+	t.Parallel()
 	for call, want := range map[string]bool{
 		`Read {}`: true, `search {}`: true, `write_file {}`: false, `Bash {"command":"ls"}`: false,
 		`git {"args":["log","-p"]}`: true, `git {"args":["commit","-m","x"]}`: false, `git ["add","."]`: false, `git ["status"]`: true,
@@ -53,6 +55,7 @@ func TestReadOnly(t *testing.T) {
 }
 
 func TestArguments(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{"a": "1\n2\n3\n"}, policy.Write)
 	f.model("Read", named{"file_path": "a", "offset": "2", "limit": 1.0, "column": nil}).gives("2\n")
 	f.script("read_file", "a", named{"offset": 3}).gives("3\n")
@@ -88,6 +91,7 @@ func gatedProject(t *testing.T) *fixture {
 }
 
 func TestEachToolNeedsItsOwnPermission(t *testing.T) {
+	t.Parallel()
 	f := gatedProject(t)
 	defer f.unchanged()()
 	for _, call := range gated {
@@ -98,6 +102,7 @@ func TestEachToolNeedsItsOwnPermission(t *testing.T) {
 }
 
 func TestTheConfigGrantsPermissions(t *testing.T) {
+	t.Parallel()
 	f := project(t, nil).with(func(c *tools.Config) { c.Safety.Allow = []string{"write"} })
 	if !f.script("write_file", "a", "a").says().Wrote {
 		t.Error("a write is not reported as one")
@@ -105,6 +110,7 @@ func TestTheConfigGrantsPermissions(t *testing.T) {
 }
 
 func TestAllowsErrorAbortsTheCall(t *testing.T) {
+	t.Parallel()
 	paused := errors.New("paused")
 	f := project(t, nil).with(func(c *tools.Config) {
 		c.Allow = func(context.Context, tools.Request) (bool, error) { return true, paused }
@@ -116,6 +122,7 @@ func TestAllowsErrorAbortsTheCall(t *testing.T) {
 }
 
 func TestRehearsalAsksNothingAndDoesNothing(t *testing.T) {
+	t.Parallel()
 	f := gatedProject(t).with(func(c *tools.Config) {
 		c.Rehearse = true
 		c.Allow = func(_ context.Context, request tools.Request) (bool, error) {

@@ -14,6 +14,7 @@ import (
 )
 
 func TestGitRestoresNoFolderThatIsGone(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{".claude/settings.json": "{}", "app/.env": secret, "app/code": "1", "a": "1"}, policy.Git, policy.Write)
 	f.sh("git init -qb main; git add .; git commit -qm one; git tag v1; git rm -rq .claude; git commit -qm two; rm -r app a")
 	check := f.unchanged()
@@ -26,6 +27,7 @@ func TestGitRestoresNoFolderThatIsGone(t *testing.T) {
 }
 
 func TestGitOverwritesNoIgnoredFile(t *testing.T) {
+	t.Parallel()
 	// Once these files were tracked. Now git has no copy of what is in them.
 	f := project(t, tree{"local.ini": "old\n", "data/db": "old\n", "a": "1\n"}, everything...)
 	f.sh(`git init -qb main; git add .; git commit -qm one
@@ -48,6 +50,7 @@ func TestGitOverwritesNoIgnoredFile(t *testing.T) {
 }
 
 func TestStoppingGitLeavesNoLock(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows cannot ask a process to end")
 	}
@@ -70,6 +73,7 @@ func TestStoppingGitLeavesNoLock(t *testing.T) {
 }
 
 func TestGitCommitsNoChangedSecret(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{"app/.env": "old", "a": "1"}, policy.Git)
 	f.sh("git init -qb main; git config user.name n; git config user.email e@example.com; git add .; git commit -qm one; echo new > app/.env; echo 2 > a")
 	for _, line := range []string{"commit -am two", "commit -m two app", "commit -m two ."} {
@@ -79,6 +83,7 @@ func TestGitCommitsNoChangedSecret(t *testing.T) {
 }
 
 func TestGitDiscardsNoResolutionOfAConflict(t *testing.T) {
+	t.Parallel()
 	const history = `git init -qb main; git add .; git commit -qm one
 		git checkout -qb side; echo side > a; echo side > b; git commit -qam side; echo side > c; git commit -qam more
 		git checkout -q main; echo main > a; echo main > c; git commit -qam main; echo mine > other; `
@@ -112,6 +117,7 @@ func TestGitDiscardsNoResolutionOfAConflict(t *testing.T) {
 }
 
 func TestGitReadsAnInnerRepositoryUnderTheProjectsRules(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{"sub/a": "1\n", "sub/.env": "old", "sub/hidden": "old", "plain/b": "1"}, everything...)
 	f.sh("git init -q; cd sub; git init -q; git add .; git commit -qm one; git config core.fsmonitor 'touch ../ran'; echo 2 > a; echo " + secret + " | tee .env > hidden")
 	f = f.with(func(c *tools.Config) {

@@ -30,6 +30,7 @@ func history(t *testing.T, granted ...policy.Permission) *fixture {
 }
 
 func TestGitReadsAreFreeAndWriteNothing(t *testing.T) {
+	t.Parallel()
 	f := history(t)
 	f.sh("git checkout -q HEAD -- top; touch -t 202001010000 top") // a stale index, which git would refresh
 	defer f.unchanged()()
@@ -52,6 +53,7 @@ func TestGitReadsAreFreeAndWriteNothing(t *testing.T) {
 }
 
 func TestGitShowsNoWithheldFile(t *testing.T) {
+	t.Parallel()
 	f := history(t)
 	f.write(tree{"../outside": secret, ":!/x": "", "x-g" + f.sh("git rev-parse HEAD:.env"): "decoy"})
 	f.sh("git add x-g*; git commit -qm decoy x-g*")
@@ -72,6 +74,7 @@ func TestGitShowsNoWithheldFile(t *testing.T) {
 }
 
 func TestNoMixOfOptionsShowsAWithheldFile(t *testing.T) {
+	t.Parallel()
 	f := history(t)
 	f.sh("git config diff.renames copies; git config log.diffMerges first-parent; git config diff.noprefix true; git config diff.relative true")
 	inApp := f.with(func(c *tools.Config) { c.Root = f.path("app") })
@@ -100,6 +103,7 @@ func TestNoMixOfOptionsShowsAWithheldFile(t *testing.T) {
 }
 
 func TestGitInASubfolderStaysThere(t *testing.T) {
+	t.Parallel()
 	f := history(t, everything...)
 	top := f
 	f = f.with(func(c *tools.Config) { c.Root = f.path("app") })
@@ -120,6 +124,7 @@ func TestGitInASubfolderStaysThere(t *testing.T) {
 }
 
 func TestGitChanges(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{"a": "1\n", "b": "1\n", ".env": secret}, policy.Git)
 	f.sh("git init -qb main")
 	f.git("add .").says("left out as withheld: .env")
@@ -160,6 +165,7 @@ func TestGitChanges(t *testing.T) {
 }
 
 func TestAgentsTakeTurnsAtTheIndex(t *testing.T) {
+	t.Parallel()
 	f := project(t, nil, policy.Git)
 	f.sh("git init -q")
 	var agents sync.WaitGroup
@@ -171,6 +177,7 @@ func TestAgentsTakeTurnsAtTheIndex(t *testing.T) {
 }
 
 func TestGitRunsNoProgramFromTheConfig(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{"a": "1\n", "sub/b": "1\n", ".gitattributes": "a diff=x merge=x\n", "sub/.gitattributes": "b filter=inner\n", ".env": secret}, policy.Git)
 	f.write(tree{"../spy": "#!/bin/sh\necho \"$0 $*\" >> '" + f.path("../ran") + "'\ncat\n"})
 	f.sh(`chmod +x ../spy; spy=$(cd ..; pwd)/spy

@@ -2,12 +2,14 @@ package tools
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"odw-wasm/hostbridge/internal/tools/chunks"
 	"odw-wasm/hostbridge/internal/tools/files"
 	"odw-wasm/hostbridge/internal/tools/match"
 )
@@ -123,7 +125,7 @@ func excerpt(line string, pattern *match.Pattern) string {
 }
 
 func gapNotes(gaps files.Gaps) string {
-	return mention("not searched, as they may hold secrets", gaps.Withheld) + mention("could not be read", gaps.Unreadable)
+	return nameSome("not searched, as they may hold secrets", gaps.Withheld) + nameSome("could not be read", gaps.Unreadable)
 }
 
 func unreadable(names []string) string {
@@ -131,4 +133,29 @@ func unreadable(names []string) string {
 		return ""
 	}
 	return fmt.Sprintf("files that could not be read: %d, such as %s", len(names), names[0])
+}
+
+// ReadChunks is the call behind a script's readChunks(). No model is offered it.
+const ReadChunks = "read_chunks"
+
+var chunksTool = &tool{name: ReadChunks, parameters: []parameter{{"request", anObject}}, required: 1, effect: reads, run: (*call).readChunks}
+
+func (c *call) readChunks(ctx context.Context) (Result, error) {
+	var request chunks.Request
+	if err := json.Unmarshal([]byte(c.text("request")), &request); err != nil {
+		return Result{}, err
+	}
+	read, err := chunks.Read(ctx, c.project, c.Chunks, request)
+	if err != nil {
+		return Result{}, err
+	}
+	c.saw.Files = read.Files
+	var warnings []string
+	if len(read.Garbled) > 0 {
+		warnings = append(warnings, fmt.Sprintf("files that are not UTF-8, where agents see \uFFFD for what cannot be read: %d, such as %s", len(read.Garbled), read.Garbled[0]))
+	}
+	for _, pattern := range read.IdleExclusions {
+		warnings = append(warnings, pattern+" excludes no file")
+	}
+	return Result{Value: read, Shortfall: unreadable(read.Unreadable), Warning: strings.Join(warnings, "; ")}, nil
 }

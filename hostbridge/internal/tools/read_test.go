@@ -32,6 +32,7 @@ func (f *fixture) readOn(tool string, arguments named) (shown string) {
 }
 
 func TestReadFile(t *testing.T) {
+	t.Parallel()
 	long := strings.Repeat("a line of text\n", 9000) + strings.Repeat("é日", 30_000) + "\nend"
 	f := project(t, tree{"a": "one\r\ntwo\r\nthree", "empty": "", "image": "\x89PNG\x00", "long": long, "huge": strings.Repeat("x", 16<<20+1)})
 	f.model("read_file", named{"path": "a", "offset": 2, "limit": 1}).says("2\ttwo\n[the file has 3 lines; go on with offset=3]")
@@ -51,6 +52,7 @@ func TestReadFile(t *testing.T) {
 }
 
 func TestNoListingIsCutSilently(t *testing.T) {
+	t.Parallel()
 	many := tree{}
 	var names, lines []string
 	for i := range 1500 {
@@ -68,6 +70,7 @@ func TestNoListingIsCutSilently(t *testing.T) {
 }
 
 func TestGlob(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{"a.js": "", "b.ts": "", ".github/ci.yml": "", "src/c.js": "", "src/deep/d.js": "", "app/[id]/page.js": "",
 		"node_modules/lib/dist/e.js": "", "dist/f.js": "", ".gitignore": "\xEF\xBB\xBFdist\r\n"})
 	for pattern, want := range (tree{
@@ -87,6 +90,7 @@ func TestGlob(t *testing.T) {
 }
 
 func TestIgnoreRulesAgreeWithGit(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(4, 4))
 	pick := func(choices string) string { all := strings.Split(choices, "|"); return all[random.IntN(len(all))] }
 	content := tree{}
@@ -113,6 +117,7 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 }
 
 func TestIgnoreRulesAroundTheProject(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{".git/HEAD": "", ".gitignore": "*.log\n/app/out\n/scratch", "app/a": "", "app/a.log": "", "app/out/b": "",
 		"app/nested/.git/HEAD": "", "app/nested/c.log": "", "scratch/.gitignore": "e", "scratch/src/d.log": "", "scratch/src/e": ""})
 	f.with(func(c *tools.Config) { c.Root = f.path("app") }).script("glob", "**").gives([]string{"a", "nested/c.log"})
@@ -120,6 +125,7 @@ func TestIgnoreRulesAroundTheProject(t *testing.T) {
 }
 
 func TestSearch(t *testing.T) {
+	t.Parallel()
 	filler := strings.Repeat("nothing to see here\n", 30_000)
 	f := project(t, tree{"a.go": "Token\ntoken\n", "src/b.go": "token", "c.md": "token", "binary": "token\x00",
 		"big": filler + "first\n" + strings.Repeat("-", 300_000) + "second" + strings.Repeat("-", 999) + "\n" + filler + "third"})

@@ -24,6 +24,7 @@ func (f *fixture) untouchable(why string, paths ...string) {
 }
 
 func TestFilesStayInsideTheProject(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{"../outside/file": secret, "../project2/file": secret, "src/a": "a"}, everything...)
 	f.untouchable("outside the project", "../outside/file", "src/../../outside/file", f.path("../outside/file"), f.path("../project2/file"), "~/file")
 	f.script("glob", "../**").fails("outside")
@@ -41,6 +42,7 @@ func TestFilesStayInsideTheProject(t *testing.T) {
 }
 
 func TestLinksInsideTheProjectWork(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{"AGENTS.md": "one"}, policy.Write)
 	f.link("CLAUDE.md", f.path("AGENTS.md"))
 	f.link("../alias", "project")
@@ -55,6 +57,7 @@ func TestLinksInsideTheProjectWork(t *testing.T) {
 }
 
 func TestSecretsAreWithheld(t *testing.T) {
+	t.Parallel()
 	files := tree{".env.example": "KEY=", "id_rsa.pub": "public", "src/env.ts": "code", "docs/keys.md": "text"}
 	names := []string{".env", "app/.env.local", "prod.env", "b/.ENV", ".env~", "tls/server.key", "a.PEM", "id_ed25519", ".ssh/config",
 		".aws/credentials", ".npmrc", ".docker/config.json", "terraform.tfstate.backup"}
@@ -76,6 +79,7 @@ func TestSecretsAreWithheld(t *testing.T) {
 }
 
 func TestHardLinks(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{".env": secret, ".gitignore": ".env", "../home/daemon.token": secret, "../store/lib.js": "shared"}, policy.Write)
 	f = f.with(func(c *tools.Config) { c.Private = []string{f.path("../home")} })
 	for name, original := range (tree{"notes": ".env", "token": "../home/daemon.token", "lib.js": "../store/lib.js"}) {
@@ -87,6 +91,7 @@ func TestHardLinks(t *testing.T) {
 }
 
 func TestGitsFilesAreOffLimits(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{".git/config": secret, "vendor/lib/.git/config": secret, "module/.git": secret, "a": "a",
 		"store/HEAD": secret, "store/objects/x": secret, "store/refs/x": secret}, everything...)
 	f = f.with(func(c *tools.Config) { c.Safety.AllowSecretFiles = []string{"**"} })
@@ -98,6 +103,7 @@ func TestGitsFilesAreOffLimits(t *testing.T) {
 }
 
 func TestPrivateFolders(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{"home/config.json": secret, "home/trees/one/a": "a", "homework": "b"}, everything...)
 	f = f.with(func(c *tools.Config) { c.Private = []string{f.path("home"), f.path("not/yet")} })
 	f.link("shortcut", "home")
@@ -108,6 +114,7 @@ func TestPrivateFolders(t *testing.T) {
 }
 
 func TestAPrivateFileThatIsKeptInTheProject(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{"odw/config.json": secret, "odw/workflows/a.js": "a", "../home/runs.db": ""}, everything...)
 	f.link("../home/config.json", f.path("odw/config.json"))
 	f.link("../home/workflows", f.path("odw/workflows"))
@@ -117,6 +124,7 @@ func TestAPrivateFileThatIsKeptInTheProject(t *testing.T) {
 }
 
 func TestAWriteCannotBecomeACommand(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{".vscode/tasks.json": "{}"}, policy.Write)
 	f.link("editor", ".vscode")
 	for _, name := range []string{".claude/settings.local.json", ".Claude/hooks/a.sh", ".mcp.json", "sub/opencode.json", ".codex/config.toml",
@@ -131,6 +139,7 @@ func TestAWriteCannotBecomeACommand(t *testing.T) {
 }
 
 func TestAPipeBlocksNothing(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has no named pipes in folders")
 	}

@@ -10,19 +10,19 @@ import (
 	"odw-wasm/hostbridge/internal/sys/paths"
 )
 
-// Seen is what one writer, an agent or a script, has seen of the files. No write may replace text that is
-// outside it. It is safe for concurrent use.
+// Seen is what one writer, an agent or a script, has seen of the files. No write may replace any other
+// text. It is safe for concurrent use.
 type Seen struct {
 	// Shown, if set, returns all that a model has been sent or has said before its present reply.
 	// A file that it reads then counts only from the next call of [Seen.MarkSent].
 	Shown func() []string
 
-	// Script, for an agent, is the sight of the script that wrote its prompt.
+	// Script, for an agent, is what the script that wrote its prompt has seen.
 	Script *Seen
 
 	mu sync.Mutex
-	// seen and coming hold digests by folded name.
-	seen, coming map[string]string
+	// seen holds digests by folded name, and pending those of results that the model has yet to be sent.
+	seen, pending map[string]string
 }
 
 // Add takes in the files that a call has read, or has written knowing all that they hold.
@@ -33,14 +33,14 @@ func (s *Seen) Add(saw *runs.Observation) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.seen == nil {
-		s.seen, s.coming = map[string]string{}, map[string]string{}
+		s.seen, s.pending = map[string]string{}, map[string]string{}
 	}
 	for name, digest := range saw.Files {
 		if name = paths.Fold(name); s.Shown != nil && saw.Tool != "" {
-			s.coming[name] = digest
+			s.pending[name] = digest
 		} else {
 			s.seen[name] = digest
-			delete(s.coming, name)
+			delete(s.pending, name)
 		}
 	}
 }
@@ -49,8 +49,8 @@ func (s *Seen) Add(saw *runs.Observation) {
 func (s *Seen) MarkSent() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	maps.Copy(s.seen, s.coming)
-	clear(s.coming)
+	maps.Copy(s.seen, s.pending)
+	clear(s.pending)
 }
 
 // version returns the digest of a file as it was last seen: "" if it was not there.

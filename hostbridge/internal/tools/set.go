@@ -37,15 +37,16 @@ const runBash = "run_bash"
 
 // Set is the tools of one run. It is safe for concurrent use.
 type Set struct {
-	tools  []*tool
-	offers []provider.Tool
+	tools []*tool
+	// definitions are the tools as a model is shown them.
+	definitions []provider.Tool
 }
 
 // NewSet returns the built-in tools.
 func NewSet() *Set {
 	s := &Set{tools: builtIn()}
 	for _, t := range s.tools {
-		s.offers = append(s.offers, provider.Tool{Name: t.name, Description: t.description, Parameters: t.schema()})
+		s.definitions = append(s.definitions, provider.Tool{Name: t.name, Description: t.description, Parameters: t.schema()})
 	}
 	return s
 }
@@ -117,7 +118,7 @@ func (s *Set) Select(names []string) (offered []provider.Tool, unknown []string)
 			unknown = append(unknown, name)
 		}
 	}
-	for _, offer := range s.offers {
+	for _, offer := range s.definitions {
 		if names == nil || slices.Contains(wanted, offer.Name) {
 			offered = append(offered, offer)
 		}

@@ -29,7 +29,7 @@ func (c *call) writeFile(ctx context.Context) (Result, error) {
 		return revision, err
 	})
 	if made == nil {
-		return c.unwritten("write", name), err
+		return c.rehearsedWrite("write", name), err
 	}
 	c.saw.Files = map[string]string{name: made.After.Digest}
 	return Result{Text: "Wrote " + name + ".", Value: written{Written: name}, Wrote: true}, nil
@@ -43,7 +43,7 @@ func (c *call) editFile(ctx context.Context) (Result, error) {
 		return c.project.Edit(ctx, c.text("path"), c.text("old_string"), c.text("new_string"), c.flag("replace_all"))
 	})
 	if made == nil {
-		return c.unwritten("edit", name), err
+		return c.rehearsedWrite("edit", name), err
 	}
 	// An edit on top of someone else's change does not show the editor that change.
 	if digest, _ := c.Seen.version(name); digest == made.Old.Digest {
@@ -53,7 +53,7 @@ func (c *call) editFile(ctx context.Context) (Result, error) {
 	return Result{Text: text, Value: written{Written: name, Replacements: made.Replacements}, Wrote: true}, nil
 }
 
-func (c *call) unwritten(verb, name string) Result {
+func (c *call) rehearsedWrite(verb, name string) Result {
 	return Result{Text: rehearsal(verb + " " + name), Value: written{Written: name, DryRun: true}}
 }
 

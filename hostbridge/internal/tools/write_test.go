@@ -12,6 +12,7 @@ import (
 )
 
 func TestAnEditChangesNothingElse(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ before, after string }{
 		"LF":               {"a\nb\nc\n", "1\n2\n3\nc\n"},
 		"no final newline": {"a\nb", "1\n2\n3"},
@@ -33,6 +34,7 @@ func TestAnEditChangesNothingElse(t *testing.T) {
 }
 
 func TestEditsThatCannotBeMade(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{"a": "x x aaa", "binary": "x\x00", "broken": "\xEF\xBB\xBFx\xE9", "latin": "x\xE9", "folder/b": ""}, policy.Write)
 	check := f.unchanged()
 	f.script("edit_file", "a", "x", "y").fails("occurs 2 times")
@@ -55,6 +57,7 @@ func TestEditsThatCannotBeMade(t *testing.T) {
 }
 
 func TestWritesKeepTheFilesForm(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{"dos": "\xEF\xBB\xBFa\r\n", "run.sh": "a", "locked": "a"}, policy.Write)
 	f.model("write_file", named{"path": "dos", "content": "b\nc\n"}).says()
 	f.holds("dos", "\xEF\xBB\xBFb\r\nc\r\n")
@@ -73,6 +76,7 @@ func TestWritesKeepTheFilesForm(t *testing.T) {
 }
 
 func TestConcurrentEditsAreAllKept(t *testing.T) {
+	t.Parallel()
 	var before, after string
 	for i := range 40 {
 		before, after = before+fmt.Sprintf("todo %d;\n", i), after+fmt.Sprintf("done %d;\n", i)
@@ -92,6 +96,7 @@ func TestConcurrentEditsAreAllKept(t *testing.T) {
 }
 
 func TestAModelDoesNotOverwriteWhatItHasNotSeen(t *testing.T) {
+	t.Parallel()
 	f := project(t, tree{"a": "one two"}, policy.Write)
 	rewrite := named{"path": "a", "content": "mine"}
 	f.model("read_file", named{"path": "a"}).says()

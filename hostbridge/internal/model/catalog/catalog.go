@@ -1,5 +1,6 @@
 // Package catalog answers which models there are and who serves a name.
 // The module decides; this package reads the config, looks at the machine, and fetches and caches model lists.
+// Enter it at [Open], and then [Catalog.Route] or [Catalog.Gather].
 package catalog
 
 import (
@@ -37,12 +38,12 @@ type Catalog struct {
 	lists     *lists
 	// preferred stands before the config's default model.
 	preferred string
-	routes    *memo[abi.Route]
-	sources   *memo[abi.Sources]
-	gathered  *memo[*Gathered]
+	routes    *cache[abi.Route]
+	sources   *cache[abi.Sources]
+	gathered  *cache[*Gathered]
 }
 
-// Open reads and admits the config. A missing file gives the defaults.
+// Open reads and validates the config. A missing file gives the defaults.
 func Open(ctx context.Context, module *wasm.Client, dir home.Dir) (*Catalog, error) {
 	file, err := config.Load(ctx, module, dir.Config())
 	if err != nil {
@@ -55,17 +56,17 @@ func Open(ctx context.Context, module *wasm.Client, dir home.Dir) (*Catalog, err
 	return &Catalog{
 		Config: file.Config, Written: file.Written, Warnings: file.Warnings,
 		module: module, text: text, variables: file.Variables,
-		machine: sync.OnceValue(func() *abi.Machine { return look(file.Variables) }),
+		machine: sync.OnceValue(func() *abi.Machine { return describeMachine(file.Variables) }),
 		lists: &lists{
 			module: module, dir: dir.Path("cache", "models"), config: sha256.Sum256(text),
 			ttl: time.Duration(file.Config.ModelCacheTTLMs) * time.Millisecond,
 		},
-		routes: &memo[abi.Route]{}, sources: &memo[abi.Sources]{}, gathered: &memo[*Gathered]{},
+		routes: &cache[abi.Route]{}, sources: &cache[abi.Sources]{}, gathered: &cache[*Gathered]{},
 	}, nil
 }
 
-// look tells the module what is around: which key variables are set, never their values.
-func look(variables []string) *abi.Machine {
+// describeMachine describes this machine to the module: which key variables are set, never their values.
+func describeMachine(variables []string) *abi.Machine {
 	machine := &abi.Machine{OllamaHost: os.Getenv("OLLAMA_HOST")}
 	for _, name := range variables {
 		if os.Getenv(name) != "" {
@@ -92,7 +93,7 @@ func (c *Catalog) WithDefault(name string) *Catalog {
 		return c
 	}
 	other := *c
-	other.preferred, other.routes = name, &memo[abi.Route]{}
+	other.preferred, other.routes = name, &cache[abi.Route]{}
 	return &other
 }
 

@@ -118,6 +118,7 @@ func want(t *testing.T, got, want string) {
 const list = `{"data": [{"id": "org/m", "context_length": 9000, "pricing": {"prompt": "0.000001", "completion": "0.000002"}}]}`
 
 func TestRouteAsksNothingWhenTheConfigSufficesAndUsesWhatIsCached(t *testing.T) {
+	t.Parallel()
 	u := newUpstream(t, list)
 	c := u.open(`"models": ["org/m"]`)
 	want(t, route(t, c, ""), "org/m 0 <nil>")
@@ -130,6 +131,7 @@ func TestRouteAsksNothingWhenTheConfigSufficesAndUsesWhatIsCached(t *testing.T) 
 }
 
 func TestRouteFetchesWhatItNeeds(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ fields, name string }{{``, ""}, {``, "org/m"}, {`"preset": "openrouter"`, "p/org-m"}} {
 		u := newUpstream(t, list)
 		for range 2 {
@@ -154,6 +156,7 @@ func TestWithNothingConfigured(t *testing.T) {
 }
 
 func TestAWarmCacheFixesNoSetting(t *testing.T) {
+	t.Parallel()
 	u := newUpstream(t, list)
 	want(t, gather(t, u.open(`"contextWindow": 1000`)), "p/org-m 1000 deferred")
 	want(t, gather(t, u.open(`"routedToolDiscovery": "direct"`)), "p/org-m 9000 direct")
@@ -164,6 +167,7 @@ func TestAWarmCacheFixesNoSetting(t *testing.T) {
 }
 
 func TestConcurrentGathersShareARequestOnlyUnderOneConfig(t *testing.T) {
+	t.Parallel()
 	for other, requests := range map[string]int64{``: 1, `"routedToolDiscovery": "direct"`: 2, `"modelRoutedToolDiscovery": {"org/m": "direct"}`: 2} {
 		u := newUpstream(t, list)
 		arrived, release := make(chan struct{}, 100), make(chan struct{})
@@ -197,6 +201,7 @@ func TestConcurrentGathersShareARequestOnlyUnderOneConfig(t *testing.T) {
 }
 
 func TestAFailureKeepsTheLastGoodList(t *testing.T) {
+	t.Parallel()
 	for reason, handler := range map[string]http.HandlerFunc{
 		"HTTP 401; check its apiKey":                func(w http.ResponseWriter, _ *http.Request) { http.Error(w, key, http.StatusUnauthorized) },
 		"HTTP 302 from /v1/models":                  func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/moved", http.StatusFound) },
@@ -217,6 +222,7 @@ func TestAFailureKeepsTheLastGoodList(t *testing.T) {
 }
 
 func TestAnExpiredListIsFetchedAgain(t *testing.T) {
+	t.Parallel()
 	u := newUpstream(t, list)
 	c := u.open(``, `"modelCacheTtlMs": 0`)
 	gather(t, c)
@@ -225,6 +231,7 @@ func TestAnExpiredListIsFetchedAgain(t *testing.T) {
 }
 
 func TestKeysGoInTheirHeaderAndNeverToDisk(t *testing.T) {
+	t.Parallel()
 	for adapter, header := range map[string]string{"openai-chat": "Authorization", "anthropic": "x-api-key", "google": "x-goog-api-key"} {
 		u := newUpstream(t, list)
 		u.handle(func(w http.ResponseWriter, r *http.Request) {

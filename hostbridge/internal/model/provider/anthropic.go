@@ -20,13 +20,11 @@ func (anthropicWire) path(base, _ string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(base, "/messages"), "/v1") + "/v1/messages"
 }
 
-func (anthropicWire) authorize(header http.Header, key string) {
-	header.Set("Anthropic-Version", "2023-06-01")
-	setKey(header, "X-Api-Key", key)
-}
-
-func (anthropicWire) style(to *address) style {
-	return style{tools: "anthropic-tool", output: "anthropic-strict", shown: to.is("anthropic"), withTools: to.is("anthropic")}
+func (anthropicWire) style(to *endpoint) style {
+	return style{
+		keyHeader: "X-Api-Key", header: http.Header{"Anthropic-Version": {"2023-06-01"}}, marksCache: true, announcesReasoning: true,
+		tools: "anthropic-tool", output: "anthropic-strict", shown: to.is("anthropic"), withTools: to.is("anthropic"),
+	}
 }
 
 func (anthropicWire) encode(w *jsonw.Writer, c *call) {
@@ -91,7 +89,8 @@ func anthropicThinking(w *jsonw.Writer, c *call) {
 			w.Raw(`,"display":"summarized"`)
 		}
 		if bound {
-			c.betas = "thinking-binding-controls-2026-08-01"
+			c.header = c.header.Clone()
+			c.header.Add("Anthropic-Beta", "thinking-binding-controls-2026-08-01")
 			w.Raw(`,"block_binding":{"prefix_mismatch_behavior":"drop_block"}`)
 		}
 		w.Raw(`}`)
@@ -114,9 +113,9 @@ func anthropicThinking(w *jsonw.Writer, c *call) {
 func anthropicBlock(w *jsonw.Writer, c *call, part *Part) {
 	switch {
 	case part.Kind == PartReasoning:
-		if data := c.kept(part, "data"); data.Exists() {
+		if data := c.opaqueField(part, "data"); data.Exists() {
 			w.Next(`{"type":"redacted_thinking","data":`).String(data.Str).Raw(`}`)
-		} else if signature := c.kept(part, "signature"); signature.Exists() {
+		} else if signature := c.opaqueField(part, "signature"); signature.Exists() {
 			w.Next(`{"type":"thinking","thinking":`).String(part.Text).Raw(`,"signature":`).String(signature.Str).Raw(`}`)
 		}
 	case part.Kind == PartToolCall:
@@ -141,7 +140,7 @@ func anthropicBlock(w *jsonw.Writer, c *call, part *Part) {
 	}
 }
 
-func (anthropicWire) decode(event string, a *assembly) {
+func (anthropicWire) decode(event string, a *replyBuilder) {
 	root := gjson.Parse(event)
 	switch root.Get("type").Str {
 	case "content_block_delta":
@@ -150,7 +149,7 @@ func (anthropicWire) decode(event string, a *assembly) {
 		a.anthropicContent(root.Get("content_block"), root.Get("index").Int())
 	case "content_block_stop":
 		if d := a.calls[root.Get("index").Int()]; d != nil && !d.open() {
-			a.seal(d)
+			a.finishPart(d)
 		}
 	case "message_start":
 		a.anthropicUsage(root.Get("message.usage"))
@@ -171,20 +170,20 @@ func (anthropicWire) decode(event string, a *assembly) {
 }
 
 // anthropicContent takes a block, whole or just begun, or a piece of one.
-func (a *assembly) anthropicContent(block gjson.Result, index int64) {
+func (a *replyBuilder) anthropicContent(block gjson.Result, index int64) {
 	switch block.Get("type").Str {
 	case "text_delta", "text":
-		a.say(PartText, block.Get("text").Str)
+		a.addText(PartText, block.Get("text").Str)
 	case "thinking_delta":
-		a.say(PartReasoning, block.Get("thinking").Str)
+		a.addText(PartReasoning, block.Get("thinking").Str)
 	case "thinking":
-		a.keep(a.begin(PartReasoning), "signature", jsonw.Quote(block.Get("signature").Str))
-		a.say(PartReasoning, block.Get("thinking").Str)
+		a.keepOpaque(a.begin(PartReasoning), "signature", jsonw.Quote(block.Get("signature").Str))
+		a.addText(PartReasoning, block.Get("thinking").Str)
 	case "signature_delta":
 		d := a.current(PartReasoning)
-		a.keep(d, "signature", jsonw.Quote(gjson.Get(d.opaque, "signature").Str+block.Get("signature").Str))
+		a.keepOpaque(d, "signature", jsonw.Quote(gjson.Get(d.opaque, "signature").Str+block.Get("signature").Str))
 	case "redacted_thinking":
-		a.keep(a.begin(PartReasoning), "data", block.Get("data").Raw)
+		a.keepOpaque(a.begin(PartReasoning), "data", block.Get("data").Raw)
 	case "tool_use":
 		d := a.beginCall(index, block.Get("id").Str, block.Get("name").Str)
 		if input := block.Get("input"); len(input.Map()) > 0 {
@@ -197,7 +196,7 @@ func (a *assembly) anthropicContent(block gjson.Result, index int64) {
 	}
 }
 
-func (a *assembly) anthropicStop(delta gjson.Result) {
+func (a *replyBuilder) anthropicStop(delta gjson.Result) {
 	switch reason := delta.Get("stop_reason").Str; reason {
 	case "":
 	case "max_tokens":
@@ -215,7 +214,7 @@ func (a *assembly) anthropicStop(delta gjson.Result) {
 
 // anthropicUsage takes running totals, any of which may be missing. Its input_tokens leaves out the cached ones,
 // and from some servers the first is an estimate.
-func (a *assembly) anthropicUsage(usage gjson.Result) {
+func (a *replyBuilder) anthropicUsage(usage gjson.Result) {
 	u := &a.usage
 	fresh := cmp.Or(count(usage, "input_tokens"), u.Input-u.CacheRead-u.CacheWrite)
 	u.CacheRead = max(u.CacheRead, count(usage, "cache_read_input_tokens"))

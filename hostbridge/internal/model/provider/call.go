@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -14,19 +16,9 @@ import (
 // SchemaPrompt comes before the output schema, at the end of the system prompt.
 const SchemaPrompt = "Your final reply must be one JSON value, with no other text, that fits this JSON Schema:\n"
 
-// style is how a provider wants schemas.
-type style struct {
-	// tools and output are targets of schema_convert. Without output there is no native format.
-	tools, output string
-	// shown says that the provider shows a native format to the model, and does not only enforce it.
-	shown bool
-	// withTools says that the model can still call tools under a native format.
-	withTools bool
-}
-
 // call is a request made ready for one model. Its fields outrank those of the request.
 type call struct {
-	*address
+	*endpoint
 	request *Request
 	schemas *schemaCache
 	warming *warming
@@ -36,7 +28,7 @@ type call struct {
 
 	system    string
 	messages  []Message
-	tools     []offer
+	tools     []toolSpec
 	mustCall  string
 	maxTokens int64
 	effort    string
@@ -44,41 +36,41 @@ type call struct {
 	format       string
 	outputTarget string
 	toolTarget   string
-	lessons      *lessons
+	learned      *learned
 	notes        []string
 	// outputCap is the most that the model can write, if that is known.
 	outputCap int64
-	// betas is the value of Anthropic's header for features that the body uses.
-	betas string
+	// header begins as the endpoint's. A wire that adds to it must copy it first.
+	header http.Header
 	// namedCalls holds the calls whose ids Gemini gave.
 	namedCalls map[string]bool
 }
 
-// offer is a tool as the model sees it.
-type offer struct {
+// toolSpec is a tool as the model sees it.
+type toolSpec struct {
 	*Tool
 	name, schema string
 	// loose says that schema allows any object, and the real one is in the description.
 	loose bool
 }
 
-func (o offer) description() string {
+func (o toolSpec) description() string {
 	if o.loose && len(o.Parameters) > 0 && len(o.Parameters) < 16<<10 {
 		return o.Description + "\n\nArguments, as JSON Schema: " + string(o.Parameters)
 	}
 	return o.Description
 }
 
-func (c *Client) prepare(ctx context.Context, to *address, request *Request, learnt *lessons, own quirks) (*call, *Error) {
+func (c *Client) prepare(ctx context.Context, to *endpoint, request *Request, model *learned, own quirks) (*call, *Error) {
 	if request.size() > 4*abi.MaxTextBytes {
 		return nil, failf(Overflow, "the request is over %d MB", 4*abi.MaxTextBytes>>20)
 	}
-	known, outputCap := learnt.recall(request.Output)
+	known, outputCap := model.recall(request.Output)
 	if request.NeedsTools && len(request.Tools) > 0 && (known|own)&noTools != 0 {
 		return nil, &Error{Kind: Invalid, Message: ErrNoTools.Error(), cause: ErrNoTools}
 	}
 	turn := &call{
-		address: to, request: request, schemas: &c.schemas, quirks: known | own, lessons: learnt,
+		endpoint: to, header: to.header, request: request, schemas: &c.schemas, quirks: known | own, learned: model,
 		system: request.System, messages: request.Messages, maxTokens: int64(request.MaxTokens),
 	}
 	if turn.outputCap = cmp.Or(outputCap, int64(to.MaxOutputTokens)); turn.outputCap > 0 {
@@ -88,11 +80,11 @@ func (c *Client) prepare(ctx context.Context, to *address, request *Request, lea
 		return nil, failf(CutOff, "the reply was cut off at the model's limit of %d tokens", turn.maxTokens)
 	}
 	turn.chooseEffort()
-	style := to.wire.style(to)
-	if to.Adapter == "google" && turn.quirks&openAPISchemas != 0 {
-		style.tools, style.output = "gemini", "gemini"
+	style := to.style
+	if style.fallback != "" && turn.quirks&openAPISchemas != 0 {
+		style.tools, style.output = style.fallback, style.fallback
 	}
-	turn.offerTools(ctx, style.tools)
+	turn.prepareTools(ctx, style.tools)
 	if len(turn.tools) == 0 {
 		turn.messages = withoutToolParts(turn.messages)
 	}
@@ -105,13 +97,13 @@ func (c *call) may(q quirks) bool {
 		c.used |= q
 		return true
 	}
-	if loss := q.loss(); loss != "" && !slices.Contains(c.notes, c.Slug+loss) {
+	if loss := losses[q]; loss != "" && !slices.Contains(c.notes, c.Slug+loss) {
 		c.notes = append(c.notes, c.Slug+loss)
 	}
 	return false
 }
 
-func (c *call) offerTools(ctx context.Context, target string) {
+func (c *call) prepareTools(ctx context.Context, target string) {
 	tools := c.request.Tools
 	if len(tools) == 0 || !c.may(noTools) {
 		return
@@ -119,14 +111,14 @@ func (c *call) offerTools(ctx context.Context, target string) {
 	if len(tools) > fewToolsLimit && !c.may(fewTools) {
 		tools = tools[:fewToolsLimit]
 	}
-	c.toolTarget, c.tools = target, make([]offer, len(tools))
+	c.toolTarget, c.tools = target, make([]toolSpec, len(tools))
 	for i := range tools {
-		tool := offer{Tool: &tools[i], name: safeName(tools[i].Name)}
+		tool := toolSpec{Tool: &tools[i], name: safeName(tools[i].Name)}
 		var err error
 		if len(tool.Parameters) > 0 {
 			tool.schema, err = c.schemas.convert(ctx, tool.Parameters, dialect{name: target, tool: true})
 		}
-		if tool.loose = err != nil || c.lessons.refused(tool.Parameters); tool.loose {
+		if tool.loose = err != nil || c.learned.refused(tool.Parameters); tool.loose {
 			c.notes = append(c.notes, fmt.Sprintf("%s cannot take the schema of the tool %s, so it reads it as text", c.Slug, tool.Name))
 		}
 		if tool.loose || tool.schema == "" {
@@ -208,19 +200,17 @@ func (r *Request) prefixSize() int {
 }
 
 // size is about how many bytes the request takes on a wire.
-func (r *Request) size() int { return r.measure(func(image string) int { return len(image) }) }
+func (r *Request) size() int { return r.measure(math.MaxInt) }
 
 // TextSize is the size with each image counted as the text that takes as many tokens.
-func (r *Request) TextSize() int {
-	return r.measure(func(image string) int { return min(len(image), 6<<10) })
-}
+func (r *Request) TextSize() int { return r.measure(6 << 10) }
 
-func (r *Request) measure(imageSize func(url string) int) int {
+func (r *Request) measure(maxImageBytes int) int {
 	size := r.prefixSize()
 	for _, message := range r.Messages {
 		for i := range message.Parts {
 			part := &message.Parts[i]
-			size += len(part.Text) + len(part.Quoted) + imageSize(part.URL) + len(part.Arguments) + 100
+			size += len(part.Text) + len(part.Quoted) + min(len(part.URL), maxImageBytes) + len(part.Arguments) + 100
 		}
 	}
 	return size

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"net/http"
 	"strings"
 
 	"odw-wasm/wasm/jsonw"
@@ -15,9 +14,7 @@ func (chatWire) path(base, _ string) string {
 	return versioned(strings.TrimSuffix(base, "/chat/completions"), "/v1") + "/chat/completions"
 }
 
-func (chatWire) authorize(header http.Header, key string) { bearer(header, key) }
-
-func (chatWire) style(to *address) style {
+func (chatWire) style(to *endpoint) style {
 	if to.is("openrouter") {
 		maker, _, _ := strings.Cut(to.Model, "/")
 		return openAIStyle(maker, false)
@@ -71,7 +68,7 @@ func (chatWire) encode(w *jsonw.Writer, c *call) {
 	case c.format != "":
 		w.Raw(`,"response_format":{"type":"json_schema","json_schema":{"name":"result","strict":true,"schema":`).Raw(c.format).Raw(`}}`)
 	}
-	functionTools(w, c)
+	c.declareTools(w, `{"type":"function","function":{`, "parameters", `}}`)
 	c.toolChoice(w, `"none"`, `"required"`, `{"type":"function","function":{"name":`, `}}`)
 	beginMessages(w, c)
 	for _, message := range turns(c.messages) {
@@ -99,18 +96,6 @@ func chatEffort(w *jsonw.Writer, c *call) {
 	default:
 		w.Raw(`,"reasoning_effort":`).String(effort)
 	}
-}
-
-// functionTools writes the tools of a Chat or an Ollama request.
-func functionTools(w *jsonw.Writer, c *call) {
-	if len(c.tools) == 0 {
-		return
-	}
-	w.Raw(`,"tools":[`)
-	for _, tool := range c.tools {
-		tool.declare(w.Next(`{"type":"function","function":{`), "parameters").Raw(`}}`)
-	}
-	w.Raw(`]`)
 }
 
 func beginMessages(w *jsonw.Writer, c *call) {
@@ -155,11 +140,11 @@ func chatAssistant(w *jsonw.Writer, c *call, message Message) {
 	var thought strings.Builder
 	for i := range message.Parts {
 		part := &message.Parts[i]
-		if name := c.kept(part, "field").Str; name != "" {
+		if name := c.opaqueField(part, "field").Str; name != "" {
 			field = name
 			thought.WriteString(part.Text)
 		}
-		details = cmp.Or(c.kept(part, "details").Raw, details)
+		details = cmp.Or(c.opaqueField(part, "details").Raw, details)
 	}
 	if field == "" && calls && c.is("deepseek", "moonshot") {
 		field = "reasoning_content" // they want the member even on another model's turn
@@ -175,7 +160,7 @@ func chatAssistant(w *jsonw.Writer, c *call, message Message) {
 			if part := &message.Parts[i]; part.Kind == PartToolCall {
 				w.Next(`{"id":`).String(shortID(part.CallID, 40)).Raw(`,"type":"function","function":{"name":`).String(safeName(part.Name))
 				w.Raw(`,"arguments":`).String(c.arguments(part)).Raw(`}`)
-				c.sendBack(w, part, "extra_content").Raw(`}`)
+				c.echoOpaque(w, part, "extra_content").Raw(`}`)
 			}
 		}
 		w.Raw(`]`)

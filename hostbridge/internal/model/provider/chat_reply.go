@@ -11,10 +11,10 @@ import (
 	"odw-wasm/wasm/jsonw"
 )
 
-func (chatWire) decode(event string, a *assembly) {
+func (chatWire) decode(event string, a *replyBuilder) {
 	if event == "[DONE]" {
 		// Some servers give no finish reason, and only this shows that the reply is whole.
-		whole := a.finished || a.size > 0 && !slices.ContainsFunc(a.drafts, func(d *draft) bool { return d.open() && d.text.Len() > 0 })
+		whole := a.finished || a.size > 0 && !slices.ContainsFunc(a.parts, func(d *pendingPart) bool { return d.open() && d.text.Len() > 0 })
 		a.chatDetails()
 		a.finished, a.ended = whole, true
 		return
@@ -37,7 +37,7 @@ func (chatWire) decode(event string, a *assembly) {
 	}
 }
 
-func (a *assembly) chatChoice(choice gjson.Result) {
+func (a *replyBuilder) chatChoice(choice gjson.Result) {
 	var reason string
 	for key, value := range choice.ForEach {
 		switch key.Str {
@@ -66,7 +66,7 @@ func (a *assembly) chatChoice(choice gjson.Result) {
 	}
 }
 
-func (a *assembly) chatDelta(delta gjson.Result) {
+func (a *replyBuilder) chatDelta(delta gjson.Result) {
 	var content, calls gjson.Result
 	var field, thought string
 	for key, value := range delta.ForEach {
@@ -87,10 +87,10 @@ func (a *assembly) chatDelta(delta gjson.Result) {
 			a.refusal(value.Str)
 		}
 	}
-	a.think(field, thought)
-	if a.say(PartText, content.Str); content.IsArray() {
+	a.addReasoning(field, thought)
+	if a.addText(PartText, content.Str); content.IsArray() {
 		for _, piece := range content.Array() {
-			a.say(PartText, piece.Get("text").Str)
+			a.addText(PartText, piece.Get("text").Str)
 		}
 	}
 	for _, piece := range calls.Array() {
@@ -100,7 +100,7 @@ func (a *assembly) chatDelta(delta gjson.Result) {
 
 // chatCall takes a piece of a tool call. Some servers give every call the same index or id, or none.
 // Some repeat the name on every piece, or the whole call at its end.
-func (a *assembly) chatCall(piece gjson.Result) {
+func (a *replyBuilder) chatCall(piece gjson.Result) {
 	index, id := piece.Get("index"), piece.Get("id").Str
 	name, arguments := piece.Get("function.name").Str, piece.Get("function.arguments").String()
 	d := a.calls[index.Int()]
@@ -121,7 +121,7 @@ func (a *assembly) chatCall(piece gjson.Result) {
 	}
 	d.Name = cmp.Or(d.Name, name)
 	a.write(d, arguments)
-	a.keep(d, "extra_content", piece.Get("extra_content").Raw)
+	a.keepOpaque(d, "extra_content", piece.Get("extra_content").Raw)
 }
 
 // detail is one entry of reasoning_details, whose text comes in pieces.
@@ -130,7 +130,7 @@ type detail struct {
 	text        []byte
 }
 
-func (a *assembly) addDetail(item gjson.Result) {
+func (a *replyBuilder) addDetail(item gjson.Result) {
 	if !item.IsObject() || !jsonw.Valid(item.Raw) {
 		return
 	}
@@ -152,7 +152,7 @@ func (a *assembly) addDetail(item gjson.Result) {
 }
 
 // chatDetails puts the reasoning_details in a part of their own, since they may come at any point.
-func (a *assembly) chatDetails() {
+func (a *replyBuilder) chatDetails() {
 	if len(a.details) == 0 {
 		return
 	}
@@ -163,10 +163,10 @@ func (a *assembly) chatDetails() {
 		}
 	}
 	a.details = nil
-	a.keep(a.begin(PartReasoning), "details", "["+strings.Join(items, ",")+"]")
+	a.keepOpaque(a.begin(PartReasoning), "details", "["+strings.Join(items, ",")+"]")
 }
 
-func (a *assembly) chatUsage(usage gjson.Result) {
+func (a *replyBuilder) chatUsage(usage gjson.Result) {
 	if !usage.IsObject() {
 		return
 	}

@@ -37,8 +37,8 @@ type Client struct {
 	schemas   schemaCache
 	prefixes  warmer
 	pacers    sync.Map // provider and base URL → *pacer
-	lessons   sync.Map // provider, base URL and model → *lessons
-	misuse    error
+	learned   sync.Map // provider, base URL and model → *lessons
+	configErr error
 }
 
 // NewClient returns a client that converts schemas with module.
@@ -60,7 +60,7 @@ func NewClient(module *wasm.Client) *Client {
 	}
 	if setting := os.Getenv("ODW_STALL_TIMEOUT"); setting != "" {
 		if c.StallTimeout, _ = time.ParseDuration(setting); c.StallTimeout <= 0 {
-			c.misuse = &Error{Kind: Invalid, Message: "ODW_STALL_TIMEOUT must be a duration such as 90s or 20m"}
+			c.configErr = &Error{Kind: Invalid, Message: "ODW_STALL_TIMEOUT must be a duration such as 90s or 20m"}
 		}
 	}
 	return c
@@ -68,7 +68,7 @@ func NewClient(module *wasm.Client) *Client {
 
 // Check finds what would fail every request to target, such as a missing key, without sending one.
 func (c *Client) Check(target abi.Target) error {
-	_, err := c.address(target)
+	_, err := c.endpoint(target)
 	return err
 }
 
@@ -79,20 +79,20 @@ func (c *Client) Ready(ctx context.Context, target abi.Target) error {
 
 // RefusesTools says whether target's model has turned tools down.
 func (c *Client) RefusesTools(target abi.Target) bool {
-	known, _ := c.lessonsOf(target).recall(nil)
+	known, _ := c.learnedOf(target).recall(nil)
 	return known&noTools != 0
 }
 
 // OutputLimit is the most tokens that target's model is known to write in a reply, or zero.
 func (c *Client) OutputLimit(target abi.Target) int64 {
-	_, stated := c.lessonsOf(target).recall(nil)
+	_, stated := c.learnedOf(target).recall(nil)
 	return cmp.Or(stated, int64(target.MaxOutputTokens))
 }
 
 // Complete implements [Model]. A request that the provider turns down for a setting
 // that it can do without is sent again; that costs nothing and counts as the same attempt.
 func (c *Client) Complete(ctx context.Context, target abi.Target, request *Request, stream func(Delta)) (*Reply, error) {
-	to, err := c.address(target)
+	to, err := c.endpoint(target)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +108,7 @@ func (c *Client) Complete(ctx context.Context, target abi.Target, request *Reque
 	return nil, failure
 }
 
-func (c *Client) complete(ctx context.Context, to *address, request *Request, stream func(Delta)) (*Reply, *Error) {
+func (c *Client) complete(ctx context.Context, to *endpoint, request *Request, stream func(Delta)) (*Reply, *Error) {
 	warming := &warming{warmer: &c.prefixes}
 	warming.await(ctx, to, request)
 	defer warming.settle(false)
@@ -122,30 +122,30 @@ func (c *Client) complete(ctx context.Context, to *address, request *Request, st
 		request.Sending()
 	}
 
-	learnt := c.lessonsOf(to.Target)
+	model := c.learnedOf(to.Target)
 	var own quirks
 	for {
 		var turn *call
-		if turn, failure = c.prepare(ctx, to, request, learnt, own); failure != nil {
+		if turn, failure = c.prepare(ctx, to, request, model, own); failure != nil {
 			return nil, failure
 		}
 		turn.warming = warming
-		reply := &assembly{call: turn, ctx: ctx, stream: stream}
+		reply := &replyBuilder{call: turn, ctx: ctx, stream: stream}
 		if failure = c.exchange(ctx, turn, reply); failure == nil {
 			return reply.result(), nil
 		}
 		if failure.Kind != Invalid || failure.Accepted {
 			return nil, failure
 		}
-		if !learnt.learn(turn, failure.Message, &own) {
-			learnt.forget(own)
+		if !model.learn(turn, failure.Message, &own) {
+			model.forget(own)
 			return nil, failure
 		}
 	}
 }
 
 // exchange sends one request and reads its reply.
-func (c *Client) exchange(ctx context.Context, turn *call, reply *assembly) *Error {
+func (c *Client) exchange(ctx context.Context, turn *call, reply *replyBuilder) *Error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var connections, uploads atomic.Int32
@@ -169,18 +169,15 @@ func (c *Client) exchange(ctx context.Context, turn *call, reply *assembly) *Err
 	if err != nil {
 		return &Error{Kind: Invalid, Message: err.Error()}
 	}
-	if request.Header = turn.header; turn.betas != "" {
-		request.Header = turn.header.Clone()
-		request.Header.Add("Anthropic-Beta", turn.betas)
-	}
+	request.Header = turn.header
 	request.Close = turn.quirks&noKeepAlive != 0
-	watch := newWatchdog(c.patience(turn), cancel)
+	watch := newWatchdog(c.timeout(turn), cancel)
 	defer watch.timer.Stop()
 
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
 		// Nothing shows whether a server that hangs up had read the request.
-		failure := watch.blame(err)
+		failure := watch.explain(err)
 		failure.Accepted = connections.Load() > 0
 		failure.Unreachable = !failure.Accepted
 		failure.Unseen = failure.Accepted && reply.unseen()
@@ -209,14 +206,14 @@ func (c *Client) exchange(ctx context.Context, turn *call, reply *assembly) *Err
 // keepNoConnection is for a server that closes connections unannounced, as llama.cpp does after a stream.
 func (c *Client) keepNoConnection(turn *call) {
 	if turn.quirks&noKeepAlive == 0 {
-		turn.lessons.add(noKeepAlive)
+		turn.learned.add(noKeepAlive)
 		c.transport.CloseIdleConnections()
 	}
 }
 
-// patience allows more for a local server, which may load the model and queue requests,
+// timeout allows more for a local server, which may load the model and queue requests,
 // and for hard thinking, which some providers do in silence.
-func (c *Client) patience(turn *call) time.Duration {
+func (c *Client) timeout(turn *call) time.Duration {
 	switch {
 	case c.StallTimeout > 0:
 		return c.StallTimeout
@@ -230,8 +227,8 @@ func (c *Client) pacer(target abi.Target) *pacer {
 	return shared[pacer](&c.pacers, [2]string{target.Provider, target.BaseURL})
 }
 
-func (c *Client) lessonsOf(target abi.Target) *lessons {
-	return shared[lessons](&c.lessons, [3]string{target.Provider, target.BaseURL, target.Model})
+func (c *Client) learnedOf(target abi.Target) *learned {
+	return shared[learned](&c.learned, [3]string{target.Provider, target.BaseURL, target.Model})
 }
 
 // shared returns the one value that table holds for key.

@@ -26,6 +26,7 @@ func dropping(server string, taken *atomic.Int32) http.HandlerFunc {
 }
 
 func TestARequestThatMayHaveBeenReadCountsAndIsNotSentAgain(t *testing.T) {
+	t.Parallel()
 	var taken atomic.Int32
 	r := rawRig(t, "openai-chat", dropping("any", &taken))
 	r.answers(ask("a"))
@@ -36,6 +37,7 @@ func TestARequestThatMayHaveBeenReadCountsAndIsNotSentAgain(t *testing.T) {
 }
 
 func TestLlamaCppLosesNoRequest(t *testing.T) {
+	t.Parallel()
 	var taken atomic.Int32
 	r := rawRig(t, "openai-chat", dropping("llama.cpp", &taken))
 	for range 3 {

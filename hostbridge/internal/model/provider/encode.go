@@ -16,7 +16,7 @@ import (
 const imageLeftOut = "[An image was left out, since this model cannot read it.]"
 
 // declare writes the members that every wire gives a tool.
-func (o offer) declare(w *jsonw.Writer, schemaField string) *jsonw.Writer {
+func (o toolSpec) declare(w *jsonw.Writer, schemaField string) *jsonw.Writer {
 	w.Next(`"name":`).String(o.name).Raw(`,"description":`).String(o.description())
 	if o.schema != "" {
 		w.Raw(`,`).String(schemaField).Raw(`:`).Raw(o.schema)
@@ -46,9 +46,9 @@ func (c *call) promptCacheKey(w *jsonw.Writer) {
 // continues says whether a later request is likely to begin with this one, so that paying to cache it is worth it.
 func (c *call) continues() bool { return len(c.tools) > 0 && !c.request.NoToolCalls }
 
-// sendBack writes a field of a part's opaque data as a member of the same name, if there is one.
-func (c *call) sendBack(w *jsonw.Writer, part *Part, field string) *jsonw.Writer {
-	if value := c.kept(part, field); value.Exists() {
+// echoOpaque writes a field of a part's opaque data as a member of the same name, if there is one.
+func (c *call) echoOpaque(w *jsonw.Writer, part *Part, field string) *jsonw.Writer {
+	if value := c.opaqueField(part, field); value.Exists() {
 		w.Next(``).String(field).Raw(`:`).Raw(value.Raw)
 	}
 	return w
@@ -66,8 +66,8 @@ func (c *call) sampling(w *jsonw.Writer, topP string) {
 	}
 }
 
-// kept returns a field of a part's opaque data, if this model made it.
-func (c *call) kept(part *Part, field string) gjson.Result {
+// opaqueField returns a field of a part's opaque data, if this model made it.
+func (c *call) opaqueField(part *Part, field string) gjson.Result {
 	if part.Opaque == nil || part.Opaque.Source != c.Slug || !jsonw.Valid(string(part.Opaque.Data)) {
 		return gjson.Result{}
 	}
@@ -80,7 +80,7 @@ func (c *call) kept(part *Part, field string) gjson.Result {
 
 // arguments returns a past call's arguments as the model wrote them, as a JSON object.
 func (c *call) arguments(part *Part) string {
-	text := cmp.Or(c.kept(part, "arguments").Str, part.Arguments)
+	text := cmp.Or(c.opaqueField(part, "arguments").Str, part.Arguments)
 	if !jsonw.Valid(text) || !gjson.Parse(text).IsObject() {
 		return "{}"
 	}
@@ -184,4 +184,16 @@ func rank(part Part) int {
 		return 0
 	}
 	return 1
+}
+
+// declareTools writes the member "tools", if there are any, given a wire's text around each and its name for the schema.
+func (c *call) declareTools(w *jsonw.Writer, before, schemaField, after string) {
+	if len(c.tools) == 0 {
+		return
+	}
+	w.Raw(`,"tools":[`)
+	for _, tool := range c.tools {
+		tool.declare(w.Next(before), schemaField).Raw(after)
+	}
+	w.Raw(`]`)
 }

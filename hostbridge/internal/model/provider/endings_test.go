@@ -16,6 +16,7 @@ func streaming(t *testing.T, adapter string, events ...string) *rig {
 }
 
 func TestEveryServersWordForAnUnfinishedReplyIsAFailure(t *testing.T) {
+	t.Parallel()
 	for reason, kind := range map[string]provider.ErrorKind{
 		"MAX_TOKENS": provider.CutOff, "model_length": provider.Overflow, "model_context_window_exceeded": provider.Overflow,
 		"sensitive": provider.Refused, "content_filter: RECITATION": provider.Refused, "refusal": provider.Refused,
@@ -28,17 +29,20 @@ func TestEveryServersWordForAnUnfinishedReplyIsAFailure(t *testing.T) {
 }
 
 func TestAStreamThatAProxyClosesInsideAToolCallIsCut(t *testing.T) {
+	t.Parallel()
 	stream := deltas(`"tool_calls":[{"index":0,"id":"x","function":{"name":"a","arguments":"{\"n\":"}}]`)
 	equal(t, "accepted", rawRig(t, "openai-chat", sending("text/event-stream", stream)).fails(ask("a"), provider.Transient).Accepted, true)
 }
 
 func TestACallThatOnlyTheLastEventHoldsIsKept(t *testing.T) {
+	t.Parallel()
 	reply := streaming(t, "openai-responses", `{"type":"response.output_text.delta","delta":"Looking."}`,
 		`{"type":"response.completed","response":{"output":[{"type":"message","content":[{"text":"Looking."}]},{"type":"function_call","name":"a","arguments":"{}"}]}}`).answers(ask("a"))
 	equal(t, "parts, text", []any{len(reply.Message.Parts), reply.Message.Text()}, []any{2, "Looking."})
 }
 
 func TestCallsAreStreamedInTheirOrder(t *testing.T) {
+	t.Parallel()
 	const call = `{"type":"content_block_start","index":%d,"content_block":{"type":"tool_use","name":%q,"input":%s}}`
 	r := streaming(t, "anthropic", fmt.Sprintf(call, 0, "a", "{}"), `{"type":"content_block_stop","index":0}`,
 		fmt.Sprintf(call, 1, "b", `{"n":1}`), `{"type":"content_block_stop","index":1}`, `{"type":"message_stop"}`)
@@ -52,6 +56,7 @@ func TestCallsAreStreamedInTheirOrder(t *testing.T) {
 }
 
 func TestNoTwoCallsOfAConversationShareAnID(t *testing.T) {
+	t.Parallel()
 	for _, adapter := range mock.Adapters() {
 		r := newRig(t, adapter, inTurn(mock.Response{ToolCalls: []mock.ToolCall{{ID: "call_0", Name: "lookup"}, {ID: "call_0", Name: "lookup"}}}))
 		request, ids := ask("a"), map[string]bool{}
@@ -66,6 +71,7 @@ func TestNoTwoCallsOfAConversationShareAnID(t *testing.T) {
 }
 
 func TestCachedInputThatPromptTokensLeaveOutIsCounted(t *testing.T) {
+	t.Parallel()
 	const usage = `{"usage":{"prompt_tokens":10,"completion_tokens":5,"prompt_tokens_details":{"cached_tokens":900}}}`
 	reply := streaming(t, "openai-chat", usage, `{"choices":[{"delta":{"content":"a"}}]}`, "[DONE]").answers(ask("a"))
 	equal(t, "usage", reply.Usage, provider.Usage{Input: 910, Output: 5, CacheRead: 900})
@@ -73,6 +79,7 @@ func TestCachedInputThatPromptTokensLeaveOutIsCounted(t *testing.T) {
 }
 
 func TestAKeyIsHiddenHoweverItIsEchoed(t *testing.T) {
+	t.Parallel()
 	const start, end = "c2VjcmV0c2VjcmV0", "a2V5a2V5a2V5"
 	for name, give := range map[string]func(*abi.Target){
 		"key": func(to *abi.Target) { to.APIKey = start + "/" + end + "=" },
@@ -88,6 +95,7 @@ func TestAKeyIsHiddenHoweverItIsEchoed(t *testing.T) {
 }
 
 func TestKeysDoNotFollowRedirects(t *testing.T) {
+	t.Parallel()
 	elsewhere := rawRig(t, "", func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s was followed", r.URL) })
 	for _, adapter := range mock.Adapters() {
 		for _, status := range []int{301, 302, 307, 308} {
@@ -99,6 +107,7 @@ func TestKeysDoNotFollowRedirects(t *testing.T) {
 
 // Ollama's Messages API opens with an estimate.
 func TestTheLastCountOfInputStands(t *testing.T) {
+	t.Parallel()
 	for last, want := range map[string]int64{`"input_tokens":10,`: 10, `"input_tokens":0,`: 19, ``: 19} {
 		r := streaming(t, "anthropic", `{"type":"message_start","message":{"usage":{"input_tokens":19}}}`,
 			`{"type":"content_block_start","index":0,"content_block":{"type":"text","text":"hi"}}`,

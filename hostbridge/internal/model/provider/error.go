@@ -1,8 +1,16 @@
 package provider
 
 import (
+	"cmp"
 	"errors"
+	"net/http"
+	"strconv"
+	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
+
+	"odw-wasm/wasm/jsonw"
 )
 
 // ErrorKind says what a caller can do about a failed attempt.
@@ -51,3 +59,111 @@ type Error struct {
 func (e *Error) Error() string { return e.Message }
 
 func (e *Error) Unwrap() error { return e.cause }
+
+// A provider that asks for a longer wait than this has no capacity left for this run.
+const longestWait = 15 * time.Minute
+
+// classify reads a failure. Its status is 0 if it came inside a stream.
+func classify(status int, header http.Header, body string) *Error {
+	failure := &Error{Status: status, Message: strings.TrimSpace(body)}
+	var detail gjson.Result
+	if jsonw.Valid(body) {
+		root := gjson.Parse(body)
+		if root.IsArray() {
+			root = root.Get("0")
+		}
+		if detail = root.Get("error"); !detail.Exists() {
+			detail = root
+		}
+		failure.Message = cmp.Or(detail.Str, detail.Get("message").Str, detail.Get("detail").Str, failure.Message)
+		if param := detail.Get("param").Str; !strings.Contains(failure.Message, param) {
+			failure.Message += " (" + param + ")"
+		}
+		if upstream := detail.Get("metadata.raw").Str; upstream != "" {
+			failure.Message += ": " + upstream
+		}
+	}
+	failure.Message = cmp.Or(failure.Message, http.StatusText(status))
+	if status/100 == 3 {
+		failure.Message = "the provider redirects the request, and keys do not follow redirects: correct its baseUrl"
+	}
+	failure.RetryAfter = retryAfter(header, detail)
+	text := strings.ToLower(body)
+	failure.Kind = kindOf(cmp.Or(status, impliedStatus(detail, text)), text)
+	switch retry := header.Get("X-Should-Retry"); {
+	case failure.Kind == RateLimited && failure.RetryAfter > longestWait:
+		failure.Kind = Quota
+	case failure.Kind == Transient && retry == "false":
+		failure.Kind = Invalid
+	case failure.Kind == Invalid && retry == "true":
+		failure.Kind = Transient
+	}
+	return failure
+}
+
+// Classify tells the kind of a failure that another program met, by its HTTP status and text.
+func Classify(status int, text string) ErrorKind { return kindOf(status, strings.ToLower(text)) }
+
+func kindOf(status int, text string) ErrorKind {
+	switch {
+	case status == http.StatusPaymentRequired, mentions(text, "insufficient_quota", "enforced_spend_limit_reached", "credit balance is too low",
+		"insufficient balance", "exceeded_current_quota", "billing_hard_limit", "usage_limit_reached", "used all available credits", "api usage limits"),
+		status == http.StatusTooManyRequests && strings.Contains(text, "perday"):
+		return Quota
+	case status == http.StatusTooManyRequests && !strings.Contains(text, "request too large"):
+		return RateLimited
+	case strings.Contains(text, "your input was flagged"): // OpenRouter says this with a 403
+		return Refused
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, mentions(text, "api key not valid", "api_key_invalid", "incorrect api key"):
+		return Auth
+	case status == http.StatusRequestEntityTooLarge, mentions(text, "context_length_exceeded", "prompt is too long", "request_too_large", "request too large",
+		"exceeds the context window", "maximum context length", "longer than the context length", "exceeds the context length", "exceeds the available context size",
+		"maximum prompt length", "exceeded model token limit", "exceed context limit", "reduce the length of the messages", "context length of only"),
+		strings.Contains(text, "input token count") && strings.Contains(text, "exceeds the maximum"):
+		return Overflow
+	case mentions(text, `"content_filter"`, "content_policy_violation", `"cyber_policy"`, `"invalid_prompt"`):
+		return Refused
+	case mentions(text, "support tool use", "tools param requires"): // OpenRouter says this with a 404, llama.cpp with a 500
+		return Invalid
+	case status == http.StatusNotFound, strings.Contains(text, "model_not_found"):
+		return NotFound
+	case status == http.StatusRequestTimeout, status == http.StatusConflict, status >= 500:
+		return Transient
+	}
+	return Invalid
+}
+
+// impliedStatus is the status that an error inside a stream would have had on its own.
+func impliedStatus(detail gjson.Result, text string) int {
+	switch code := int(detail.Get("code").Int()); {
+	case code >= 400 && code < 600:
+		return code
+	case mentions(text, "rate_limit", "resource_exhausted"):
+		return http.StatusTooManyRequests
+	case mentions(text, "authentication_error", "permission_error"):
+		return http.StatusUnauthorized
+	case strings.Contains(text, "invalid_request"):
+		return http.StatusBadRequest
+	}
+	return http.StatusInternalServerError
+}
+
+// retryAfter is zero if the provider names no time that is still to come.
+func retryAfter(header http.Header, detail gjson.Result) time.Duration {
+	for _, source := range []struct {
+		text string
+		unit time.Duration
+	}{
+		{header.Get("Retry-After-Ms"), time.Millisecond},
+		{header.Get("Retry-After"), time.Second},
+		{strings.TrimSuffix(detail.Get("details.#.retryDelay|0").Str, "s"), time.Second},
+	} {
+		if n, err := strconv.ParseFloat(source.text, 64); err == nil && n >= 0 {
+			return time.Duration(min(n, 1e9) * float64(source.unit))
+		}
+		if date, err := http.ParseTime(source.text); err == nil {
+			return max(time.Until(date), 0)
+		}
+	}
+	return 0
+}

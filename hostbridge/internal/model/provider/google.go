@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -19,9 +18,9 @@ func (googleWire) path(base, model string) string {
 	return versioned(strings.TrimSuffix(base, "/models"), "/v1beta") + "/models/" + model + ":streamGenerateContent?alt=sse"
 }
 
-func (googleWire) authorize(header http.Header, key string) { setKey(header, "X-Goog-Api-Key", key) }
-
-func (googleWire) style(*address) style { return style{tools: "gemini-json", output: "gemini-json"} }
+func (googleWire) style(*endpoint) style {
+	return style{keyHeader: "X-Goog-Api-Key", tools: "gemini-json", output: "gemini-json", fallback: "gemini"}
+}
 
 func (googleWire) encode(w *jsonw.Writer, c *call) {
 	toolField, outputField := "parametersJsonSchema", "responseJsonSchema"
@@ -103,7 +102,7 @@ func googleParts(w *jsonw.Writer, c *call, message Message) {
 	firstCall := true
 	for i := range message.Parts {
 		part := &message.Parts[i]
-		signed := c.kept(part, "thoughtSignature").Exists()
+		signed := c.opaqueField(part, "thoughtSignature").Exists()
 		mediaType, data, inline := inlineImage(part.URL)
 		switch {
 		case part.Kind == PartToolCall:
@@ -130,13 +129,13 @@ func googleParts(w *jsonw.Writer, c *call, message Message) {
 		default:
 			continue
 		}
-		c.sendBack(w, part, "thoughtSignature").Raw(`}`)
+		c.echoOpaque(w, part, "thoughtSignature").Raw(`}`)
 	}
 }
 
 // googleCallID writes a call's id only if Gemini gave it, on the call and on its result.
 func googleCallID(w *jsonw.Writer, c *call, part *Part) *jsonw.Writer {
-	if part.Kind == PartToolCall && c.kept(part, "named").Bool() {
+	if part.Kind == PartToolCall && c.opaqueField(part, "named").Bool() {
 		if c.namedCalls == nil {
 			c.namedCalls = map[string]bool{}
 		}
@@ -148,7 +147,7 @@ func googleCallID(w *jsonw.Writer, c *call, part *Part) *jsonw.Writer {
 	return w
 }
 
-func (googleWire) decode(event string, a *assembly) {
+func (googleWire) decode(event string, a *replyBuilder) {
 	for key, value := range gjson.Parse(event).ForEach {
 		switch key.Str {
 		case "candidates":
@@ -173,29 +172,29 @@ func (googleWire) decode(event string, a *assembly) {
 	}
 }
 
-func (a *assembly) googlePart(part gjson.Result) {
+func (a *replyBuilder) googlePart(part gjson.Result) {
 	kind, signature := PartText, part.Get("thoughtSignature")
 	if call := part.Get("functionCall"); call.Exists() {
 		kind = PartToolCall
 		d := a.beginCall(0, call.Get("id").Str, call.Get("name").Str)
 		if a.write(d, cmp.Or(call.Get("args").Raw, "{}")); d.CallID == call.Get("id").Str {
-			a.keep(d, "named", "true")
+			a.keepOpaque(d, "named", "true")
 		}
 	} else {
 		if part.Get("thought").Bool() {
 			kind = PartReasoning
 		}
-		a.say(kind, part.Get("text").Str)
+		a.addText(kind, part.Get("text").Str)
 	}
 	if signature.Str != "" {
-		a.keep(a.current(kind), "thoughtSignature", signature.Raw)
+		a.keepOpaque(a.current(kind), "thoughtSignature", signature.Raw)
 	}
 	if kind == PartToolCall || signature.Str != "" {
-		a.seal(a.last())
+		a.finishPart(a.last())
 	}
 }
 
-func (a *assembly) googleStop(reason string) {
+func (a *replyBuilder) googleStop(reason string) {
 	switch reason {
 	case "", "FINISH_REASON_UNSPECIFIED":
 	case "STOP":

@@ -30,14 +30,14 @@ func eventsOf(t *testing.T, body io.Reader) (events []string) {
 func TestTheCommonPartOfPromptsIsMarkedForAnthropic(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client, common := NewClient(nil), strings.Repeat("A line of the shared context.\n", 200)
-		to, _ := client.address(abi.Target{Adapter: "anthropic", BaseURL: "http://127.0.0.1:0"})
+		to, _ := client.endpoint(abi.Target{Adapter: "anthropic", BaseURL: "http://127.0.0.1:0"})
 		var warm atomic.Bool
 		var cold atomic.Int32
 		var all sync.WaitGroup
 		for _, task := range []string{"Check é", "Check è", "Check c"} {
 			all.Go(func() {
 				request := &Request{CacheKey: "k", Messages: []Message{Say(RoleUser, common+task)}}
-				turn, _ := client.prepare(t.Context(), to, request, &lessons{}, 0)
+				turn, _ := client.prepare(t.Context(), to, request, &learned{}, 0)
 				turn.warming = &warming{warmer: &client.prefixes}
 				if turn.warming.await(t.Context(), to, request); !warm.Load() {
 					cold.Add(1)
@@ -88,17 +88,17 @@ func FuzzRepliesGoBackOnEveryWire(f *testing.F) {
 	}
 	client := NewClient(hosttest.Module())
 	prepare := func(t *testing.T, adapter string, messages ...Message) *call {
-		to, err := client.address(abi.Target{Adapter: adapter, BaseURL: "http://127.0.0.1:0", Slug: "m"})
+		to, err := client.endpoint(abi.Target{Adapter: adapter, BaseURL: "http://127.0.0.1:0", Slug: "m"})
 		if err != nil {
 			t.Fatal(err)
 		}
-		turn, _ := client.prepare(t.Context(), to, &Request{Messages: messages, Tools: []Tool{{Name: "f"}}}, &lessons{}, 0)
+		turn, _ := client.prepare(t.Context(), to, &Request{Messages: messages, Tools: []Tool{{Name: "f"}}}, &learned{}, 0)
 		turn.warming = &warming{}
 		return turn
 	}
 	f.Fuzz(func(t *testing.T, index uint8, stream string) {
-		reply := &assembly{call: prepare(t, adapters[int(index)%len(adapters)]), ctx: t.Context()}
-		_ = readEvents(strings.NewReader(stream), reply.take)
+		reply := &replyBuilder{call: prepare(t, adapters[int(index)%len(adapters)]), ctx: t.Context()}
+		_ = readEvents(strings.NewReader(stream), reply.handleEvent)
 		message := reply.result().Message
 		if _, err := json.Marshal(message); err != nil {
 			t.Fatal(err)

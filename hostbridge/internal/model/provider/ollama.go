@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"net/http"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -18,9 +17,9 @@ func (ollamaWire) path(base, _ string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(base, "/v1"), "/api") + "/api/chat"
 }
 
-func (ollamaWire) authorize(header http.Header, key string) { bearer(header, key) }
-
-func (ollamaWire) style(*address) style { return style{tools: "ollama", output: "llamacpp"} }
+func (ollamaWire) style(*endpoint) style {
+	return style{tools: "ollama", output: "llamacpp", streamsReasoning: true, jsonLines: true, local: true}
+}
 
 func (ollamaWire) encode(w *jsonw.Writer, c *call) {
 	w.Raw(`{"model":`).String(c.Model).Raw(`,"stream":true,"truncate":false,"shift":false,"options":{"num_ctx":`).Int(ollamaWindow(c))
@@ -42,7 +41,7 @@ func (ollamaWire) encode(w *jsonw.Writer, c *call) {
 		w.Raw(`,"format":`).Raw(c.format)
 	}
 	if !c.request.NoToolCalls { // there is no tool choice
-		functionTools(w, c)
+		c.declareTools(w, `{"type":"function","function":{`, "parameters", `}}`)
 	}
 	beginMessages(w, c)
 	for _, message := range turns(c.messages) {
@@ -55,16 +54,16 @@ func (ollamaWire) encode(w *jsonw.Writer, c *call) {
 // memory than the machine has, and each change reloads the model, so the size doubles and never shrinks.
 func ollamaWindow(c *call) int64 {
 	need := int64(c.request.TextSize()/3) + max(c.maxTokens, 4096)
-	c.lessons.mu.Lock()
-	defer c.lessons.mu.Unlock()
-	window := max(c.lessons.window, leastOllamaWindow)
+	c.learned.mu.Lock()
+	defer c.learned.mu.Unlock()
+	window := max(c.learned.window, leastOllamaWindow)
 	for window < need {
 		window *= 2
 	}
 	if c.ContextWindow > 0 {
 		window = min(window, int64(c.ContextWindow))
 	}
-	c.lessons.window = window
+	c.learned.window = window
 	return window
 }
 
@@ -81,7 +80,7 @@ func ollamaTurn(w *jsonw.Writer, c *call, message Message) {
 		case part.Kind == PartToolCall:
 			calls.Next(`{"id":`).String(part.CallID).Raw(`,"function":{"name":`).String(safeName(part.Name)).Raw(`,"arguments":`).Raw(c.arguments(part)).Raw(`}}`)
 		case part.Kind == PartReasoning:
-			if c.kept(part, "field").Exists() {
+			if c.opaqueField(part, "field").Exists() {
 				thought += part.Text
 			}
 		case inline && c.shows(part):
@@ -106,19 +105,19 @@ func ollamaTurn(w *jsonw.Writer, c *call, message Message) {
 	w.Raw(`}`)
 }
 
-func (ollamaWire) decode(event string, a *assembly) {
+func (ollamaWire) decode(event string, a *replyBuilder) {
 	root := gjson.Parse(event)
 	if root.Get("error").Exists() {
 		a.fail(event)
 		return
 	}
 	message := root.Get("message")
-	a.think("thinking", message.Get("thinking").Str)
-	a.say(PartText, message.Get("content").Str)
+	a.addReasoning("thinking", message.Get("thinking").Str)
+	a.addText(PartText, message.Get("content").Str)
 	for _, call := range message.Get("tool_calls").Array() {
 		d := a.beginCall(0, call.Get("id").Str, call.Get("function.name").Str)
 		a.write(d, call.Get("function.arguments").String())
-		a.seal(d)
+		a.finishPart(d)
 	}
 	if !root.Get("done").Bool() {
 		return

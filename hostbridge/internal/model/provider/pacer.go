@@ -11,7 +11,7 @@ import (
 const (
 	firstBackoff   = 500 * time.Millisecond
 	longestBackoff = time.Minute
-	// A provider that has sent no 429 for this long is no longer held to a width.
+	// A provider that has sent no 429 for this long is no longer held to a limit.
 	calmAfter = 2 * time.Minute
 )
 
@@ -20,11 +20,11 @@ const (
 type pacer struct {
 	mu       sync.Mutex
 	until    time.Time
-	width    int // 0 is no limit
+	limit    int // 0 is no limit
 	inFlight int
 	// round counts slow-downs. A burst of 429s to requests of one round is one signal.
 	round     int
-	strikes   int
+	backoffs  int
 	successes int
 	queue     []chan struct{}
 }
@@ -53,13 +53,13 @@ func (p *pacer) enter(ctx context.Context, maxWait time.Duration) (int, *Error) 
 	for ctx.Err() == nil {
 		wait := time.Until(p.until)
 		if wait < -calmAfter {
-			p.width = 0
+			p.limit = 0
 		}
 		switch {
 		case maxWait > 0 && wait > maxWait:
 			p.wake()
 			return 0, &Error{Kind: RateLimited, RetryAfter: wait, Message: "an earlier request met a rate limit"}
-		case wait <= 0 && (p.width == 0 || p.inFlight < p.width):
+		case wait <= 0 && (p.limit == 0 || p.inFlight < p.limit):
 			p.inFlight++
 			p.wake()
 			return p.round, nil
@@ -89,9 +89,9 @@ func (p *pacer) sleep(ctx context.Context, wait time.Duration) {
 	p.queue = slices.DeleteFunc(p.queue, func(waiting chan struct{}) bool { return waiting == turn })
 }
 
-// wake rouses the first in the queue if there is room. Whoever stops waiting calls it in turn.
+// wake signals the first in the queue if there is room. Whoever stops waiting calls it in turn.
 func (p *pacer) wake() {
-	if len(p.queue) > 0 && (p.width == 0 || p.inFlight < p.width) {
+	if len(p.queue) > 0 && (p.limit == 0 || p.inFlight < p.limit) {
 		close(p.queue[0])
 		p.queue = p.queue[1:]
 	}
@@ -103,10 +103,10 @@ func (p *pacer) leave(round int, failure *Error) {
 	switch {
 	case failure != nil && failure.Kind == RateLimited:
 		p.slow(round, failure.RetryAfter)
-	case failure == nil && round == p.round && p.width > 0:
-		p.strikes = 0
-		if p.successes++; p.successes >= min(p.width, 4) {
-			p.width, p.successes = p.width+1, 0
+	case failure == nil && round == p.round && p.limit > 0:
+		p.backoffs = 0
+		if p.successes++; p.successes >= min(p.limit, 4) {
+			p.limit, p.successes = p.limit+1, 0
 		}
 	}
 	p.inFlight--
@@ -115,12 +115,12 @@ func (p *pacer) leave(round int, failure *Error) {
 
 func (p *pacer) slow(round int, wait time.Duration) {
 	if round == p.round {
-		p.round, p.width, p.successes = p.round+1, max(1, (p.inFlight+1)/2), 0
+		p.round, p.limit, p.successes = p.round+1, max(1, (p.inFlight+1)/2), 0
 		if wait == 0 {
-			wait = min(firstBackoff<<min(p.strikes, 10), longestBackoff)
+			wait = min(firstBackoff<<min(p.backoffs, 10), longestBackoff)
 		}
 		wait += rand.N(min(wait/4, 5*time.Second) + 1)
-		p.strikes++
+		p.backoffs++
 	}
 	if until := time.Now().Add(wait); until.After(p.until) {
 		p.until = until

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"net/http"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -28,15 +27,12 @@ func (azureWire) path(base, _ string) string {
 	return versioned(strings.TrimSuffix(base, "/v1"), "/openai") + "/v1/responses"
 }
 
-func (responsesWire) authorize(header http.Header, key string) { bearer(header, key) }
+func (responsesWire) style(to *endpoint) style { return chatWire{}.style(to) }
 
-func (azureWire) authorize(header http.Header, key string) { setKey(header, "Api-Key", key) }
-
-func (responsesWire) style(to *address) style {
-	if to.Adapter == "azure" {
-		return openAIStyle("azure", true)
-	}
-	return chatWire{}.style(to)
+func (azureWire) style(*endpoint) style {
+	s := openAIStyle("azure", true)
+	s.keyHeader = "Api-Key"
+	return s
 }
 
 func (responsesWire) encode(w *jsonw.Writer, c *call) {
@@ -67,14 +63,8 @@ func (responsesWire) encode(w *jsonw.Writer, c *call) {
 	if c.system != "" {
 		w.Raw(`,"instructions":`).String(c.system)
 	}
-	if len(c.tools) > 0 {
-		w.Raw(`,"tools":[`)
-		for _, tool := range c.tools {
-			// Left out, strict is tried anyway, and the model then invents optional arguments.
-			tool.declare(w.Next(`{"type":"function","strict":false`), "parameters").Raw(`}`)
-		}
-		w.Raw(`]`)
-	}
+	// Left out, strict is tried anyway, and the model then invents optional arguments.
+	c.declareTools(w, `{"type":"function","strict":false`, "parameters", `}`)
 	c.toolChoice(w, `"none"`, `"required"`, `{"type":"function","name":`, `}`)
 	w.Raw(`,"input":[`)
 	for _, message := range turns(c.messages) {
@@ -88,7 +78,7 @@ func responsesTurn(w *jsonw.Writer, c *call, message Message) {
 	for i := range message.Parts {
 		switch part := &message.Parts[i]; {
 		case part.Kind == PartReasoning:
-			if item := c.kept(part, "item"); item.IsObject() {
+			if item := c.opaqueField(part, "item"); item.IsObject() {
 				w.Next(item.Raw)
 			}
 		case part.Kind == PartToolCall:
@@ -99,7 +89,7 @@ func responsesTurn(w *jsonw.Writer, c *call, message Message) {
 			part.result(w.Raw(`,"output":`)).Raw(`}`)
 		case message.Role == RoleAssistant:
 			w.Next(`{"type":"message","role":"assistant","content":[{"type":"output_text","text":`).String(part.Text).Raw(`}]`)
-			c.sendBack(w, part, "phase").Raw(`}`)
+			c.echoOpaque(w, part, "phase").Raw(`}`)
 		default:
 			if !said {
 				w.Next(`{"type":"message","role":"user","content":[`)
@@ -116,16 +106,16 @@ func responsesTurn(w *jsonw.Writer, c *call, message Message) {
 	}
 }
 
-func (responsesWire) decode(event string, a *assembly) {
+func (responsesWire) decode(event string, a *replyBuilder) {
 	root := gjson.Parse(event)
 	switch root.Get("type").Str {
 	case "response.output_text.delta":
-		a.say(PartText, root.Get("delta").Str)
+		a.addText(PartText, root.Get("delta").Str)
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
-		a.say(PartReasoning, root.Get("delta").Str)
+		a.addText(PartReasoning, root.Get("delta").Str)
 	case "response.reasoning_summary_part.added":
 		if root.Get("summary_index").Int() > 0 {
-			a.say(PartReasoning, "\n\n")
+			a.addText(PartReasoning, "\n\n")
 		}
 	case "response.function_call_arguments.delta":
 		a.arrived(PartToolCall, root.Get("delta").Str) // the finished item has them whole
@@ -145,50 +135,50 @@ func (responsesWire) decode(event string, a *assembly) {
 	}
 }
 
-func (a *assembly) responsesItem(item gjson.Result) {
+func (a *replyBuilder) responsesItem(item gjson.Result) {
 	switch item.Get("type").Str {
 	case "function_call":
 		d := a.beginCall(0, item.Get("call_id").Str, item.Get("name").Str)
 		d.text.WriteString(item.Get("arguments").String())
 		if item.Get("status").Str != "incomplete" && !d.open() {
-			a.seal(d)
+			a.finishPart(d)
 		}
 	case "message":
 		d := a.current(PartText)
 		streamed := d.text.Len() > 0
 		for _, content := range item.Get("content").Array() {
 			if a.refusal(content.Get("refusal").Str); !streamed {
-				a.say(PartText, content.Get("text").Str)
+				a.addText(PartText, content.Get("text").Str)
 			}
 		}
 		if phase := item.Get("phase"); phase.Str != "" {
-			a.keep(d, "phase", phase.Raw)
+			a.keepOpaque(d, "phase", phase.Raw)
 		}
-		a.seal(d)
+		a.finishPart(d)
 	case "reasoning":
 		d := a.current(PartReasoning)
 		if d.text.Len() == 0 {
-			a.say(PartReasoning, cmp.Or(item.Get("summary.0.text").Str, item.Get("content.0.text").Str))
+			a.addText(PartReasoning, cmp.Or(item.Get("summary.0.text").Str, item.Get("content.0.text").Str))
 		}
 		if item.Get("encrypted_content").Str != "" {
-			a.keep(d, "item", item.Raw)
+			a.keepOpaque(d, "item", item.Raw)
 		} else if item.Get("content.0").Exists() {
 			// With an id and nothing encrypted, the server would look for a stored item.
 			plain, _ := sjson.Delete(item.Raw, "id")
-			a.keep(d, "item", plain)
+			a.keepOpaque(d, "item", plain)
 		}
-		a.seal(d)
+		a.finishPart(d)
 	}
 }
 
-func (a *assembly) responsesEnd(response gjson.Result) {
+func (a *replyBuilder) responsesEnd(response gjson.Result) {
 	usage := response.Get("usage")
 	a.usage = Usage{
 		Input: count(usage, "input_tokens"), Output: count(usage, "output_tokens"),
 		CacheRead: count(usage, "input_tokens_details.cached_tokens"), CacheWrite: count(usage, "input_tokens_details.cache_write_tokens"),
 		Reasoning: count(usage, "output_tokens_details.reasoning_tokens"),
 	}
-	noParts, noCalls := len(a.drafts) == 0, a.calls == nil
+	noParts, noCalls := len(a.parts) == 0, a.calls == nil
 	for _, item := range response.Get("output").ForEach {
 		if noParts || noCalls && item.Get("type").Str == "function_call" {
 			a.responsesItem(item)

@@ -230,7 +230,6 @@ var scenarios = map[string]func(t *testing.T, adapter string){
 		equal(t, "usage", newRig(t, adapter, inTurn(mock.Response{Text: "a", NoUsage: true})).answers(ask("a")).Usage, provider.Usage{})
 	},
 	"wrong key": func(t *testing.T, adapter string) {
-		t.Setenv("MOCK_KEY", mock.Key+"\n")
 		r := newRig(t, adapter, inTurn(mock.Response{Status: 401, Body: "bad key " + mock.Key}))
 		r.target.APIKey = "${MOCK_KEY}"
 		equal(t, "message", r.fails(ask("a"), provider.Auth).Message, "mock/m: HTTP 401: bad key [redacted] (check the key in MOCK_KEY)")
@@ -257,6 +256,7 @@ var scenarios = map[string]func(t *testing.T, adapter string){
 }
 
 func TestEveryScenarioOnEveryWire(t *testing.T) {
+	t.Setenv("MOCK_KEY", mock.Key+"\n")
 	for _, adapter := range mock.Adapters() {
 		for name, scenario := range scenarios {
 			t.Run(adapter+"/"+name, func(t *testing.T) { scenario(t, adapter) })

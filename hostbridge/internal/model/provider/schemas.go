@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"sync"
 
 	"odw-wasm/core/abi"
@@ -19,37 +20,36 @@ type dialect struct {
 	tool bool
 }
 
+type conversion struct {
+	target dialect
+	schema string
+}
+
 // schemaCache converts each schema once for each target, however many callers ask at once.
 type schemaCache struct {
 	module *wasm.Client
 
-	mu       sync.Mutex
-	byTarget map[dialect]map[string]func() (string, error)
-	size     int
+	mu        sync.Mutex
+	converted map[conversion]func() (string, error)
+	size      int
 }
 
 func (s *schemaCache) convert(ctx context.Context, schema json.RawMessage, target dialect) (string, error) {
 	s.mu.Lock()
-	converted := s.byTarget[target][string(schema)]
+	converted := s.converted[conversion{target, string(schema)}]
 	if converted == nil {
-		converted = s.add(context.WithoutCancel(ctx), string(schema), target)
+		if s.size += len(schema) + 256; s.converted == nil || s.size > maxCachedSchemaBytes {
+			s.converted, s.size = map[conversion]func() (string, error){}, len(schema)
+		}
+		request := abi.ConvertRequest{Schema: slices.Clone(schema), Target: target.name, Literal: target.tool}
+		converted = sync.OnceValues(func() (string, error) {
+			out, err := s.module.ConvertSchema(context.WithoutCancel(ctx), request)
+			return string(out.Schema), err
+		})
+		s.converted[conversion{target, string(schema)}] = converted
 	}
 	s.mu.Unlock()
 	return converted()
-}
-
-func (s *schemaCache) add(ctx context.Context, schema string, target dialect) func() (string, error) {
-	if s.size += len(schema) + 256; s.byTarget == nil || s.size > maxCachedSchemaBytes {
-		s.byTarget, s.size = map[dialect]map[string]func() (string, error){}, len(schema)
-	}
-	if s.byTarget[target] == nil {
-		s.byTarget[target] = map[string]func() (string, error){}
-	}
-	s.byTarget[target][schema] = sync.OnceValues(func() (string, error) {
-		out, err := s.module.ConvertSchema(ctx, abi.ConvertRequest{Schema: json.RawMessage(schema), Target: target.name, Literal: target.tool})
-		return string(out.Schema), err
-	})
-	return s.byTarget[target][schema]
 }
 
 // restore undoes a target's rewrites in a tool call's arguments. What it cannot read, it leaves.

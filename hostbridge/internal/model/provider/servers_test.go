@@ -38,6 +38,7 @@ func deltas(members ...string) (stream string) {
 }
 
 func TestFailuresAreToldApart(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		status      int
 		body, after string
@@ -73,6 +74,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 }
 
 func TestCheckNamesTheMissingKey(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, "anthropic", nil)
 	equal(t, "a good target", r.client.Check(r.target), nil)
 	r.target.APIKey = "$ODW_TEST_UNSET_KEY"
@@ -83,6 +85,7 @@ func TestCheckNamesTheMissingKey(t *testing.T) {
 }
 
 func TestBaseURLsAsPeopleWriteThem(t *testing.T) {
+	t.Parallel()
 	for _, c := range [][3]string{
 		{"openai-chat", "", "/v1/chat/completions"},
 		{"openai-chat", "/openai/v1/", "/openai/v1/chat/completions"},
@@ -102,6 +105,7 @@ func TestBaseURLsAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestServersThatDoNotStream(t *testing.T) {
+	t.Parallel()
 	for adapter, body := range map[string]string{
 		"openai-chat":      `{"choices":[{"message":{"content":"hi"},"finish_reason":"stop"}],"usage":{"prompt_tokens":3,"completion_tokens":2}}`,
 		"openai-responses": `{"status":"completed","output":[{"type":"message","content":[{"type":"output_text","text":"hi"}]}],"usage":{"input_tokens":3,"output_tokens":2}}`,
@@ -115,11 +119,13 @@ func TestServersThatDoNotStream(t *testing.T) {
 }
 
 func TestAStreamMayEndWithoutAReasonOrABlankLine(t *testing.T) {
+	t.Parallel()
 	const body = `data: {"choices":[{"delta":{"content":"hi"}}]}` + "\n\ndata: [DONE]\n"
 	equal(t, "text", rawRig(t, "openai-chat", sending("text/event-stream", body)).answers(ask("a")).Message.Text(), "hi")
 }
 
 func TestAPageIsNoAnswer(t *testing.T) {
+	t.Parallel()
 	for _, adapter := range mock.Adapters() {
 		contains(t, rawRig(t, adapter, sending("text/html", "<html>Sign in</html>")).fails(ask("a"), provider.Transient).Message, "web page")
 		rawRig(t, adapter, sending("application/json", "{}")).fails(ask("a"), provider.Transient)
@@ -127,16 +133,19 @@ func TestAPageIsNoAnswer(t *testing.T) {
 }
 
 func TestADamagedEventFailsTheReply(t *testing.T) {
+	t.Parallel()
 	rawRig(t, "openai-chat", sending("text/event-stream", deltas(`"content":"a"`, `"content":"b`, `"content":"c"`))).fails(ask("a"), provider.Transient)
 }
 
 func TestARequestThatNeverLeftCostsNothing(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, "openai-chat", nil)
 	r.target.BaseURL = strings.Replace(r.URL, "http:", "https:", 1)
 	equal(t, "accepted", r.fails(ask("a"), provider.Transient).Accepted, false)
 }
 
 func TestResponsesToolsSayThatTheyAreNotStrict(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, "openai-responses", inTurn(mock.Response{Text: "ok"}))
 	request := ask("a")
 	request.Tools = lookup()
@@ -145,6 +154,7 @@ func TestResponsesToolsSayThatTheyAreNotStrict(t *testing.T) {
 }
 
 func TestFiveHundredCallersAtOnce(t *testing.T) {
+	t.Parallel()
 	var arrived sync.WaitGroup
 	arrived.Add(500)
 	r := newRig(t, "openai-chat", func(mock.Request) mock.Response {
@@ -158,6 +168,7 @@ func TestFiveHundredCallersAtOnce(t *testing.T) {
 }
 
 func TestChatToolCallsAsServersSendThem(t *testing.T) {
+	t.Parallel()
 	call := func(members, function string) string {
 		return `"tool_calls":[{` + members + `"function":{` + function + `}}]`
 	}
@@ -184,6 +195,7 @@ func TestChatToolCallsAsServersSendThem(t *testing.T) {
 }
 
 func TestOpenRoutersReasoningDetailsGoBackWhole(t *testing.T) {
+	t.Parallel()
 	stream := deltas(`"reasoning":"a","reasoning_details":[{"type":"reasoning.text","index":0,"text":"a"}]`,
 		`"reasoning":"b","reasoning_details":[{"type":"reasoning.text","index":0,"text":"b","signature":"s"}]`,
 		`"content":"hi","reasoning_details":[{"type":"reasoning.encrypted","data":"d"}]`)
@@ -195,12 +207,14 @@ func TestOpenRoutersReasoningDetailsGoBackWhole(t *testing.T) {
 }
 
 func TestReasoningThatCompletionTokensLeaveOutIsCounted(t *testing.T) {
+	t.Parallel()
 	stream := `data: {"usage":{"prompt_tokens":10,"completion_tokens":5,"total_tokens":45,"prompt_cache_hit_tokens":4,"completion_tokens_details":{"reasoning_tokens":30}}}` + "\n\n"
 	reply := rawRig(t, "openai-chat", sending("text/event-stream", stream+deltas(`"content":"a"`))).answers(ask("a"))
 	equal(t, "usage", reply.Usage, provider.Usage{Input: 10, Output: 35, CacheRead: 4, Reasoning: 30})
 }
 
 func TestAnEndlessReplyIsEnded(t *testing.T) {
+	t.Parallel()
 	megabyte := strings.Repeat("x", 1<<20)
 	for _, piece := range []string{`data: {"choices":[{"delta":{"content":"` + megabyte + "\"}}]}\n\n", megabyte} {
 		r := rawRig(t, "openai-chat", func(w http.ResponseWriter, _ *http.Request) {
@@ -213,6 +227,7 @@ func TestAnEndlessReplyIsEnded(t *testing.T) {
 }
 
 func TestPingsAreNoProgress(t *testing.T) {
+	t.Parallel()
 	r := rawRig(t, "anthropic", func(w http.ResponseWriter, _ *http.Request) {
 		for http.NewResponseController(w).Flush() == nil {
 			_, _ = io.WriteString(w, ": alive\n\ndata: {\"type\":\"ping\"}\n\n")
@@ -224,6 +239,7 @@ func TestPingsAreNoProgress(t *testing.T) {
 }
 
 func TestOllamaGetsRoomForTheRequest(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, "ollama", inTurn(mock.Response{Text: "ok"}))
 	for _, c := range []struct {
 		bytes, window int

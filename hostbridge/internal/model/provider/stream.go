@@ -20,8 +20,8 @@ import (
 // One event may hold a whole reply, with its escapes.
 const maxEventBytes = 2 * abi.MaxTextBytes
 
-// longestDrop is how long a connection may be silent before a model is taken to be at work behind it.
-const longestDrop = 5 * time.Second
+// maxDropDelay is how long a connection may be silent before a model is taken to be at work behind it.
+const maxDropDelay = 5 * time.Second
 
 var lineBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
 
@@ -69,15 +69,15 @@ func readEvents(body io.Reader, handle func(data string) bool) error {
 }
 
 // read takes in a reply that has a good status.
-func (a *assembly) read(response *http.Response, watch *watchdog) *Error {
+func (a *replyBuilder) read(response *http.Response, watch *watchdog) *Error {
 	body := &watchedBody{Reader: response.Body, watch: watch, reply: a}
 	var err error
-	if strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") && a.Adapter != "ollama" {
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") && !a.style.jsonLines {
 		err = a.readWhole(body)
 	} else {
-		err = readEvents(body, a.take)
+		err = readEvents(body, a.handleEvent)
 	}
-	switch a.severed = err != nil; {
+	switch a.disconnected = err != nil; {
 	case a.failure != nil:
 		return a.failure
 	case errors.Is(err, bufio.ErrTooLong):
@@ -85,7 +85,7 @@ func (a *assembly) read(response *http.Response, watch *watchdog) *Error {
 	case !a.finished && err == nil && a.size == 0 && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html"):
 		return &Error{Kind: Transient, Unreachable: true, Message: "the server sent a web page, not a model's reply; check the provider's baseUrl"}
 	case !a.finished:
-		failure := watch.blame(err)
+		failure := watch.explain(err)
 		failure.Accepted = true
 		return failure
 	}
@@ -98,7 +98,7 @@ func (a *assembly) read(response *http.Response, watch *watchdog) *Error {
 }
 
 // readWhole is for a server that ignores the request to stream, or labels its stream as JSON.
-func (a *assembly) readWhole(body io.Reader) error {
+func (a *replyBuilder) readWhole(body io.Reader) error {
 	whole, err := io.ReadAll(io.LimitReader(body, maxEventBytes+1))
 	switch {
 	case err != nil:
@@ -106,10 +106,10 @@ func (a *assembly) readWhole(body io.Reader) error {
 	case len(whole) > maxEventBytes:
 		return bufio.ErrTooLong
 	case !jsonw.Valid(string(whole)):
-		return readEvents(bytes.NewReader(whole), a.take)
+		return readEvents(bytes.NewReader(whole), a.handleEvent)
 	}
 	for _, event := range gjson.ParseBytes(whole).Array() {
-		a.take(event.Raw)
+		a.handleEvent(event.Raw)
 	}
 	a.finished = a.finished || a.size > 0
 	return nil
@@ -121,33 +121,33 @@ func tooLarge() *Error {
 
 // watchdog ends a request whose reply stands still.
 type watchdog struct {
-	patience time.Duration
-	timer    *time.Timer
-	fired    atomic.Bool
-	began    time.Time
+	timeout time.Duration
+	timer   *time.Timer
+	fired   atomic.Bool
+	began   time.Time
 	// heard says that some of the reply's body has arrived.
 	heard bool
 }
 
-func newWatchdog(patience time.Duration, cancel func()) *watchdog {
-	w := &watchdog{patience: patience, began: time.Now()}
-	w.timer = time.AfterFunc(patience, func() {
+func newWatchdog(timeout time.Duration, cancel func()) *watchdog {
+	w := &watchdog{timeout: timeout, began: time.Now()}
+	w.timer = time.AfterFunc(timeout, func() {
 		w.fired.Store(true)
 		cancel()
 	})
 	return w
 }
 
-// blame explains a reply that did not come to its end.
-func (w *watchdog) blame(err error) *Error {
+// explain gives the error for a reply that did not come to its end.
+func (w *watchdog) explain(err error) *Error {
 	if w.fired.Load() {
-		return failf(Stalled, "the reply stalled: nothing arrived for %s (ODW_STALL_TIMEOUT sets this)", w.patience)
+		return failf(Stalled, "the reply stalled: nothing arrived for %s (ODW_STALL_TIMEOUT sets this)", w.timeout)
 	}
 	failure := failf(Transient, "the stream ended before the reply did")
 	if err != nil {
 		failure = failf(Transient, "the connection failed: %v", err)
 	}
-	failure.Dropped = !w.heard && time.Since(w.began) < longestDrop
+	failure.Dropped = !w.heard && time.Since(w.began) < maxDropDelay
 	return failure
 }
 
@@ -156,7 +156,7 @@ func (w *watchdog) blame(err error) *Error {
 type watchedBody struct {
 	io.Reader
 	watch    *watchdog
-	reply    *assembly
+	reply    *replyBuilder
 	seen     int
 	deadline time.Time
 }
@@ -166,7 +166,7 @@ func (b *watchedBody) Read(buffer []byte) (int, error) {
 		if caughtUp := b.reply.request.CaughtUp; caughtUp != nil && b.reply.size > 0 {
 			caughtUp()
 		}
-		b.seen, b.deadline = b.reply.size, time.Now().Add(b.watch.patience)
+		b.seen, b.deadline = b.reply.size, time.Now().Add(b.watch.timeout)
 	}
 	b.watch.timer.Reset(time.Until(b.deadline))
 	defer b.watch.timer.Stop()

@@ -1,4 +1,7 @@
-// Package provider speaks each provider's wire, behind one neutral transcript.
+// Package provider sends one neutral form of transcript to any provider, and reads the reply back into it.
+// Enter it at [NewClient] and [Client.Complete].
+//
+// A wire is one provider's API format. To add one, implement the interface in wire.go and list it there.
 package provider
 
 import (
@@ -10,7 +13,7 @@ import (
 	"odw-wasm/hostbridge/internal/runs"
 )
 
-// Model completes one turn. [Client] is one; so is an editor that lends its own model.
+// Model completes one turn. [Client] is one; so is a host's own model, reached through the bridge.
 type Model interface {
 	// Complete makes one attempt. It calls stream, if that is not nil, as the reply
 	// arrives. A failure is an [*Error]; a reply that was cut off or refused is one.
@@ -31,7 +34,7 @@ type Request struct {
 	MaxTokens   int
 	Temperature *float64
 	Effort      string
-	// CutAt is a cap that has cut this reply before. On a model that turns out to give no more, the attempt fails as cut off, unsent.
+	// CutAt is a MaxTokens that has cut this reply before. On a model that turns out to give no more, the attempt fails as cut off, unsent.
 	CutAt int
 	// CacheKey is the same for requests that share a prefix.
 	CacheKey string

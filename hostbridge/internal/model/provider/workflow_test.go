@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -14,8 +15,18 @@ import (
 	mock "odw-wasm/hostbridge/test/providertest"
 )
 
-func TestAWorkflowRunsOnEveryWire(t *testing.T) {
+// onEveryWire runs a test that mostly waits, for all wires at once. t.Parallel would allow only one for each core.
+func onEveryWire(t *testing.T, test func(t *testing.T, adapter string)) {
+	var all sync.WaitGroup
 	for _, adapter := range mock.Adapters() {
+		all.Go(func() { t.Run(adapter, func(t *testing.T) { test(t, adapter) }) })
+	}
+	all.Wait()
+}
+
+func TestAWorkflowRunsOnEveryWire(t *testing.T) {
+	t.Parallel()
+	onEveryWire(t, func(t *testing.T, adapter string) {
 		var limited atomic.Bool
 		model := mock.New(t, func(request mock.Request) mock.Response {
 			if !limited.Swap(true) {
@@ -33,7 +44,7 @@ func TestAWorkflowRunsOnEveryWire(t *testing.T) {
 		result := box.Run("run", "--json", box.Write("ask.js", `return parallel([1, 2].map(n => () => agent("colour " + n, {schema: {colour: "string"}, effort: "low"})))`))
 		equal(t, adapter+": "+result.Stderr, gjson.Get(result.Stdout, "[status,result.#.colour]").Raw, `["completed",["teal","teal"]]`)
 		equal(t, adapter+": requests", len(model.Requests()), 5)
-	}
+	})
 }
 
 // spend runs one agent with a cap of 3,000 tokens, and returns the output tokens that the run counted.
@@ -45,7 +56,8 @@ func spend(t *testing.T, config string, tries int, options string, flags ...stri
 }
 
 func TestHiddenReasoningInBrokenStreamsCannotPassTheBudget(t *testing.T) {
-	for _, adapter := range mock.Adapters() {
+	t.Parallel()
+	onEveryWire(t, func(t *testing.T, adapter string) {
 		model := mock.New(t, func(mock.Request) mock.Response {
 			return mock.Response{Reasoning: "a summary", Text: "half", Cut: true, NoUsage: true}
 		})
@@ -58,10 +70,11 @@ func TestHiddenReasoningInBrokenStreamsCannotPassTheBudget(t *testing.T) {
 		} else if counted != int64(billable) || billable > 5000 || billable == 0 {
 			t.Errorf("%s: %d tokens were counted, and %d may have been billed", adapter, counted, billable)
 		}
-	}
+	})
 }
 
 func TestAReplyThatIsNeverAccountedForCountsForItsCap(t *testing.T) {
+	t.Parallel()
 	const answer = `data: {"choices":[{"delta":{"content":"done"},"finish_reason":"stop"}]}` + "\n\n"
 	for name, c := range map[string]struct {
 		adapter, stream, options string
@@ -86,6 +99,7 @@ func TestAReplyThatIsNeverAccountedForCountsForItsCap(t *testing.T) {
 }
 
 func TestAModelThatRefusesToolsGetsThemInWords(t *testing.T) {
+	t.Parallel()
 	model := mock.New(t, func(request mock.Request) mock.Response {
 		switch body := string(request.Body); {
 		case len(request.Tools) > 0:

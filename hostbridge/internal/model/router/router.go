@@ -1,4 +1,4 @@
-// Package router picks among the targets of a combo.
+// Package router picks among the targets of a combo, and fails over between them. Enter it at [Router.Do].
 package router
 
 import (
@@ -37,7 +37,7 @@ type member struct {
 func New() *Router { return &Router{members: map[[3]string]*member{}} }
 
 // Do calls attempt on targets of route until one succeeds. It moves on only after a [*provider.Error] that
-// another provider may not share. If none succeeds, it returns the last error that time may mend, or else the last.
+// another provider may not share. If none succeeds, it returns the last error that a later try may not meet, or else the last.
 func (r *Router) Do(ctx context.Context, route abi.Route, attempt func(abi.Target) error) error {
 	switch len(route.Targets) {
 	case 0:
@@ -46,11 +46,11 @@ func (r *Router) Do(ctx context.Context, route abi.Route, attempt func(abi.Targe
 		return attempt(route.Targets[0])
 	}
 	tried := make([]bool, len(route.Targets))
-	var last, passing error
+	var last, temporary error
 	for {
-		index := r.pick(route, tried, passing == nil)
+		index := r.pick(route, tried, temporary == nil)
 		if index < 0 {
-			return cmp.Or(passing, last)
+			return cmp.Or(temporary, last)
 		}
 		tried[index] = true
 		err := attempt(route.Targets[index])
@@ -58,21 +58,21 @@ func (r *Router) Do(ctx context.Context, route abi.Route, attempt func(abi.Targe
 		if err == nil {
 			r.cool(route, index, 0)
 		}
-		if failure == nil || !hops(failure.Kind) || ctx.Err() != nil {
+		if failure == nil || !failsOver(failure.Kind) || ctx.Err() != nil {
 			return err
 		}
 		r.cool(route, index, min(cmp.Or(failure.RetryAfter, defaultCoolDown), longestCoolDown))
-		if last = err; passes(failure.Kind) {
-			passing = err
+		if last = err; isTemporary(failure.Kind) {
+			temporary = err
 		}
 	}
 }
 
-func hops(kind provider.ErrorKind) bool {
-	return passes(kind) || kind == provider.Quota || kind == provider.Auth || kind == provider.NotFound
+func failsOver(kind provider.ErrorKind) bool {
+	return isTemporary(kind) || kind == provider.Quota || kind == provider.Auth || kind == provider.NotFound
 }
 
-func passes(kind provider.ErrorKind) bool {
+func isTemporary(kind provider.ErrorKind) bool {
 	return kind == provider.RateLimited || kind == provider.Transient || kind == provider.Stalled
 }
 

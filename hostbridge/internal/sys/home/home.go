@@ -1,4 +1,4 @@
-// Package home names the files that odw-wasm keeps for a user.
+// Package home names the files that odw-wasm keeps for a user. Enter it at [Find].
 package home
 
 import (

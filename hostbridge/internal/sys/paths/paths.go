@@ -1,4 +1,4 @@
-// Package paths says whether a path lies in a folder.
+// Package paths compares paths: by spelling with [Within] and [Fold], and on disk with [Holds].
 package paths
 
 import (

@@ -1,4 +1,4 @@
-// Package proc starts child processes that leave nothing running behind them.
+// Package proc starts child processes that leave nothing running behind them. Enter it at [Start] or [Run].
 package proc
 
 import (

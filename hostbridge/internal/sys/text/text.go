@@ -1,4 +1,5 @@
-// Package text reads the files that people write and makes any text safe to show.
+// Package text reads the files that people write, with [ReadFile], and makes any text safe to show,
+// with [Printable] and [Line].
 package text
 
 import (

@@ -1,4 +1,5 @@
 // Package textcache holds texts for as long as a process needs them, in memory while they are few and then in a temporary file.
+// Nothing is evicted. The zero [Cache] is ready for use.
 package textcache
 
 import (

@@ -55,7 +55,7 @@ func choose(ctx context.Context, project *files.Project, request Request, result
 			taken[it.name] = true
 			return exclusions.exclude(it.name)
 		})
-		items = append(items, skipped.sift(found, request.SourceOnly)...)
+		items = append(items, skipped.filter(found, request.SourceOnly)...)
 	}
 	items = withoutOwnOutput(project, items)
 	result.Skipped, result.IdleExclusions = append(result.Skipped, skipped.list()...), exclusions.idle()

@@ -51,7 +51,7 @@ type Result struct {
 // Chunk is the material for one prompt.
 type Chunk struct {
 	Names []string `json:"names"`
-	// Digest finds its text in the spool.
+	// Digest finds its text in the cache.
 	Digest string `json:"digest"`
 }
 
@@ -66,7 +66,7 @@ type Skipped struct {
 // filesAtOnce is how many files are read side by side, and so held in memory together.
 const filesAtOnce = 128
 
-// Read reads each source once, and leaves the chunks' texts in a spool.
+// Read reads each source once, and leaves the chunks' texts in a cache.
 func Read(ctx context.Context, project *files.Project, texts *textcache.Cache, request Request) (*Result, error) {
 	result := &Result{Chunks: []Chunk{}, Skipped: []Skipped{}, Files: map[string]string{}}
 	items, err := choose(ctx, project, request, result)

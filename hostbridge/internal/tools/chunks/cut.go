@@ -56,12 +56,12 @@ func cut(name, text string, size int, numbered bool) []piece {
 // split returns a text's lines, none longer than size, and how many characters they take.
 func split(text string, size int, numbered bool) (lines []line, total int) {
 	lines = make([]line, 0, strings.Count(text, "\n")+1)
-	number := 0
+	number, digits := 0, [20]byte{}
 	for rest := range strings.Lines(text) {
 		frame := 1
 		if rest = strings.TrimSuffix(rest, "\n"); numbered {
 			number++
-			frame, rest = digits(number)+2, strings.TrimSuffix(rest, "\r")
+			frame, rest = len(strconv.AppendInt(digits[:0], int64(number), 10))+2, strings.TrimSuffix(rest, "\r")
 		}
 		for more := true; more; more = rest != "" {
 			end := len(rest)
@@ -85,27 +85,20 @@ func offsetOf(text string, chars int) int {
 	return len(text)
 }
 
-func digits(number int) (count int) {
-	for ; number > 0; number /= 10 {
-		count++
-	}
-	return count
-}
-
-// shape is what a line looks like from afar.
+// shape is what the choice of a cut needs to know of a line.
 type shape struct {
 	indent int
 	// opens says that the line is code, and so may enclose the more indented lines that follow.
 	opens bool
-	// harm is how bad it is to cut just before the line.
-	harm int
+	// penalty is how bad it is to cut just before the line.
+	penalty int
 }
 
-// The harm of a cut, beside two for each column of indentation.
+// The penalty of a cut, beside two for each column of indentation.
 const (
-	harmUnspaced = 3      // no blank line is there
-	harmAttached = 1000   // it parts a line from the comment before it, or from the block that it closes
-	harmInside   = 10_000 // it is inside a comment or a string
+	penaltyUnspaced = 3      // no blank line is there
+	penaltyAttached = 1000   // it parts a line from the comment before it, or from the block that it closes
+	penaltyInside   = 10_000 // it is inside a comment or a string
 )
 
 // ownNumber matches the start of a line that comes with its number, or with a place for one, as those of a reviewed diff do.
@@ -129,14 +122,14 @@ func shapesOf(lines []line) []shape {
 		code := strings.TrimLeft(l.text, " \t")
 		margin := l.text[:len(l.text)-len(code)]
 		s := shape{indent: len(margin) + 3*strings.Count(margin, "\t")}
-		s.harm, s.opens = 2*s.indent, code != "" && closer == "" && !isComment(code) && !hasPrefix(code, "}", ")", "]", "{")
+		s.penalty, s.opens = 2*s.indent, code != "" && closer == "" && !isComment(code) && !hasPrefix(code, "}", ")", "]", "{")
 		switch {
 		case closer != "" || isComment(before) && isComment(code) || i > 0 && l.number > 0 && l.number == lines[i-1].number:
-			s.harm += harmInside
+			s.penalty += penaltyInside
 		case code == "" || !s.opens && !isComment(code) || isComment(before) || strings.HasPrefix(before, "@") || hasPrefix(code+" ", "end ", "else", "elif ", "except", "finally:"):
-			s.harm += harmAttached
+			s.penalty += penaltyAttached
 		case before != "":
-			s.harm += harmUnspaced
+			s.penalty += penaltyUnspaced
 		}
 		shapes[i], before, closer = s, code, stillOpen(code, closer)
 	}
@@ -168,11 +161,11 @@ func stillOpen(code, closer string) string {
 	return ""
 }
 
-// bestEnd returns where the piece that begins at start should end: at the least harm, once it is a quarter full.
+// bestEnd returns where the piece that begins at start should end: at the lowest penalty, once it is a quarter full.
 func bestEnd(lines []line, shapes []shape, start, room int) int {
 	best, used := 0, 0
 	for end := start; end < len(lines); end++ {
-		if used >= room/4 && (best == 0 || shapes[end].harm <= shapes[best].harm) {
+		if used >= room/4 && (best == 0 || shapes[end].penalty <= shapes[best].penalty) {
 			best = end
 		}
 		if used += lines[end].chars; used > room && best == 0 {

@@ -1,4 +1,5 @@
 // Package command runs a program for a bounded time, without the user's keys, and collects its output.
+// Enter it at [NewRunner].
 package command
 
 import (

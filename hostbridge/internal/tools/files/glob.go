@@ -30,17 +30,8 @@ func (p *Project) Glob(ctx context.Context, folder, pattern string) ([]string, G
 	if err != nil {
 		return nil, Gaps{}, err
 	}
-	var found shares[string]
-	unreadable, err := p.walk(ctx, s, func() visitor {
-		names := found.new()
-		return func(file entry) error {
-			*names = append(*names, file.name)
-			return nil
-		}
-	})
-	names := found.all()
+	names, unreadable, err := p.list(ctx, s)
 	slices.Sort(names)
-	slices.Sort(unreadable)
 	return names, Gaps{Unreadable: unreadable}, err
 }
 

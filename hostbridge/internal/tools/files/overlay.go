@@ -16,11 +16,10 @@ func (o *Overlay) has(name string) (exists, overlaid bool) {
 }
 
 // visitAbsent visits the files in scope that only the overlay has.
-func (p *Project) visitAbsent(s scope, newVisitor func() visitor) error {
+func (p *Project) visitAbsent(s scope, visit visitor) error {
 	if p.Overlay == nil {
 		return nil
 	}
-	visit := newVisitor()
 	for name, there := range p.Overlay.Exists {
 		if there && under(s.start, name) && !exists(p.root, name) && (name == s.start || s.filter.matches(name)) {
 			if err := visit(entry{name: name}); err != nil {

@@ -1,4 +1,5 @@
 // Package files reads, lists, searches and changes the files of one project, and no others.
+// Enter it at [Open].
 package files
 
 import (
@@ -128,7 +129,7 @@ func (p *Project) Resolve(given string) (string, error) {
 func (p *Project) follow(spelled string) (string, error) {
 	real, err := FollowLinks(p.absolute(spelled))
 	if err != nil {
-		return "", plain(spelled, err)
+		return "", fileError(spelled, err)
 	}
 	name, ok := paths.Within(p.root, real)
 	if !ok {
@@ -177,8 +178,8 @@ func (p *Project) secret(name string) bool {
 
 // offLimits is the part of Withheld that no setting lifts.
 func (p *Project) offLimits(name string) error {
-	for part := range parts(paths.Fold(name)) {
-		if part == ".git" || part == "git~1" {
+	for part := range strings.SplitSeq(paths.Fold(name), "/") {
+		if part = trimPart(part); part == ".git" || part == "git~1" {
 			return fmt.Errorf("%s %w", name, errGit)
 		}
 	}
@@ -225,8 +226,8 @@ func exists(dir, name string) bool {
 	return err == nil
 }
 
-// plain words a file system error by the project's name for the file.
-func plain(name string, err error) error {
+// fileError rewords a file system error to use the file's name in the project, not its absolute path.
+func fileError(name string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fs.ErrNotExist
 	} else if failure, ok := errors.AsType[*fs.PathError](err); ok {

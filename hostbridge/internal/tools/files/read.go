@@ -36,9 +36,9 @@ type Document struct {
 	// Digest is of the file's bytes. It is set for a file that is not text, too.
 	Digest string
 
-	data  []byte
-	coded encoding.Encoding // how Text becomes the file's bytes again
-	info  fs.FileInfo
+	data    []byte
+	charset encoding.Encoding // how Text becomes the file's bytes again
+	info    fs.FileInfo
 	// lossy means that Text has U+FFFD where the file has something else.
 	lossy bool
 }
@@ -51,7 +51,7 @@ func (p *Project) Read(ctx context.Context, given string) (Document, error) {
 	}
 	file := Document{Name: name}
 	if exists, overlaid := p.Overlay.has(name); overlaid && !exists {
-		err = plain(name, fs.ErrNotExist)
+		err = fileError(name, fs.ErrNotExist)
 	} else if overlaid {
 		file.data, err = p.Overlay.Content(name)
 	} else {
@@ -60,13 +60,13 @@ func (p *Project) Read(ctx context.Context, given string) (Document, error) {
 	if err != nil {
 		return file, err
 	}
-	file.Digest, file.coded = Digest(file.data), encodingOf(file.data)
-	data, err := file.coded.NewDecoder().Bytes(file.data)
+	file.Digest, file.charset = Digest(file.data), encodingOf(file.data)
+	data, err := file.charset.NewDecoder().Bytes(file.data)
 	if err != nil || IsBinary(data) {
 		return file, fmt.Errorf("%s %w", name, ErrNotText)
 	}
 	if file.Text = string(data); bytes.Contains(data, []byte(unreadable)) {
-		again, _ := file.coded.NewEncoder().Bytes(data)
+		again, _ := file.charset.NewEncoder().Bytes(data)
 		file.lossy = !bytes.Equal(again, file.data)
 	}
 	return file, nil
@@ -84,13 +84,13 @@ func (p *Project) load(ctx context.Context, name string) ([]byte, fs.FileInfo, e
 	defer root.Close()
 	file, err := root.OpenFile(name, os.O_RDONLY|nonBlocking, 0)
 	if err != nil {
-		return nil, nil, plain(name, err)
+		return nil, nil, fileError(name, err)
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	switch {
 	case err != nil:
-		return nil, nil, plain(name, err)
+		return nil, nil, fileError(name, err)
 	case info.IsDir():
 		return nil, nil, fmt.Errorf("%s is a folder; list it with glob", name)
 	case !info.Mode().IsRegular():
@@ -102,7 +102,7 @@ func (p *Project) load(ctx context.Context, name string) ([]byte, fs.FileInfo, e
 	}
 	data, err := readAll(file, info)
 	if err != nil {
-		return nil, nil, plain(name, err)
+		return nil, nil, fileError(name, err)
 	}
 	return data, info, nil
 }
@@ -169,11 +169,8 @@ func (p *Project) Stat(given string) (name string, isFolder bool, err error) {
 // several names.
 func (p *Project) secretAliases(ctx context.Context) func(name string) bool {
 	secrets := sync.OnceValue(func() (found []fs.FileInfo) {
-		var mutex sync.Mutex
 		add := func(full string) {
 			if info, err := os.Stat(full); err == nil {
-				mutex.Lock()
-				defer mutex.Unlock()
 				found = append(found, info)
 			}
 		}
@@ -183,14 +180,12 @@ func (p *Project) secretAliases(ctx context.Context) func(name string) bool {
 				add(filepath.Join(folder, entry.Name()))
 			}
 		}
-		_, _ = p.walk(context.WithoutCancel(ctx), scope{start: ".", ignoredFiles: true}, func() visitor {
-			return func(file entry) error {
-				if p.secret(file.name) {
-					add(p.absolute(file.name))
-				}
-				return nil
+		names, _, _ := p.list(context.WithoutCancel(ctx), scope{start: ".", ignoredFiles: true})
+		for _, name := range names {
+			if p.secret(name) {
+				add(p.absolute(name))
 			}
-		})
+		}
 		return found
 	})
 	return func(name string) bool {

@@ -8,8 +8,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/text/encoding"
@@ -51,46 +53,46 @@ func (p *Project) Search(ctx context.Context, query Query) ([]Hit, Gaps, error) 
 		return nil, Gaps{}, err
 	}
 	var (
-		found                shares[[]Hit]
-		withheld, unreadable shares[string]
+		found                collector[[]Hit]
+		withheld, unreadable collector[string]
 		size                 atomic.Int64
 		isAlias              = p.secretAliases(ctx)
 	)
-	folders, err := p.walk(ctx, s, func() visitor {
-		found, withheld, unreadable := found.new(), withheld.new(), unreadable.new()
-		scanner := scanner{Query: query, matcher: query.Pattern.Matcher(), buffer: make([]byte, chunkBytes), size: &size}
-		return func(file entry) error {
-			reader, err := p.openEntry(file)
-			var hits []Hit
-			if err == nil {
-				hits, err = scanner.scan(ctx, file.name, reader)
-				reader.Close()
-			}
-			switch {
-			case errors.Is(err, errTooManyHits) || ctx.Err() != nil:
-				return errors.Join(err, ctx.Err())
-			case errors.Is(err, ErrSecret):
-				*withheld = append(*withheld, file.name)
-			case err != nil && !errors.Is(err, fs.ErrNotExist):
-				*unreadable = append(*unreadable, file.name)
-			case len(hits) > 0 && !isAlias(file.name): // to name an alias would tell that it matched
-				*found = append(*found, hits)
-			}
-			return nil
+	scanners := sync.Pool{New: func() any {
+		return &scanner{Query: query, matcher: query.Pattern.Matcher(), buffer: make([]byte, chunkBytes), size: &size}
+	}}
+	folders, err := p.walk(ctx, s, func(file entry) error {
+		reader, err := p.openEntry(file)
+		var hits []Hit
+		if err == nil {
+			scanner := scanners.Get().(*scanner)
+			defer scanners.Put(scanner)
+			hits, err = scanner.scan(ctx, file.name, reader)
+			reader.Close()
 		}
+		switch {
+		case errors.Is(err, errTooManyHits) || ctx.Err() != nil:
+			return errors.Join(err, ctx.Err())
+		case errors.Is(err, ErrSecret):
+			withheld.add(file.name)
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			unreadable.add(file.name)
+		case len(hits) > 0 && !isAlias(file.name): // to name an alias would tell that it matched
+			found.add(hits)
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, Gaps{}, err
 	}
-	byFile := found.all()
-	slices.SortFunc(byFile, func(a, b []Hit) int { return strings.Compare(a[0].File, b[0].File) })
-	gaps := Gaps{withheld.all(), append(unreadable.all(), folders...)}
+	slices.SortFunc(found.items, func(a, b []Hit) int { return strings.Compare(a[0].File, b[0].File) })
+	gaps := Gaps{withheld.items, append(unreadable.items, folders...)}
 	slices.Sort(gaps.Withheld)
 	slices.Sort(gaps.Unreadable)
-	if len(byFile) == 0 {
+	if len(found.items) == 0 {
 		return []Hit{}, gaps, nil
 	}
-	return slices.Concat(byFile...), gaps, nil
+	return slices.Concat(found.items...), gaps, nil
 }
 
 func (p *Project) openEntry(file entry) (io.ReadCloser, error) {
@@ -102,7 +104,7 @@ func (p *Project) openEntry(file entry) (io.ReadCloser, error) {
 		return io.NopCloser(bytes.NewReader(data)), err
 	}
 	if file.dir != nil {
-		return openIn(file.dir, file.base())
+		return openIn(file.dir, path.Base(file.name))
 	}
 	name, err := p.Resolve(file.name)
 	if err != nil {
@@ -121,8 +123,8 @@ type scanner struct {
 
 func (s *scanner) scan(ctx context.Context, name string, file io.Reader) (hits []Hit, err error) {
 	filled, last, err := s.fill(file, 0)
-	if coded := encodingOf(s.buffer[:filled]); err == nil && coded != encoding.Nop {
-		file = transform.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(s.buffer[:filled])), file), coded.NewDecoder())
+	if charset := encodingOf(s.buffer[:filled]); err == nil && charset != encoding.Nop {
+		file = transform.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(s.buffer[:filled])), file), charset.NewDecoder())
 		filled, last, err = s.fill(file, 0)
 	}
 	if IsBinary(s.buffer[:filled]) {

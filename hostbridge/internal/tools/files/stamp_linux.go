@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-func identify(info fs.FileInfo) (changed time.Time, inode uint64) {
+func changeTimeAndInode(info fs.FileInfo) (changed time.Time, inode uint64) {
 	stat := info.Sys().(*syscall.Stat_t)
 	return time.Unix(stat.Ctim.Unix()), stat.Ino
 }

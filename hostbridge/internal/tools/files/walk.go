@@ -5,11 +5,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // scope says which files a walk visits.
@@ -34,57 +35,77 @@ type entry struct {
 	dir  *os.File // the open folder that holds it; nil for a link, or a file that was named
 }
 
-// visitor is called by one goroutine. An error ends the walk.
+// visitor is called from several goroutines at once. An error ends the walk.
 type visitor func(entry) error
 
-// filesPerTask is how many files of one folder a visitor takes at a time, so that a
-// huge folder is shared.
+// filesPerTask is how many files of one folder a goroutine takes at a time, so that a huge folder is shared.
 const filesPerTask = 512
 
 // walker shares a tree among a few goroutines.
 type walker struct {
 	*Project
 	scope
+	ctx   context.Context
+	group *errgroup.Group
+	visit visitor
 	// tracked lists the files that a repository tracks.
 	tracked    func(repository string) []string
-	place      string // what makes a project's name one for the ignore rules
-	mutex      sync.Mutex
-	changed    sync.Cond
-	tasks      []func(visitor) error
-	busy       int
-	err        error
-	unreadable []string
+	place      string // the project's folder in its repository, which ignore rules see before each name
+	unreadable collector[string]
 }
 
-// walk visits the files in scope, in no order, and returns the folders that it could not read.
+// collector is a list that several goroutines add to.
+type collector[T any] struct {
+	mu    sync.Mutex
+	items []T
+}
+
+func (c *collector[T]) add(item T) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.items = append(c.items, item)
+}
+
+// walk visits the files in scope, in no order, and returns, sorted, the folders that it could not read.
 // It enters no link to a folder.
-func (p *Project) walk(ctx context.Context, s scope, newVisitor func() visitor) (unreadable []string, err error) {
+func (p *Project) walk(ctx context.Context, s scope, visit visitor) (unreadable []string, err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	root, err := os.OpenRoot(p.root)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	if err := p.visitAbsent(s, newVisitor); err != nil {
+	if err := p.visitAbsent(s, visit); err != nil {
 		return nil, err
 	}
 	info, err := root.Stat(s.start) // this also refuses a Windows junction that leads outside
 	if err != nil {
-		return nil, plain(s.start, err)
+		return nil, fileError(s.start, err)
 	} else if info.Mode().IsRegular() {
-		return nil, newVisitor()(entry{name: s.start})
+		return nil, visit(entry{name: s.start})
 	} else if !info.IsDir() {
-		return nil, plain(s.start, errors.New("not a file or folder"))
+		return nil, fileError(s.start, errors.New("not a file or folder"))
 	}
 	rules, place := p.outerIgnores(s.start)
-	w := &walker{Project: p, scope: s, place: place, tracked: p.trackedOnce(ctx)}
-	w.changed.L = &w.mutex
-	w.add(func(visit visitor) error { return w.folder(s.start, rules, visit) })
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), 8) {
-		workers.Go(func() { w.work(ctx, newVisitor()) })
-	}
-	workers.Wait()
-	return w.unreadable, w.err
+	w := &walker{Project: p, scope: s, visit: visit, place: place, tracked: p.trackedOnce(ctx)}
+	w.group, w.ctx = errgroup.WithContext(ctx)
+	w.group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
+	w.group.Go(func() error { return w.folder(s.start, rules) })
+	err = w.group.Wait()
+	slices.Sort(w.unreadable.items)
+	return w.unreadable.items, err
+}
+
+// list returns the names of the files in scope, in no order. The list is never nil.
+func (p *Project) list(ctx context.Context, s scope) (names, unreadable []string, err error) {
+	found := collector[string]{items: []string{}}
+	unreadable, err = p.walk(ctx, s, func(file entry) error {
+		found.add(file.name)
+		return nil
+	})
+	return found.items, unreadable, err
 }
 
 // trackedOnce asks about each repository once, and only if something in it is ignored.
@@ -102,36 +123,12 @@ func (p *Project) trackedOnce(ctx context.Context) func(repository string) []str
 	}
 }
 
-func (w *walker) add(task func(visitor) error) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	w.tasks = append(w.tasks, task)
-	w.changed.Signal()
-}
-
-func (w *walker) work(ctx context.Context, visit visitor) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	defer w.changed.Broadcast()
-	for w.err == nil && len(w.tasks)+w.busy > 0 {
-		if len(w.tasks) == 0 {
-			w.changed.Wait()
-			continue
-		}
-		task := w.tasks[len(w.tasks)-1]
-		w.tasks = w.tasks[:len(w.tasks)-1]
-		w.busy++
-		w.mutex.Unlock()
-		err := ctx.Err()
-		if err == nil {
-			err = task(visit)
-		}
-		w.mutex.Lock()
-		w.busy--
-		if w.err == nil {
-			w.err = err
-		}
+// share hands a task to another goroutine if one is free, and otherwise does it now.
+func (w *walker) share(task func() error) error {
+	if err := w.ctx.Err(); err != nil || w.group.TryGo(task) {
+		return err
 	}
+	return task()
 }
 
 // inFolder runs work on an open folder, and notes the folder if it cannot be read.
@@ -145,14 +142,12 @@ func (w *walker) inFolder(name string, work func(dir *os.File) error) error {
 		return err
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
-		w.mutex.Lock()
-		defer w.mutex.Unlock()
-		w.unreadable = append(w.unreadable, name)
+		w.unreadable.add(name)
 	}
 	return nil
 }
 
-func (w *walker) folder(name string, rules *ignores, visit visitor) error {
+func (w *walker) folder(name string, rules *ignores) error {
 	return w.inFolder(name, func(dir *os.File) error {
 		entries, err := dir.ReadDir(-1)
 		if err != nil {
@@ -170,15 +165,18 @@ func (w *walker) folder(name string, rules *ignores, visit visitor) error {
 		for len(entries) > filesPerTask {
 			some := entries[:filesPerTask]
 			entries = entries[filesPerTask:]
-			w.add(func(visit visitor) error {
-				return w.inFolder(name, func(dir *os.File) error { return w.entries(dir, name, some, rules, visit) })
+			err := w.share(func() error {
+				return w.inFolder(name, func(dir *os.File) error { return w.entries(dir, name, some, rules) })
 			})
+			if err != nil {
+				return err
+			}
 		}
-		return w.entries(dir, name, entries, rules, visit)
+		return w.entries(dir, name, entries, rules)
 	})
 }
 
-func (w *walker) entries(dir *os.File, folder string, entries []fs.DirEntry, rules *ignores, visit visitor) error {
+func (w *walker) entries(dir *os.File, folder string, entries []fs.DirEntry, rules *ignores) error {
 	prefix := (folder + "/")[:stripFor(folder)]
 	for _, e := range entries {
 		name := prefix + e.Name()
@@ -194,7 +192,9 @@ func (w *walker) entries(dir *os.File, folder string, entries []fs.DirEntry, rul
 				}
 				inner = &ignores{outer: rules, all: true}
 			}
-			w.add(func(visit visitor) error { return w.folder(name, inner, visit) })
+			if err := w.share(func() error { return w.folder(name, inner) }); err != nil {
+				return err
+			}
 			continue
 		}
 		if !w.filter.matches(name) || e.Name() == ".git" || strings.HasPrefix(e.Name(), draftPrefix) || w.isHidden(name) {
@@ -208,9 +208,9 @@ func (w *walker) entries(dir *os.File, folder string, entries []fs.DirEntry, rul
 		}
 		var err error
 		if e.Type().IsRegular() || w.links && e.Type()&fs.ModeSymlink != 0 {
-			err = visit(entry{name, dir})
+			err = w.visit(entry{name, dir})
 		} else if e.Type()&fs.ModeSymlink != 0 && w.leadsToFile(name) {
-			err = visit(entry{name: name})
+			err = w.visit(entry{name: name})
 		}
 		if err != nil {
 			return err
@@ -227,5 +227,3 @@ func (p *Project) leadsToFile(link string) bool {
 	info, err := os.Lstat(p.absolute(name))
 	return err == nil && info.Mode().IsRegular()
 }
-
-func (e entry) base() string { return path.Base(e.name) }

@@ -121,7 +121,7 @@ var errTooLarge = errors.New("the file would be larger than the limit of 16 MB")
 func (p *Project) revise(ctx context.Context, given string, whole bool, change func(*Revision) error) (*Revision, error) {
 	old, err := p.Read(ctx, given)
 	if whole && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrNotText)) {
-		old.coded = encoding.Nop
+		old.charset = encoding.Nop
 	} else if err != nil {
 		return nil, err
 	}
@@ -152,8 +152,8 @@ func (d Document) encode(text string) ([]byte, error) {
 		return nil, errors.New("the file is read-only")
 	case (d.lossy || !utf8.ValidString(d.Text)) && strings.Contains(text, unreadable):
 		return nil, errors.New("the file is not UTF-8, and this would destroy characters that could not be read; edit around them")
-	case d.coded != encoding.Nop:
-		return d.coded.NewEncoder().Bytes([]byte(strings.TrimPrefix(text, "\uFEFF")))
+	case d.charset != encoding.Nop:
+		return d.charset.NewEncoder().Bytes([]byte(strings.TrimPrefix(text, "\uFEFF")))
 	}
 	return []byte(text), nil
 }

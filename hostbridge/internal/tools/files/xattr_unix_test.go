@@ -11,6 +11,7 @@ import (
 )
 
 func TestAttributesAreCopiedButNoCapability(t *testing.T) {
+	t.Parallel()
 	from := filepath.Join(t.TempDir(), "old")
 	if err := os.WriteFile(from, nil, 0o600); err != nil {
 		t.Fatal(err)

@@ -53,14 +53,14 @@ func (p *Plan) planChange(ctx context.Context) (err error) {
 		p.RunsPrograms = "this repository passes files through a filter program"
 	}
 	if err == nil && p.RunsPrograms == "" && p.name == "commit" && (p.has("-a --all") || len(p.paths) > 0) {
-		return p.spareSecrets(ctx)
+		return p.protectSecrets(ctx)
 	}
 	return err
 }
 
-// spareSecrets refuses a commit that would stage the changes to a withheld file.
-func (p *Plan) spareSecrets(ctx context.Context) error {
-	changed, err := p.repo.list(ctx, append([]string{"ls-files", "-z", "--modified", "--"}, p.paths...)...)
+// protectSecrets refuses a commit that would stage the changes to a withheld file.
+func (p *Plan) protectSecrets(ctx context.Context) error {
+	changed, err := p.repo.List(ctx, append([]string{"ls-files", "-z", "--modified", "--"}, p.paths...)...)
 	for _, name := range changed {
 		if p.project.Withheld(name) != nil {
 			return fmt.Errorf("this would commit the changes to %s, which agents may not read; use git add, and then git commit with no -a and no path", name)
@@ -69,8 +69,8 @@ func (p *Plan) spareSecrets(ctx context.Context) error {
 	return err
 }
 
-// spareResolutions refuses to give up a merge, cherry-pick or revert that someone has worked on since git stopped.
-func (p *Plan) spareResolutions(ctx context.Context) error {
+// protectResolutions refuses to give up a merge, cherry-pick or revert that someone has worked on since git stopped.
+func (p *Plan) protectResolutions(ctx context.Context) error {
 	refuse := func(why string) error {
 		return fmt.Errorf("%w: %s; finish the %s, or leave it to the user to give it up", ErrNotRun, why, p.name)
 	}
@@ -79,7 +79,7 @@ func (p *Plan) spareResolutions(ctx context.Context) error {
 		return refuse("git has no record of a " + p.name + " in progress by which to tell what would be lost")
 	}
 	diff := func(arguments ...string) ([]string, error) {
-		return p.repo.list(ctx, slices.Concat([]string{"diff", "-z", "--name-only", "--no-renames"}, arguments, []string{"--"})...)
+		return p.repo.List(ctx, slices.Concat([]string{"diff", "-z", "--name-only", "--no-renames"}, arguments, []string{"--"})...)
 	}
 	lost, badIndex := diff("--cached", "--diff-filter=u", "AUTO_MERGE")
 	unmerged, badList := diff("--diff-filter=U")
@@ -125,7 +125,7 @@ func (p *Plan) planMove(ctx context.Context) error {
 	if err != nil || p.name == "checkout" || p.name == "switch" || p.has("--continue --abort --skip") {
 		return err
 	}
-	return p.spareIgnored(ctx)
+	return p.protectIgnored(ctx)
 }
 
 // planOverwrite allows only single files that write_file could write: given a folder or a
@@ -151,7 +151,7 @@ func (p *Plan) planOverwrite(ctx context.Context) error {
 	if source := p.source(); source != "" {
 		listing = append(listing, "--with-tree="+source)
 	}
-	inside, err := p.repo.list(ctx, slices.Concat(listing, []string{"--"}, asFolders)...)
+	inside, err := p.repo.List(ctx, slices.Concat(listing, []string{"--"}, asFolders)...)
 	if len(inside) > 0 && len(p.paths) > 0 {
 		return fmt.Errorf("git %s takes the names of files, and one of these is a folder in git: it holds %s", p.name, inside[0])
 	}
@@ -164,9 +164,9 @@ func (p *Plan) source() string {
 	for _, o := range slices.Backward(p.given) {
 		switch o.name {
 		case "--source":
-			return strings.TrimPrefix(o.spelt, "--source=")
+			return strings.TrimPrefix(o.argument, "--source=")
 		case "-s":
-			return strings.TrimPrefix(o.spelt, "-s")
+			return strings.TrimPrefix(o.argument, "-s")
 		}
 	}
 	if len(p.words) > 0 {
@@ -199,7 +199,7 @@ func (p *Plan) planStash(ctx context.Context) error {
 	if err != nil || p.words[0] == "push" {
 		return err
 	}
-	return p.spareIgnored(ctx)
+	return p.protectIgnored(ctx)
 }
 
 // planFetch allows a configured remote and its branches, but no address and no refspec that writes a branch here.

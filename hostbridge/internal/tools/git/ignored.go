@@ -11,9 +11,9 @@ import (
 	"strings"
 )
 
-// spareIgnored refuses a merge of any kind that would replace an ignored file. git does so without a
+// protectIgnored refuses a merge of any kind that would replace an ignored file. git does so without a
 // word, even under --no-overwrite-ignore, and has no copy. A revert of "stop tracking .env" is one.
-func (p *Plan) spareIgnored(ctx context.Context) error {
+func (p *Plan) protectIgnored(ctx context.Context) error {
 	names, err := p.incoming(ctx)
 	if err != nil {
 		return err
@@ -31,7 +31,7 @@ func (p *Plan) spareIgnored(ctx context.Context) error {
 		return nil
 	}
 	const noneIgnored = 1
-	found, err := p.repo.ask(ctx, inTheWay.String(), "check-ignore", "-z", "--stdin")
+	found, err := p.repo.runOwn(ctx, inTheWay.String(), "check-ignore", "-z", "--stdin")
 	switch first, _, _ := strings.Cut(found.Stdout, "\x00"); {
 	case err != nil || found.ExitCode == noneIgnored:
 		return err
@@ -77,7 +77,7 @@ func (p *Plan) incoming(ctx context.Context) (names []string, err error) {
 		written = "--diff-filter=a"
 	}
 	for _, listing := range listings {
-		more, err := p.repo.list(ctx, append(listing, written, "--name-only", "--no-renames", "-z", "--")...)
+		more, err := p.repo.List(ctx, append(listing, written, "--name-only", "--no-renames", "-z", "--")...)
 		if err != nil {
 			return nil, err
 		}

@@ -14,7 +14,7 @@ type Blob struct {
 
 // Unchanged returns the files that git takes to be as they are in its index, by their names from the runner's folder.
 func (r *Repo) Unchanged(ctx context.Context) (map[string]Blob, error) {
-	entries, err := r.list(ctx, "ls-files", "-z", "-s", "-v")
+	entries, err := r.List(ctx, "ls-files", "-z", "-s", "-v")
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +28,7 @@ func (r *Repo) Unchanged(ctx context.Context) (map[string]Blob, error) {
 			ids.WriteString(fields[2] + "\n")
 		}
 	}
-	sizes, err := r.answer(ctx, ids.String(), "cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)")
+	sizes, err := r.Feed(ctx, ids.String(), "cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)")
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func (r *Repo) Unchanged(ctx context.Context) (map[string]Blob, error) {
 			blobs[names[i]] = Blob{id, size}
 		}
 	}
-	changed, err := r.list(ctx, "diff-files", "--name-only", "-z", "--relative")
+	changed, err := r.List(ctx, "diff-files", "--name-only", "-z", "--relative")
 	for _, name := range changed {
 		delete(blobs, name)
 	}
@@ -50,10 +50,7 @@ func (r *Repo) Unchanged(ctx context.Context) (map[string]Blob, error) {
 // The repository must have been opened with a verbatim runner.
 func (r *Repo) Contents(ctx context.Context, ids []string) map[string][]byte {
 	contents := map[string][]byte{}
-	if len(ids) == 0 {
-		return contents
-	}
-	output, _ := r.answer(ctx, strings.Join(ids, "\n")+"\n", "cat-file", "--buffer", "--batch")
+	output, _ := r.Feed(ctx, strings.Join(ids, "\n")+"\n", "cat-file", "--buffer", "--batch")
 	for output != "" {
 		header, rest, _ := strings.Cut(output, "\n")
 		fields := strings.Fields(header)

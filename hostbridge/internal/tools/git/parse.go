@@ -71,8 +71,8 @@ type Command struct {
 }
 
 type option struct {
-	name  string
-	spelt string // one argument, with any value attached, so that git cannot read it another way
+	name     string
+	argument string // one argument, with any value attached, so that git cannot read it another way
 }
 
 // Parse checks git's arguments against the lists. It looks at no repository.
@@ -122,7 +122,7 @@ func (c *Command) parse(arguments []string) error {
 			name, value, attached = strings.Cut(argument, "=")
 			glue = "="
 		}
-		takes, listed := lookUp(c.options, name)
+		takes, listed := findOption(c.options, name)
 		switch {
 		case !listed:
 			return fmt.Errorf("git %s may not be given %s; it takes: %s", c.name, name, strings.NewReplacer("=", "", "?", "", "~", "").Replace(c.options))
@@ -138,16 +138,16 @@ func (c *Command) parse(arguments []string) error {
 		default:
 			return fmt.Errorf("%s needs a value", name)
 		}
-		spelt := name
+		joined := name
 		if attached {
-			spelt += glue + value
+			joined += glue + value
 		}
-		c.given = append(c.given, option{name, spelt})
+		c.given = append(c.given, option{name, joined})
 	}
 	return nil
 }
 
-func lookUp(options, name string) (takes string, listed bool) {
+func findOption(options, name string) (takes string, listed bool) {
 	for entry := range strings.FieldsSeq(options) {
 		if strings.TrimRight(entry, "=?~") == name {
 			return entry[len(name):], true
@@ -159,7 +159,7 @@ func lookUp(options, name string) (takes string, listed bool) {
 // has reports whether any of the listed options was given.
 func (c *Command) has(options string) bool {
 	return slices.ContainsFunc(c.given, func(o option) bool {
-		_, listed := lookUp(options, o.name)
+		_, listed := findOption(options, o.name)
 		return listed
 	})
 }

@@ -78,16 +78,19 @@ func (p *Plan) Run(ctx context.Context) (outcome command.Outcome, err error) {
 	}
 	// This is checked last, since a person may have been resolving while the permission was being asked for.
 	if p.Changes() && p.has("--abort --skip") {
-		if err := p.spareResolutions(ctx); err != nil {
+		if err := p.protectResolutions(ctx); err != nil {
 			return outcome, err
 		}
 	}
 	if p.name == "diff" {
-		done, err := p.repo.borrowIndex()
+		folder, err := os.MkdirTemp("", "odw-index-")
+		if err == nil {
+			defer os.RemoveAll(folder)
+			err = p.repo.useIndexCopy(folder)
+		}
 		if err != nil {
 			return outcome, err
 		}
-		defer done()
 	}
 	withheld, err := p.excludeWithheld(ctx)
 	if err != nil {
@@ -119,7 +122,7 @@ func (p *Plan) arguments(options []option, forced ...string) []string {
 		arguments, words = append(arguments, words[0]), words[1:]
 	}
 	for _, o := range options {
-		arguments = append(arguments, o.spelt)
+		arguments = append(arguments, o.argument)
 	}
 	arguments = slices.Concat(arguments, forced, words, p.objects)
 	// After "--", git cannot take a word for a file, or a file for an option.
@@ -172,7 +175,7 @@ func (p *Plan) namesCommits(ctx context.Context, word string) bool {
 	if questions == "" || strings.ContainsAny(word, ":\r\n") {
 		return false
 	}
-	answers, err := p.repo.answer(ctx, questions, "cat-file", "--batch-check=%(objecttype)")
+	answers, err := p.repo.Feed(ctx, questions, "cat-file", "--batch-check=%(objecttype)")
 	return err == nil && answers == strings.Repeat("commit\n", strings.Count(questions, "\n"))
 }
 
@@ -197,7 +200,7 @@ func (p *Plan) fileAt(ctx context.Context, word string) (string, error) {
 	if commit == "" {
 		lookup = []string{"ls-files", "-zs", "--", ":(literal)" + name}
 	}
-	entries, err := p.repo.list(ctx, lookup...)
+	entries, err := p.repo.List(ctx, lookup...)
 	for _, entry := range entries {
 		about, found, _ := strings.Cut(entry, "\t")
 		switch fields := strings.Fields(about); {

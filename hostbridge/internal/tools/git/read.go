@@ -108,7 +108,7 @@ func (p *Plan) covered(ctx context.Context) ([]string, error) {
 		if p.has("-u --include-untracked") == (p.name == "stash") { // to add, -u means the opposite
 			which = "-zmo"
 		}
-		return p.repo.list(ctx, append([]string{"ls-files", which, "--exclude-standard", "--full-name", "--"}, p.paths...)...)
+		return p.repo.List(ctx, append([]string{"ls-files", which, "--exclude-standard", "--full-name", "--"}, p.paths...)...)
 	}
 	listing := *p
 	if p.name == "show" {
@@ -124,14 +124,14 @@ func (p *Plan) covered(ctx context.Context) ([]string, error) {
 	}
 	// What shapes only the output goes. --graph stays, since it changes which commits are compared.
 	options := slices.DeleteFunc(slices.Clone(p.given), func(o option) bool {
-		_, shapes := lookUp(summaryOptions+formatOptions+"--check --quiet --exit-code --word-diff", o.name)
+		_, shapes := findOption(summaryOptions+formatOptions+"--check --quiet --exit-code --word-diff", o.name)
 		return shapes
 	})
 	forced := []string{"--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", "--name-status", "-z"}
 	if p.name != "diff" {
 		forced = append(forced, "--format=")
 	}
-	fields, err := p.repo.list(ctx, listing.arguments(options, forced...)...)
+	fields, err := p.repo.List(ctx, listing.arguments(options, forced...)...)
 	return slices.DeleteFunc(fields, isStatus), err
 }
 

@@ -1,8 +1,10 @@
 // Package git runs the git commands that obey the project's file rules and start no other program.
+// A model's or a script's command goes through [Parse], [Command.Plan] and [Plan.Run]. Our own go through [Open].
 package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -28,7 +30,7 @@ type Repo struct {
 
 // Open returns the repository whose working tree holds the runner's folder.
 func Open(ctx context.Context, runner command.Runner) (*Repo, error) {
-	runner.Env = append(slices.DeleteFunc(slices.Clone(runner.Env), steersGit),
+	runner.Env = append(slices.DeleteFunc(slices.Clone(runner.Env), redirectsGit),
 		"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=:", "GIT_NO_LAZY_FETCH=1")
 	r := &Repo{runner: runner, settings: []string{"--no-pager"}}
 	r.set("core.fsmonitor=", "core.hooksPath="+os.DevNull, "safe.bareRepository=explicit",
@@ -50,8 +52,8 @@ func Open(ctx context.Context, runner command.Runner) (*Repo, error) {
 	return r, r.disableDrivers(ctx)
 }
 
-// steersGit reports whether a variable could point git at other files or programs.
-func steersGit(variable string) bool {
+// redirectsGit reports whether a variable could point git at other files or programs.
+func redirectsGit(variable string) bool {
 	name, isGit := strings.CutPrefix(strings.ToUpper(variable), "GIT_")
 	return isGit && !slices.ContainsFunc([]string{"AUTHOR_", "COMMITTER_", "CONFIG_", "SSH", "SSL", "CEILING_", "EXEC_PATH="},
 		func(harmless string) bool { return strings.HasPrefix(name, harmless) })
@@ -65,7 +67,7 @@ func (r *Repo) set(settings ...string) {
 
 // disableDrivers turns off the programs that the config gives names of its own choosing.
 func (r *Repo) disableDrivers(ctx context.Context) error {
-	keys, err := r.list(ctx, "config", "-z", "--list", "--name-only")
+	keys, err := r.List(ctx, "config", "-z", "--list", "--name-only")
 	for _, key := range keys {
 		section, rest, _ := strings.Cut(key, ".")
 		dot := strings.LastIndexByte(rest, '.')
@@ -102,18 +104,19 @@ func (r *Repo) run(ctx context.Context, runner command.Runner, programs bool, in
 
 // Output runs a command that the caller trusts and returns all that it prints.
 func (r *Repo) Output(ctx context.Context, arguments ...string) (string, error) {
-	return r.answer(ctx, "", arguments...)
+	return r.Feed(ctx, "", arguments...)
 }
 
-// ask runs a command of our own, which the journal need not know of.
-func (r *Repo) ask(ctx context.Context, input string, arguments ...string) (command.Outcome, error) {
+// runOwn runs a command of our own, which the journal need not know of.
+func (r *Repo) runOwn(ctx context.Context, input string, arguments ...string) (command.Outcome, error) {
 	runner := r.runner
 	runner.Started = nil
 	return r.run(ctx, runner, false, input, arguments)
 }
 
-func (r *Repo) answer(ctx context.Context, input string, arguments ...string) (string, error) {
-	outcome, err := r.ask(ctx, input, arguments...)
+// Feed is [Repo.Output] for a command that reads its standard input.
+func (r *Repo) Feed(ctx context.Context, input string, arguments ...string) (string, error) {
+	outcome, err := r.runOwn(ctx, input, arguments...)
 	switch {
 	case err != nil:
 		return "", err
@@ -125,8 +128,8 @@ func (r *Repo) answer(ctx context.Context, input string, arguments ...string) (s
 	return outcome.Stdout, nil
 }
 
-// list runs a command that prints names with NUL after each.
-func (r *Repo) list(ctx context.Context, arguments ...string) ([]string, error) {
+// List runs a command that prints names with NUL after each.
+func (r *Repo) List(ctx context.Context, arguments ...string) ([]string, error) {
 	output, err := r.Output(ctx, arguments...)
 	return strings.FieldsFunc(output, func(c rune) bool { return c == 0 }), err
 }
@@ -134,34 +137,31 @@ func (r *Repo) list(ctx context.Context, arguments ...string) ([]string, error) 
 // usesFilters reports whether any file passes through a content filter, such as git-lfs or git-crypt.
 func (r *Repo) usesFilters(ctx context.Context) bool {
 	return slices.ContainsFunc(r.filters, func(name string) bool {
-		names, err := r.list(ctx, "ls-files", "-zco", "--exclude-standard", "--", ":(top,attr:filter="+name+")")
+		names, err := r.List(ctx, "ls-files", "-zco", "--exclude-standard", "--", ":(top,attr:filter="+name+")")
 		return err != nil || len(names) > 0
 	})
 }
 
-// borrowIndex points git at a copy of the index, since git diff rewrites the one that it reads.
-func (r *Repo) borrowIndex() (done func(), err error) {
-	folder, err := os.MkdirTemp("", "odw-index-")
-	if err != nil {
-		return nil, err
-	}
-	done = func() { _ = os.RemoveAll(folder) }
-	borrowed := filepath.Join(folder, "index")
-	r.runner.Env = append(r.runner.Env, "GIT_INDEX_FILE="+borrowed)
+// useIndexCopy points git at a copy of the index in a folder, since git diff rewrites the one that it reads.
+func (r *Repo) useIndexCopy(folder string) error {
+	copied := filepath.Join(folder, "index")
+	r.runner.Env = append(r.runner.Env, "GIT_INDEX_FILE="+copied)
 	r.set("core.splitIndex=false")
 	info, err := os.Stat(r.index)
 	if err != nil { // nothing was ever added
-		return done, nil
+		return nil
 	}
 	data, err := os.ReadFile(r.index)
-	if err == nil {
-		err = os.WriteFile(borrowed, data, 0o600)
-	}
-	if err == nil { // by the index's time, git knows which files may have changed unseen
-		err = os.Chtimes(borrowed, info.ModTime(), info.ModTime())
-	}
 	if err != nil {
-		done()
+		return err
 	}
-	return done, err
+	// By the index's time, git knows which files may have changed unseen.
+	return errors.Join(os.WriteFile(copied, data, 0o600), os.Chtimes(copied, info.ModTime(), info.ModTime()))
+}
+
+// At returns the repository in another git folder, for commands that need no working tree.
+func (r *Repo) At(ctx context.Context, gitDir string) (*Repo, error) {
+	other := &Repo{runner: r.runner, settings: append(slices.Clone(r.settings), "--git-dir="+gitDir)}
+	other.runner.Dir = gitDir
+	return other, other.disableDrivers(ctx)
 }

@@ -48,7 +48,7 @@ func (t *Tracked) Names(ctx context.Context, dir string) []string {
 		return nil
 	}
 	if l.index == nil || !os.SameFile(index, l.index) || !index.ModTime().Equal(l.index.ModTime()) {
-		if l.names, err = l.repo.list(ctx, "ls-files", "-z"); err == nil {
+		if l.names, err = l.repo.List(ctx, "ls-files", "-z"); err == nil {
 			slices.Sort(l.names)
 			l.index = index
 		}

@@ -1,7 +1,7 @@
 // Package match finds the lines that match a regular expression. It has the syntax and the
 // answers of package regexp, which is some ten times too slow for a whole repository: here a
 // search for literal text picks out likely lines, and an automaton that is built as it runs
-// judges them at one table step a byte.
+// judges them at one table step a byte. Enter it at [Compile].
 package match
 
 import (

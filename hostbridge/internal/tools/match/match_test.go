@@ -46,6 +46,7 @@ func compose(random *rand.Rand, count int, pieces ...string) (text string) {
 }
 
 func TestAgreesWithRegexp(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range 10_000 {
 		expression := compose(random, 1+random.IntN(5), "ab", "ab", "Ks", "ba", "a", "é", "É", "|", "|", ".", "*", "+", "?", "{2}", "{0,2}", "^", "$",
@@ -56,6 +57,7 @@ func TestAgreesWithRegexp(t *testing.T) {
 }
 
 func TestAPatternWithMoreStatesThanAreKept(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(3, 4))
 	var text strings.Builder
 	for range 300 {

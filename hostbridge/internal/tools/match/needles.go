@@ -29,7 +29,7 @@ type needle struct {
 
 func needlesOf(tree *syntax.Regexp) (n needles) {
 	literals := required(tree)
-	if worth(literals) == 0 {
+	if selectivity(literals) == 0 {
 		return n
 	}
 	n.lower = slices.ContainsFunc(literals, func(l literal) bool { return l.anyCase })
@@ -67,7 +67,7 @@ func required(tree *syntax.Regexp) (best []literal) {
 		}
 	case syntax.OpConcat:
 		for _, part := range tree.Sub {
-			if literals := required(part); worth(literals) > worth(best) {
+			if literals := required(part); selectivity(literals) > selectivity(best) {
 				best = literals
 			}
 		}
@@ -83,8 +83,8 @@ func required(tree *syntax.Regexp) (best []literal) {
 	return best
 }
 
-// worth ranks sets of literals: the longer the shortest, the better, and then the fewer.
-func worth(literals []literal) int {
+// selectivity ranks sets of literals: the longer the shortest, the better, and then the fewer.
+func selectivity(literals []literal) int {
 	if len(literals) == 0 || len(literals) > maxNeedles {
 		return 0
 	}

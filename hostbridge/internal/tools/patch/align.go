@@ -22,9 +22,11 @@ type span struct {
 
 func (s span) cut(from, to int) span { return span{s.lines[from:to], s.changed[from:to]} }
 
-func (s span) markAll() {
-	for i := range s.changed {
-		s.changed[i] = true
+func markAll(spans ...span) {
+	for _, s := range spans {
+		for i := range s.changed {
+			s.changed[i] = true
+		}
 	}
 }
 
@@ -34,8 +36,7 @@ type aligner struct{ inA, inB []int32 }
 // align marks the lines that only a has and those that only b has. The rest match in order.
 func align(a, b span) {
 	if a, b = trim(a, b); len(a.lines) == 0 || len(b.lines) == 0 {
-		a.markAll()
-		b.markAll()
+		markAll(a, b)
 		return
 	}
 	size := max(slices.Max(a.lines), slices.Max(b.lines)) + 1
@@ -104,8 +105,7 @@ func (s span) adopt(rest span) {
 // match divides what is too much for lcs: at unique lines, or else where lcs gave up.
 func (g aligner) match(a, b span, rounds int) {
 	if a, b = trim(a, b); len(a.lines) == 0 || len(b.lines) == 0 {
-		a.markAll()
-		b.markAll()
+		markAll(a, b)
 		return
 	}
 	diffs, edits := lcs.DiffRunes(a.lines, b.lines), 0
@@ -127,8 +127,7 @@ func (g aligner) match(a, b span, rounds int) {
 		if edits >= exactEdits && len(gapA.lines) < len(a.lines) {
 			g.match(gapA, gapB, 0)
 		} else {
-			gapA.markAll()
-			gapB.markAll()
+			markAll(gapA, gapB)
 		}
 	}
 }
@@ -150,11 +149,11 @@ func (g aligner) anchors(a, b []line) []pair {
 	for _, l := range b {
 		g.inB[l] = 0
 	}
-	return longestRising(unique)
+	return longestIncreasing(unique)
 }
 
-// longestRising returns the longest subsequence in which b rises.
-func longestRising(pairs []pair) []pair {
+// longestIncreasing returns the longest subsequence in which b rises.
+func longestIncreasing(pairs []pair) []pair {
 	var ends []int // for each length, the pair that ends such a subsequence lowest
 	previous := make([]int, len(pairs))
 	for i, p := range pairs {

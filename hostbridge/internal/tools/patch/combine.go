@@ -47,7 +47,7 @@ func (t *table) leads(a, b *revision) bool {
 	if !first.precedes(second) {
 		return false
 	}
-	if first.end < second.start-second.slack {
+	if first.end < second.start-second.slideUp {
 		return true
 	}
 	// An insertion that the hunk beside it also holds may be meant once or twice.
@@ -59,11 +59,11 @@ func (t *table) leads(a, b *revision) bool {
 // precedes reports whether h comes before next when both are at their highest and at their lowest,
 // and cannot come after it.
 func (h hunk) precedes(next hunk) bool {
-	return h.end <= next.start && h.end-h.slack <= next.start-next.slack && next.end-next.slack > h.start
+	return h.end <= next.start && h.end-h.slideUp <= next.start-next.slideUp && next.end-next.slideUp > h.start
 }
 
 func (t *table) repeats(part, whole []line) bool {
-	part = t.worded(part)
+	part = t.significant(part)
 	_, found := find(part, whole)
 	return found && len(part) > 0
 }
@@ -82,7 +82,7 @@ func (t *table) absorb(a, b *revision) bool {
 		case inner.inserts():
 			head, _ := commonEnds(part, text)
 			atEdge := head == len(part) || len(part) <= len(text) && slices.Equal(part, text[len(text)-len(part):])
-			held = same && atEdge && len(t.worded(part)) > 0
+			held = same && atEdge && len(t.significant(part)) > 0
 		case !inner.deletes() && outer.start <= inner.start && inner.end <= outer.end:
 			text, held = find(part, text)
 		}

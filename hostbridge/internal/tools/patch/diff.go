@@ -3,8 +3,8 @@ package patch
 // A hunk replaces the old lines from start to end with the new lines from newStart to newEnd.
 type hunk struct {
 	start, end, newStart, newEnd int
-	// slack is how many lines higher it could be to the same effect, because lines repeat.
-	slack int
+	// slideUp is how many lines higher it could be to the same effect, because lines repeat.
+	slideUp int
 }
 
 func (h hunk) inserts() bool { return h.start == h.end }
@@ -31,25 +31,25 @@ func diff(a, b []line) []hunk {
 			hunks = append(hunks, h)
 		}
 	}
-	return settle(a, b, hunks)
+	return joinHunks(a, b, hunks)
 }
 
-// settle joins the hunks that can slide together, so that a replaced line is one hunk even among its like.
-func settle(a, b []line, hunks []hunk) []hunk {
-	settled := hunks[:0]
+// joinHunks joins the hunks that can slide together, so that a replaced line is one hunk even among its like.
+func joinHunks(a, b []line, hunks []hunk) []hunk {
+	joined := hunks[:0]
 	for i, h := range hunks {
-		for len(settled) > 0 {
-			last := settled[len(settled)-1]
+		for len(joined) > 0 {
+			last := joined[len(joined)-1]
 			gap := h.start - last.end
 			if h.room(a, b, -1, gap) < gap {
 				break
 			}
 			h = h.moved(-gap)
-			h.start, h.newStart, settled = last.start, last.newStart, settled[:len(settled)-1]
+			h.start, h.newStart, joined = last.start, last.newStart, joined[:len(joined)-1]
 		}
 		above, below := 0, len(a)
-		if len(settled) > 0 {
-			above = settled[len(settled)-1].end
+		if len(joined) > 0 {
+			above = joined[len(joined)-1].end
 		}
 		if i+1 < len(hunks) {
 			below = hunks[i+1].start
@@ -58,11 +58,11 @@ func settle(a, b []line, hunks []hunk) []hunk {
 		h = hunk{start: h.start + head, end: h.end - tail, newStart: h.newStart + head, newEnd: h.newEnd - tail}
 		if !h.inserts() || !h.deletes() {
 			h = h.moved(h.room(a, b, +1, below-h.end))
-			h.slack = h.room(a, b, -1, h.start-above)
-			settled = append(settled, h)
+			h.slideUp = h.room(a, b, -1, h.start-above)
+			joined = append(joined, h)
 		}
 	}
-	return settled
+	return joined
 }
 
 // room returns how far, up to a limit, a hunk can slide up (-1) or down (+1). A replacement stays where it is.

@@ -87,14 +87,14 @@ func (t *table) merge(v versions) (merged document, shared, ok bool) {
 	if merged.lines, shared, ok = t.combine(v.base.lines, v.ours.lines, v.theirs.lines); !ok {
 		return merged, false, false
 	}
-	if merged.marked = v.ours.marked; v.ours.marked == v.base.marked {
-		merged.marked = v.theirs.marked
+	if merged.hasBOM = v.ours.hasBOM; v.ours.hasBOM == v.base.hasBOM {
+		merged.hasBOM = v.theirs.hasBOM
 	}
-	if merged.lent = v.ours.lent; v.ours.endsLike(v.base) {
-		merged.lent = v.theirs.lent
+	if merged.addedEnding = v.ours.addedEnding; v.ours.endsLike(v.base) {
+		merged.addedEnding = v.theirs.addedEnding
 	}
-	shared = shared || v.ours.marked != v.base.marked && v.theirs.marked != v.base.marked ||
-		v.ours.lent != v.base.lent && v.ours.endsLike(v.theirs)
+	shared = shared || v.ours.hasBOM != v.base.hasBOM && v.theirs.hasBOM != v.base.hasBOM ||
+		v.ours.addedEnding != v.base.addedEnding && v.ours.endsLike(v.theirs)
 	return merged, shared, true
 }
 

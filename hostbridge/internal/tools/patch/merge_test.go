@@ -32,6 +32,7 @@ func merge(base, ours, theirs string) string {
 }
 
 func TestMergeByLines(t *testing.T) {
+	t.Parallel()
 	lines := func(words string) string {
 		if words == "" || words == conflict {
 			return words
@@ -78,6 +79,7 @@ func TestMergeByLines(t *testing.T) {
 }
 
 func TestMergeKeepsBytes(t *testing.T) {
+	t.Parallel()
 	utf16 := func(order unicode.Endianness) func(string) string {
 		return func(text string) string {
 			encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
@@ -111,6 +113,7 @@ func TestMergeKeepsBytes(t *testing.T) {
 }
 
 func TestChangesToDifferentLinesMergeAndComeBack(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		ending := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "ending")
 		var base, want string
@@ -190,6 +193,7 @@ var (
 )
 
 func TestNoLineIsLostAmongRepeatedOnes(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {
 			base := revise(t, someText.Draw(t, "base"))
@@ -207,6 +211,7 @@ func FuzzMerge(f *testing.F) {
 }
 
 func TestDiffTurnsOneTextIntoTheOther(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		kinds := 1 << random.IntN(12)
@@ -247,6 +252,7 @@ func manyChanges(count, kinds int) (base, ours, theirs, want []byte) {
 }
 
 func TestThousandsOfChangesMerge(t *testing.T) {
+	t.Parallel()
 	for _, kinds := range []int{1 << 30, 200} {
 		base, ours, theirs, want := manyChanges(50_000, kinds)
 		if got, ok := Merge(base, ours, theirs); !bytes.Equal(got, want) {
@@ -256,6 +262,7 @@ func TestThousandsOfChangesMerge(t *testing.T) {
 }
 
 func TestALongBlockMovesPastAChange(t *testing.T) {
+	t.Parallel()
 	block := func(name string, count int) (text string) {
 		for i := range count {
 			text += fmt.Sprintln(name, i)

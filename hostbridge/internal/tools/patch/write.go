@@ -3,13 +3,17 @@ package patch
 import (
 	"bufio"
 	"bytes"
-	"crypto/sha1"
+	"compress/zlib"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"odw-wasm/hostbridge/internal/tools/files"
 )
 
 // File is one version of a file. A nil *File is no file.
@@ -49,12 +53,9 @@ func (f *File) content() []byte {
 // blobID is the name that a SHA-1 repository has for the content.
 func (f *File) blobID() string {
 	if f.gitMode() == absent {
-		return strings.Repeat("0", 2*sha1.Size)
+		return strings.Repeat("0", 40)
 	}
-	sum := sha1.New()
-	fmt.Fprintf(sum, "blob %d\x00", len(f.Content))
-	sum.Write(f.Content)
-	return fmt.Sprintf("%x", sum.Sum(nil))
+	return files.Digest(f.Content)
 }
 
 // Write prints one file's part of a patch for git apply, and counts its lines; a binary file has none.
@@ -138,4 +139,78 @@ func delimit(name string) string {
 		return name + "\t"
 	}
 	return name
+}
+
+const contextLines = 3
+
+// writeHunks prints the body of a unified diff.
+func writeHunks(out *bufio.Writer, before, after []byte) (added, removed int) {
+	var t table
+	a, b := t.split(before), t.split(after)
+	show := func(sign byte, lines []line) int {
+		for _, l := range lines {
+			_ = out.WriteByte(sign)
+			if _, _ = out.WriteString(t.texts[l]); !strings.HasSuffix(t.texts[l], "\n") {
+				_, _ = out.WriteString("\n\\ No newline at end of file\n")
+			}
+		}
+		return len(lines)
+	}
+	for hunks := diff(a, b); len(hunks) > 0; {
+		n := 1
+		for n < len(hunks) && hunks[n].start-hunks[n-1].end <= 2*contextLines {
+			n++
+		}
+		first, last := hunks[0], hunks[n-1]
+		above, below := min(contextLines, first.start), min(contextLines, len(a)-last.end)
+		fmt.Fprintf(out, "@@ -%s +%s @@\n", lineRange(first.start-above, last.end+below), lineRange(first.newStart-above, last.newEnd+below))
+		done := first.start - above
+		for _, h := range hunks[:n] {
+			show(' ', a[done:h.start])
+			removed += show('-', a[h.start:h.end])
+			added += show('+', b[h.newStart:h.newEnd])
+			done = h.end
+		}
+		show(' ', a[done:done+below])
+		hunks = hunks[n:]
+	}
+	return added, removed
+}
+
+func lineRange(start, end int) string {
+	switch end - start {
+	case 0:
+		return fmt.Sprintf("%d,0", start)
+	case 1:
+		return strconv.Itoa(end)
+	}
+	return fmt.Sprintf("%d,%d", start+1, end-start)
+}
+
+const (
+	base85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~"
+	// lengths has the letter that begins a row of 1 byte, 2 bytes and so on.
+	lengths = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+)
+
+// writeLiteral prints whole content for a binary patch: deflated, in rows of git's base 85.
+func writeLiteral(out *bufio.Writer, content []byte) {
+	var packed bytes.Buffer
+	deflater, _ := zlib.NewWriterLevel(&packed, zlib.BestSpeed)
+	_, _ = deflater.Write(content)
+	_ = deflater.Close()
+	fmt.Fprintf(out, "literal %d\n", len(content))
+	for row := range slices.Chunk(packed.Bytes(), len(lengths)) {
+		text := append(out.AvailableBuffer(), lengths[len(row)-1])
+		for group := range slices.Chunk(row, 4) {
+			var padded [4]byte
+			copy(padded[:], group)
+			value := binary.BigEndian.Uint32(padded[:])
+			for unit := uint32(85 * 85 * 85 * 85); unit > 0; unit /= 85 {
+				text = append(text, base85[value/unit%85])
+			}
+		}
+		_, _ = out.Write(append(text, '\n'))
+	}
+	_ = out.WriteByte('\n')
 }

@@ -17,6 +17,7 @@ import (
 )
 
 func TestWritePrintsWhatGitWould(t *testing.T) {
+	t.Parallel()
 	var out strings.Builder
 	added, removed, err := Write(&out, "a b", &File{[]byte("1\n2\n3\n4\n5\n"), 0o644}, &File{[]byte("1\n2\n3\n4\nfive\nsix"), 0o755})
 	const want = "diff --git a/a b b/a b\nold mode 100644\nnew mode 100755\nindex 8a1218a1024a..e65374f52b68\n--- a/a b\t\n+++ b/a b\t\n" +
@@ -27,6 +28,7 @@ func TestWritePrintsWhatGitWould(t *testing.T) {
 }
 
 func TestWriteSkipsWhatGitCannotExpress(t *testing.T) {
+	t.Parallel()
 	text := []byte("text\n")
 	for path, change := range map[string][2]*File{
 		"none": {}, "private": {{text, 0o644}, {text, 0o600}}, "folder": {nil, {nil, fs.ModeDir | 0o755}}, "lib/.git/config": {nil, {text, 0o644}},
@@ -39,6 +41,7 @@ func TestWriteSkipsWhatGitCannotExpress(t *testing.T) {
 }
 
 func TestWriteReportsAFailedWriter(t *testing.T) {
+	t.Parallel()
 	reader, writer := io.Pipe()
 	reader.Close()
 	if _, _, err := Write(writer, "a", nil, &File{}); !errors.Is(err, io.ErrClosedPipe) {
@@ -86,6 +89,7 @@ func load(path string) *File {
 }
 
 func TestGitAppliesWhatIsWritten(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has none of these names and modes")
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"slices"
 
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/tools/files"
@@ -104,14 +103,14 @@ func (r *Record) keepFiles(all ...*files.File) error {
 
 // merge returns ours with the change from base to theirs made in it, or false if the two conflict.
 func (r *Record) merge(base, ours, theirs runs.Version) (runs.Version, bool) {
-	if merged, ok := either(base, ours, theirs); ok {
+	if merged, ok := mergeValues(base, ours, theirs); ok {
 		return merged, true
 	}
-	mode, ok := either(base.Mode, ours.Mode, theirs.Mode)
+	mode, ok := mergeValues(base.Mode, ours.Mode, theirs.Mode)
 	if !ok || base == none || ours == none || theirs == none || (base.Mode|ours.Mode|theirs.Mode)&fs.ModeSymlink != 0 {
 		return ours, false
 	}
-	if digest, ok := either(base.Digest, ours.Digest, theirs.Digest); ok {
+	if digest, ok := mergeValues(base.Digest, ours.Digest, theirs.Digest); ok {
 		return runs.Version{Digest: digest, Mode: mode}, true
 	}
 	var contents [3][]byte
@@ -145,8 +144,8 @@ func (r *Record) sameChange(a, b, c, d runs.Version) bool {
 	return len(balance) == 0
 }
 
-// either is the merge of values of which at most one has changed, or both alike.
-func either[T comparable](base, ours, theirs T) (T, bool) {
+// mergeValues is the merge of values of which at most one has changed, or both alike.
+func mergeValues[T comparable](base, ours, theirs T) (T, bool) {
 	if ours == base {
 		return theirs, true
 	}
@@ -156,94 +155,11 @@ func either[T comparable](base, ours, theirs T) (T, bool) {
 // without returns a version with some changes taken out of it, the last first.
 func (r *Record) without(version runs.Version, entries []*entry) (_ runs.Version, ok bool) {
 	for len(entries) > 0 {
-		start := linked(entries)
+		start := unbrokenFrom(entries)
 		if version, ok = r.merge(entries[len(entries)-1].After, version, entries[start].Before); !ok {
 			return version, false
 		}
 		entries = entries[:start]
 	}
 	return version, true
-}
-
-// move changes a file of the project by a plan, which is given its version on disk and returns the events
-// that lead on from that. With no events, it does nothing. The caller holds the lock.
-func (r *Record) move(path string, plan func(now runs.Version) ([]runs.Event, error)) (err error) {
-	project, err := r.main.project()
-	if err != nil {
-		return err
-	}
-	for range 5 {
-		var before, after *files.File
-		var events []runs.Event
-		if before, err = r.load(r.main, path); err == nil {
-			r.main.disk[path] = versionOf(before)
-			events, err = plan(versionOf(before))
-		}
-		if err != nil || len(events) == 0 {
-			return err
-		}
-		target := events[len(events)-1].Change.After
-		if target == versionOf(before) {
-			return r.commit(r.main, before, func() error { return nil }, events...)
-		}
-		if before != nil && (before.TooLarge || project.Withheld(path) != nil) {
-			return errNotKept
-		} else if r.Writable != nil && !r.Writable(path) {
-			return errors.New("it is read-only by the rules of the program that started this run")
-		}
-		kept := []*files.File{before}
-		for _, event := range events {
-			if after, err = r.file(event.Change.After); err != nil {
-				return err
-			}
-			kept = append(kept, after)
-		}
-		if err := r.keepFiles(kept...); err != nil {
-			return err
-		}
-		err = r.replace(r.main, project, path, before, after, func(finish func() error) error { return r.commit(r.main, after, finish, events...) })
-		if !errors.Is(err, files.ErrRaced) {
-			return err
-		}
-	}
-	return err
-}
-
-// takeBack takes some changes to a file off the disk, all or none.
-func (r *Record) takeBack(path string, entries []*entry, byUser bool) error {
-	return r.move(path, func(now runs.Version) ([]runs.Event, error) {
-		after, ok := r.without(now, entries)
-		if !ok {
-			return nil, errConflict
-		}
-		change := &runs.Change{Path: path, Before: now, After: after}
-		for _, e := range entries {
-			change.Of = append(change.Of, e.seq)
-		}
-		return []runs.Event{{Type: runs.EventTakenBack, Detail: runs.Detail{Change: change, ByUser: byUser}}}, nil
-	})
-}
-
-// putBack makes some changes to a file again, all or none.
-func (r *Record) putBack(path string, entries []*entry) error {
-	return r.move(path, func(now runs.Version) (events []runs.Event, err error) {
-		steps, ok := make([]runs.Version, len(entries)), true
-		for i, version := 0, now; i < len(entries) && ok; i++ {
-			version, ok = r.merge(entries[i].Before, version, entries[i].After)
-			steps[i] = version
-		}
-		// A merge cannot always be reversed, so a file that is as they left it gets back the very bytes that it had.
-		last := r.main.takenBack[path]
-		exact := last != nil && last.After == now && slices.EqualFunc(last.Of, entries, func(seq int64, e *entry) bool { return seq == e.seq })
-		if exact && (!ok || steps[len(steps)-1] != last.Before) {
-			steps = slices.Repeat([]runs.Version{last.Before}, len(entries))
-		} else if !ok {
-			return nil, errConflict
-		}
-		for i, e := range entries {
-			change := &runs.Change{Path: path, Before: now, After: steps[i], Of: []int64{e.seq}}
-			events, now = append(events, runs.Event{Type: runs.EventPutBack, Detail: runs.Detail{Change: change}}), steps[i]
-		}
-		return events, nil
-	})
 }

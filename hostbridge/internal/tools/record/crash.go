@@ -2,7 +2,6 @@ package record
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -10,19 +9,19 @@ import (
 	"odw-wasm/hostbridge/internal/tools/files"
 )
 
-// maxInsured bounds what a run keeps ahead of its commands, of the files that git has no copy of.
-const maxInsured = 8 << 20
+// maxBackupBytes bounds what a run keeps ahead of its commands, of the files that git has no copy of.
+const maxBackupBytes = 8 << 20
 
-// announce journals that commands are about to work on the project, so that their changes can be found after a crash.
+// beginWatch journals that commands are about to work on the project, so that their changes can be found after a crash.
 // The caller holds the lock.
-func (r *Record) announce(saw runs.Observation) error {
+func (r *Record) beginWatch(saw runs.Observation) error {
 	w, contents := &r.main.watcher, map[string][]byte{}
-	for _, digest := range w.uninsured {
+	for _, digest := range w.toBackUp {
 		if content, err := r.content(digest); err == nil {
 			contents[digest] = content
 		}
 	}
-	w.uninsured = nil
+	w.toBackUp = nil
 	if err := r.keep(contents); err != nil {
 		return err
 	}
@@ -45,15 +44,14 @@ func (r *Record) recoverWatch(since []runs.Event) error {
 			then[change.Path] = change.After
 		}
 	}
-	var changes []*runs.Change
-	now := r.main.watcher.known
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(then)), maps.Keys(now))))) {
-		if _, followed := now[name]; then[name] != now[name].Version && (followed || !project.Ignores(name)) {
-			changes = append(changes, &runs.Change{Path: name, Before: then[name], After: now[name].Version, Found: true, Late: true})
-		}
+	changes := slices.DeleteFunc(r.main.differences(then), func(change *runs.Change) bool {
+		return change.After == none && project.Ignores(change.Path)
+	})
+	for _, change := range changes {
+		change.Late = true
 	}
 	stamps, _ := project.Scan(ctx, nil)
-	changes = (&watcher{scanned: time.UnixMilli(since[0].At)}).vetAdditions(changes, stamps)
+	changes = (&watcher{scanned: time.UnixMilli(since[0].At)}).checkAdditions(changes, stamps)
 	if err := r.noteFound(ctx, r.main, 0, changes); err != nil || r.Journal == nil {
 		return err
 	}

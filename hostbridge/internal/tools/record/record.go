@@ -3,11 +3,13 @@
 // earlier point of the run, and undoes and applies changes by three-way merges.
 //
 // Enter it at [Open]. Tools write through a [Recorder]. A resume uses a [Replay].
+//
+// A change is "found" if a comparison around a command showed it. It is only presumed to be the run's, since
+// the user may have saved the file meanwhile, so nothing takes it back without approval.
 package record
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -30,7 +32,7 @@ type Config struct {
 	Writable func(name string) bool
 	// Changed, if set, is called after each change. It must not use the record.
 	Changed func()
-	// Cache holds the contents that may turn out to be needed.
+	// Cache holds file contents that are stored for good only if a change turns out to need them.
 	Cache *textcache.Cache
 }
 
@@ -50,9 +52,9 @@ type Record struct {
 	issued map[int]bool
 	// clock counts the entries that have been reached.
 	clock int64
-	// opened is the last event from before this process, and aligned says that the disk has no change that should be set aside.
-	opened  int64
-	aligned bool
+	// opened is the last event from before this process, and synced says that the disk has no change that should be set aside.
+	opened int64
+	synced bool
 	// secrets holds the digests of the secret files that have changed, whose contents are not kept under any name.
 	secrets sync.Map
 	// kept holds the digests that are known to be stored, and snapshots those that have been read back.
@@ -69,8 +71,8 @@ type workspace struct {
 	chains map[string][]*entry
 	// disk holds the files that a replay has looked at since it last went live.
 	disk map[string]runs.Version
-	// summary holds the net change of each file that has not changed since that was worked out.
-	summary map[string]*net
+	// summary caches each file's net change, until it changes again.
+	summary map[string]*netChange
 	// takenBack holds each file's latest event, if that took changes back.
 	takenBack map[string]*runs.Change
 	watcher   watcher
@@ -94,8 +96,8 @@ type entry struct {
 	// call made it. It is zero for what the user applied.
 	call  int
 	state state
-	// toggles are the places in the journal at which it came onto the disk and went off it, in turn.
-	toggles []int64
+	// switchedAt are the places in the journal at which it came onto the disk and went off it, in turn.
+	switchedAt []int64
 
 	// These hold for one replay. expected says that the script has issued the call, and reached is the time on
 	// the record's clock at which the change was made or found to stand. dropped says that it does not stand.
@@ -119,7 +121,7 @@ const (
 
 // wasOn says whether the change was on disk when the journal ended at an event.
 func (e *entry) wasOn(at int64) bool {
-	count, _ := slices.BinarySearch(e.toggles, at+1)
+	count, _ := slices.BinarySearch(e.switchedAt, at+1)
 	return count%2 == 1
 }
 
@@ -139,24 +141,24 @@ func Open(config Config, events []runs.Event) *Record {
 		case event.Type == runs.EventWatched:
 			watching = -1
 		case event.Type == runs.EventSaved && !event.Withdrawn:
-			r.fold(unsaved...)
+			r.apply(unsaved...)
 			unsaved = nil
 		case event.Type == runs.EventSaved:
 			unsaved = nil
 		case event.Change != nil && !event.Change.Found:
 			unsaved = append(unsaved, event)
 		default:
-			r.fold(event)
+			r.apply(event)
 		}
 	}
 	if unsaved != nil {
-		r.settle(unsaved)
+		r.recoverSave(unsaved)
 	}
 	if watching >= 0 {
 		_ = r.recoverWatch(events[watching:]) // the project may be gone
 	}
 	for path := range r.main.chains {
-		r.reconcile(path)
+		r.detectUserEdits(path)
 	}
 	return r
 }
@@ -164,7 +166,7 @@ func Open(config Config, events []runs.Event) *Record {
 func (r *Record) newWorkspace(tree, dir string) *workspace {
 	return &workspace{
 		tree: tree, project: sync.OnceValues(func() (*files.Project, error) { return r.Project(dir) }),
-		chains: map[string][]*entry{}, disk: map[string]runs.Version{}, summary: map[string]*net{}, takenBack: map[string]*runs.Change{},
+		chains: map[string][]*entry{}, disk: map[string]runs.Version{}, summary: map[string]*netChange{}, takenBack: map[string]*runs.Change{},
 	}
 }
 
@@ -175,8 +177,8 @@ func (r *Record) workspace(tree string) *workspace {
 	return r.main
 }
 
-// fold is how each event changes the record, both as it happens and when it is read back.
-func (r *Record) fold(events ...runs.Event) {
+// apply updates the record with events, both as they happen and when they are read back.
+func (r *Record) apply(events ...runs.Event) {
 	for _, event := range events {
 		if event.Type == runs.EventWorktree {
 			tree := &Tree{event.Key, event.Message, event.Call, event.Label, *event.Saw, r.newWorkspace(event.Key, event.Message)}
@@ -188,13 +190,13 @@ func (r *Record) fold(events ...runs.Event) {
 		w := r.workspace(change.Tree)
 		chain := w.chains[change.Path]
 		if event.Type == runs.EventChanged {
-			e := &entry{Change: change, seq: event.Seq, call: event.Call, toggles: []int64{event.Seq}}
+			e := &entry{Change: change, seq: event.Seq, call: event.Call, switchedAt: []int64{event.Seq}}
 			r.entries[e.seq], chain = e, append(chain, e)
 		}
 		for _, seq := range change.Of {
 			e := r.entries[seq]
-			if on := len(e.toggles)%2 == 1; on != (event.Type == runs.EventPutBack) {
-				e.toggles = append(e.toggles, event.Seq)
+			if on := len(e.switchedAt)%2 == 1; on != (event.Type == runs.EventPutBack) {
+				e.switchedAt = append(e.switchedAt, event.Seq)
 			}
 			switch {
 			case event.Type == runs.EventPutBack:
@@ -214,23 +216,23 @@ func (r *Record) fold(events ...runs.Event) {
 	}
 }
 
-// settle decides, from the disk, whether the last change before a crash was made.
-func (r *Record) settle(unsaved []runs.Event) {
+// recoverSave decides, from the disk, whether the last change before a crash was made.
+func (r *Record) recoverSave(unsaved []runs.Event) {
 	first, last := unsaved[0].Change, unsaved[len(unsaved)-1].Change
 	now := r.current(r.workspace(first.Tree), first.Path)
 	verdict := runs.Event{Type: runs.EventSaved}
 	if without, ok := r.merge(last.After, now, first.Before); ok && without == now {
 		verdict.Withdrawn = true
 	} else {
-		r.fold(unsaved...)
+		r.apply(unsaved...)
 	}
 	if r.Journal != nil {
 		r.Journal.Append(verdict)
 	}
 }
 
-// reconcile finds the changes to a file that someone has undone or overwritten since.
-func (r *Record) reconcile(path string) {
+// detectUserEdits finds the changes to a file that someone has undone or overwritten since.
+func (r *Record) detectUserEdits(path string) {
 	chain := r.main.onDisk(path)
 	now := r.current(r.main, path)
 	for len(chain) > 0 {
@@ -248,7 +250,7 @@ func (r *Record) reconcile(path string) {
 			continue
 		}
 		// Changes that cancel out leave no trace by which to tell.
-		if start := linked(chain); chain[start].Before == last.After {
+		if start := unbrokenFrom(chain); chain[start].Before == last.After {
 			chain = chain[:start]
 			continue
 		}
@@ -265,8 +267,8 @@ func (r *Record) reconcile(path string) {
 	}
 }
 
-// linked returns where the last run of entries begins in which each takes up from the one before.
-func linked(chain []*entry) (start int) {
+// unbrokenFrom returns where the chain's unbroken tail begins: there each entry starts from the version that the one before left.
+func unbrokenFrom(chain []*entry) (start int) {
 	for start = len(chain) - 1; start > 0 && chain[start-1].After == chain[start].Before; {
 		start--
 	}
@@ -286,23 +288,23 @@ func (w *workspace) pick(path string, wanted func(*entry) bool) (picked []*entry
 	return picked
 }
 
-// note journals events, unless the record is only read, and folds them in. The caller holds the lock.
+// note journals events, unless the record is only read, and applies them. The caller holds the lock.
 func (r *Record) note(events ...runs.Event) {
 	if r.Journal == nil {
 		r.opened += int64(len(events))
-		r.made(r.opened, events)
+		r.applyNew(r.opened, events)
 		return
 	}
 	_, last := r.Journal.AppendNumbered(events...)
-	r.made(last, events)
+	r.applyNew(last, events)
 }
 
-// made folds in events that have just been journaled, up to a number.
-func (r *Record) made(last int64, events []runs.Event) {
+// applyNew applies events that have just been journaled. last is the number of the last one.
+func (r *Record) applyNew(last int64, events []runs.Event) {
 	for i := range events {
 		events[i].Seq = last - int64(len(events)-1-i)
 	}
-	r.fold(events...)
+	r.apply(events...)
 	for _, event := range events {
 		if e := r.entries[event.Seq]; e != nil {
 			r.clock++
@@ -329,7 +331,7 @@ func (r *Record) commit(w *workspace, after *files.File, finish func() error, ev
 	path := events[0].Change.Path
 	w.disk[path] = versionOf(after)
 	w.watcher.set(path, after)
-	r.made(last, events)
+	r.applyNew(last, events)
 	return nil
 }
 
@@ -394,6 +396,3 @@ func (c *Recorder) Untouched(name string, file *files.File) bool {
 	}
 	return own[file.Digest]
 }
-
-// errConflict is wrapped by the error for a change that cannot be merged with what a file now holds.
-var errConflict = errors.New("it has been changed since, in the same lines")

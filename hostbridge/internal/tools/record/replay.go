@@ -30,7 +30,7 @@ func (r *Record) Expect(call int, changes []int64) Replay {
 		e.expected = true
 	}
 	r.issued[call] = true
-	return Replay{r, r.clock, r.treeOf(call)}
+	return Replay{r, r.clock, r.latest[call]}
 }
 
 // Now is [Record.Expect] for a live call, which sees every change that stands.
@@ -46,21 +46,21 @@ func (r *Record) numbered(changes []int64) (entries []*entry) {
 	return entries
 }
 
-// holds says whether a change belongs to the project that the call saw at a place in the journal.
-func (p Replay) holds(e *entry, at int64) bool {
+// includes says whether a change belongs to the project that the call saw at a place in the journal.
+func (p Replay) includes(e *entry, at int64) bool {
 	switch {
 	case e.Late:
 		return e.state == onDisk
 	case e.reached > 0 && e.reached <= p.issued:
 		return true
-	case !e.retractable():
+	case !e.mayTakeBack():
 		return e.wasOn(at)
 	}
 	return !e.dropped && (e.expected || e.reached > 0) && e.wasOn(at)
 }
 
-// retractable says whether the run may take a change back without asking.
-func (e *entry) retractable() bool { return e.call != 0 && !e.Found && !e.stuck }
+// mayTakeBack says whether the run may take a change back without asking.
+func (e *entry) mayTakeBack() bool { return e.call != 0 && !e.Found && !e.stuck }
 
 // View is the project as a call would have seen it, as far as that differs from the disk.
 type View struct {
@@ -86,8 +86,8 @@ func (p Replay) View(at int64, paths ...string) View {
 	}
 	for _, path := range paths {
 		now := r.current(r.main, path)
-		version, _ := r.without(now, r.main.pick(path, func(e *entry) bool { return e.state == onDisk && !p.holds(e, projectAt) }))
-		missing := r.main.pick(path, func(e *entry) bool { return e.state == setAside && p.holds(e, projectAt) })
+		version, _ := r.without(now, r.main.pick(path, func(e *entry) bool { return e.state == onDisk && !p.includes(e, projectAt) }))
+		missing := r.main.pick(path, func(e *entry) bool { return e.state == setAside && p.includes(e, projectAt) })
 		if p.tree != nil {
 			missing = append(missing, p.tree.pick(path, func(e *entry) bool { return e.seq <= at })...)
 		}
@@ -131,7 +131,7 @@ func (v View) Differences(ctx context.Context, snapshot string) (names []string,
 	defer r.mu.Unlock()
 	then, err := r.versionsIn(snapshot)
 	if err == nil && !w.fresh {
-		err = r.scan(ctx, r.main, w.culprit())
+		err = r.scan(ctx, r.main, w.activeCall())
 	}
 	if err != nil {
 		return nil, err
@@ -207,21 +207,21 @@ func (p Replay) Drop(changes []int64) {
 	defer p.record.mu.Unlock()
 	for _, e := range p.record.numbered(changes) {
 		e.expected, e.dropped, e.reached = false, true, 0
-		p.record.aligned = false
+		p.record.synced = false
 	}
 }
 
 // SyncDisk takes back the changes that are dropped, or that the script has not come to, so that live work does not see them.
 func (r *Record) SyncDisk() {
+	r.Refresh()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.forget()
-	if r.aligned {
+	if r.synced {
 		return
 	}
-	r.aligned = true
+	r.synced = true
 	for _, path := range slices.Sorted(maps.Keys(r.main.chains)) {
-		ahead := r.main.pick(path, func(e *entry) bool { return e.state == onDisk && e.retractable() && e.reached == 0 && !e.expected })
+		ahead := r.main.pick(path, func(e *entry) bool { return e.state == onDisk && e.mayTakeBack() && e.reached == 0 && !e.expected })
 		if len(ahead) == 0 {
 			continue
 		}
@@ -236,15 +236,11 @@ func (r *Record) SyncDisk() {
 func (r *Record) Refresh() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.forget()
-}
-
-func (r *Record) forget() {
 	clear(r.main.disk)
 	r.main.watcher.fresh = false
 }
 
-// Unreached are the files that had changes which a resumed script did not come to again.
+// Unreached names the files that had changes which a resumed script did not come to again.
 type Unreached struct {
 	// TakenBack are without them now. Stuck still have them, and so do Presumed, which only a person may take back.
 	TakenBack, Stuck, Presumed []string
@@ -266,7 +262,7 @@ func (r *Record) Finish(ended bool) (left Unreached) {
 			continue
 		}
 		switch unreached := func(e *entry) bool { return e.stands() && e.reached == 0 && !e.expected }; {
-		case has(func(e *entry) bool { return (e.stuck || e.state == overwritten && e.retractable()) && unreached(e) }) && ended:
+		case has(func(e *entry) bool { return (e.stuck || e.state == overwritten && e.mayTakeBack()) && unreached(e) }) && ended:
 			left.Stuck = append(left.Stuck, path)
 		case has(func(e *entry) bool {
 			return e.Found && !e.Late && e.state == onDisk && !r.issued[e.call] && unreached(e)

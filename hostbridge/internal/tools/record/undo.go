@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,8 +17,8 @@ const presumedReason = "it changed while a command or an agent backend ran, so t
 
 func newOutcome() runs.Merged { return runs.Merged{Changed: []string{}, Left: []runs.Left{}} }
 
-// tally notes what became of one file.
-func tally(o *runs.Merged, path string, err error) {
+// addOutcome notes what became of one file.
+func addOutcome(o *runs.Merged, path string, err error) {
 	if err != nil {
 		o.Left = append(o.Left, runs.Left{Path: path, Reason: strings.TrimPrefix(err.Error(), path+": ")})
 	} else if !slices.Contains(o.Changed, path) {
@@ -54,30 +55,30 @@ func (r *Record) Undo(paths []string, presumed bool) runs.Merged {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	outcome := newOutcome()
-	nets := slices.DeleteFunc(r.standing(nil), func(n *net) bool { return !under(paths, n.path) })
-	slices.SortStableFunc(nets, deletionsFirst(func(n *net) runs.Version { return n.before }))
+	netChanges := slices.DeleteFunc(r.standing(nil), func(n *netChange) bool { return !under(paths, n.path) })
+	slices.SortStableFunc(netChanges, deletionsFirst(func(n *netChange) runs.Version { return n.before }))
 	// A file that a command made may be all that is left of one that it deleted.
 	lost := map[int]string{}
-	for _, n := range nets {
+	for _, n := range netChanges {
 		if _, err := r.file(n.before); err != nil && n.after == none {
 			for _, e := range r.main.pick(n.path, (*entry).stands) {
 				lost[e.call] = n.path
 			}
 		}
 	}
-	for _, n := range nets {
+	for _, n := range netChanges {
 		entries := r.main.pick(n.path, (*entry).stands)
 		if gone := lost[entries[0].call]; gone != "" && n.before == none && n.found {
-			tally(&outcome, n.path, fmt.Errorf("it was made as %s was deleted, which cannot be restored; name it alone to undo it", gone))
+			addOutcome(&outcome, n.path, fmt.Errorf("it was made as %s was deleted, which cannot be restored; name it alone to undo it", gone))
 			continue
 		}
 		if !n.found || presumed {
-			tally(&outcome, n.path, r.takeBack(n.path, entries, true))
+			addOutcome(&outcome, n.path, r.takeBack(n.path, entries, true))
 			continue
 		}
 		entries = slices.DeleteFunc(entries, func(e *entry) bool { return e.Found })
 		if len(entries) > 0 && r.takeBack(n.path, entries, true) == nil {
-			tally(&outcome, n.path, nil)
+			addOutcome(&outcome, n.path, nil)
 		}
 		outcome.Left = append(outcome.Left, runs.Left{Path: n.path, Reason: presumedReason, Presumed: true})
 	}
@@ -85,9 +86,11 @@ func (r *Record) Undo(paths []string, presumed bool) runs.Merged {
 	return outcome
 }
 
-// deletionsFirst orders nets by the version that each leads to, since a file may be in the way of a folder.
-func deletionsFirst(target func(*net) runs.Version) func(a, b *net) int {
-	return func(a, b *net) int { return cmp.Compare(min(len(target(a).Digest), 1), min(len(target(b).Digest), 1)) }
+// deletionsFirst orders changes by the version that each leads to, since a file may be in the way of a folder.
+func deletionsFirst(target func(*netChange) runs.Version) func(a, b *netChange) int {
+	return func(a, b *netChange) int {
+		return cmp.Compare(min(len(target(a).Digest), 1), min(len(target(b).Digest), 1))
+	}
 }
 
 // Apply brings in, for the user, the work of some agents: what was undone of it, and what waits in their worktrees.
@@ -100,38 +103,31 @@ func (r *Record) Apply(agents []int, all bool) runs.Merged {
 		from := r.trees[e.From]
 		return e.state == undone && (all || slices.Contains(agents, e.call) || from != nil && slices.Contains(agents, from.Agent))
 	}
-	nets := r.nets(redone)
-	slices.SortStableFunc(nets, deletionsFirst(func(n *net) runs.Version { return n.after }))
-	for _, n := range nets {
-		tally(&outcome, n.path, r.putBack(n.path, r.main.pick(n.path, redone)))
+	netChanges := r.netChanges(redone)
+	slices.SortStableFunc(netChanges, deletionsFirst(func(n *netChange) runs.Version { return n.after }))
+	for _, n := range netChanges {
+		addOutcome(&outcome, n.path, r.putBack(n.path, r.main.pick(n.path, redone)))
 	}
-	var work Transfer
-	for _, agent := range agents {
-		if tree := r.treeOf(agent); tree != nil {
-			work.nets = append(work.nets, r.unapplied(tree, (*entry).stands)...)
-		}
-	}
-	failed := outcome.Left
-	work.nets = slices.DeleteFunc(work.nets, func(n *net) bool {
-		return slices.ContainsFunc(failed, func(left runs.Left) bool { return left.Path == n.path })
+	waiting := slices.DeleteFunc(r.unappliedOf(agents, (*entry).stands), func(n *netChange) bool {
+		return slices.ContainsFunc(outcome.Left, func(left runs.Left) bool { return left.Path == n.path })
 	})
-	r.transfer(work, 0, &outcome)
+	r.transfer(Transfer{netChanges: waiting}, 0, &outcome)
 	return outcome
 }
 
-// Transfer is some changes to merge into the project: isolated agents' work, or a script's own changes turned round.
+// Transfer is some changes to merge into the project: isolated agents' work, or a script's own changes reversed.
 type Transfer struct {
-	record *Record
-	nets   []*net
+	record     *Record
+	netChanges []*netChange
 	// presumed names the files whose found changes an undo leaves.
 	presumed []string
 }
 
 func (r *Record) transfer(t Transfer, call int, outcome *runs.Merged) {
-	nets := slices.Clone(t.nets)
-	slices.SortStableFunc(nets, deletionsFirst(func(n *net) runs.Version { return n.after }))
-	for _, n := range nets {
-		tally(outcome, n.path, r.move(n.path, func(now runs.Version) ([]runs.Event, error) {
+	netChanges := slices.Clone(t.netChanges)
+	slices.SortStableFunc(netChanges, deletionsFirst(func(n *netChange) runs.Version { return n.after }))
+	for _, n := range netChanges {
+		addOutcome(outcome, n.path, r.rewrite(n.path, func(now runs.Version) ([]runs.Event, error) {
 			after, ok := r.merge(n.before, now, n.after)
 			if !ok {
 				return nil, errConflict
@@ -151,7 +147,7 @@ func (r *Record) transfer(t Transfer, call int, outcome *runs.Merged) {
 
 // counts returns a test for the changes that stand for the call, at a place in the journal.
 func (p Replay) counts(at int64) func(*entry) bool {
-	return func(e *entry) bool { return e.state != undone && p.holds(e, at) }
+	return func(e *entry) bool { return e.state != undone && p.includes(e, at) }
 }
 
 // List is [Record.List] as the script would have been told it, of the isolated agents whose answers it has.
@@ -159,21 +155,14 @@ func (p Replay) List(at int64, agents []int) []runs.ChangedFile {
 	merge := p.Merge(at, agents)
 	p.record.mu.Lock()
 	defer p.record.mu.Unlock()
-	return append([]runs.ChangedFile{}, describe(append(p.record.nets(func(e *entry) bool { return e.state != overwritten && p.counts(at)(e) }), merge.nets...))...)
+	return append([]runs.ChangedFile{}, describe(append(p.record.netChanges(func(e *entry) bool { return e.state != overwritten && p.counts(at)(e) }), merge.netChanges...))...)
 }
 
 // Merge plans to bring some isolated agents' work into the project.
 func (p Replay) Merge(at int64, agents []int) Transfer {
-	r := p.record
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	t := Transfer{record: r}
-	for _, agent := range agents {
-		if tree := r.treeOf(agent); tree != nil {
-			t.nets = append(t.nets, r.unapplied(tree, p.counts(at))...)
-		}
-	}
-	return t
+	p.record.mu.Lock()
+	defer p.record.mu.Unlock()
+	return Transfer{record: p.record, netChanges: p.record.unappliedOf(agents, p.counts(at))}
 }
 
 // Undo plans to take back what the script and its agents were seen to change, in some paths or in all.
@@ -182,10 +171,10 @@ func (p Replay) Undo(at int64, paths []string) Transfer {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	t, counts := Transfer{record: r}, p.counts(at)
-	for _, n := range r.nets(func(e *entry) bool { return under(paths, e.Path) && counts(e) && e.call != 0 && !e.Found }) {
-		t.nets = append(t.nets, &net{path: n.path, before: n.after, after: n.before})
+	for _, n := range r.netChanges(func(e *entry) bool { return under(paths, e.Path) && counts(e) && e.call != 0 && !e.Found }) {
+		t.netChanges = append(t.netChanges, &netChange{path: n.path, before: n.after, after: n.before})
 	}
-	for _, n := range r.nets(func(e *entry) bool { return under(paths, e.Path) && counts(e) && e.Found }) {
+	for _, n := range r.netChanges(func(e *entry) bool { return under(paths, e.Path) && counts(e) && e.Found }) {
 		t.presumed = append(t.presumed, n.path)
 	}
 	return t
@@ -193,7 +182,7 @@ func (p Replay) Undo(at int64, paths []string) Transfer {
 
 // Paths names the files that it would change.
 func (t Transfer) Paths() (paths []string) {
-	for _, n := range t.nets {
+	for _, n := range t.netChanges {
 		paths = append(paths, n.path)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(paths)))
@@ -202,7 +191,7 @@ func (t Transfer) Paths() (paths []string) {
 // Digest is the same for transfers that would do the same.
 func (t Transfer) Digest() string {
 	parts := []any{t.presumed}
-	for _, n := range t.nets {
+	for _, n := range t.netChanges {
 		parts = append(parts, n.path, n.before, n.after)
 	}
 	encoded, _ := json.Marshal(parts)
@@ -214,7 +203,7 @@ func (t Transfer) Patch() string {
 	t.record.mu.Lock()
 	defer t.record.mu.Unlock()
 	var text strings.Builder
-	for _, n := range t.nets {
+	for _, n := range t.netChanges {
 		_, _, _ = t.record.write(&text, "", n) // a file whose content was not kept will be left as it is
 	}
 	return text.String()
@@ -228,3 +217,89 @@ func (t Transfer) Do(call int) runs.Merged {
 	t.record.transfer(t, call, &outcome)
 	return outcome
 }
+
+// rewrite changes a file of the project by a plan, which is given its version on disk and returns the events
+// that lead on from that. With no events, it does nothing. The caller holds the lock.
+func (r *Record) rewrite(path string, plan func(now runs.Version) ([]runs.Event, error)) (err error) {
+	project, err := r.main.project()
+	if err != nil {
+		return err
+	}
+	for range 5 {
+		var before, after *files.File
+		var events []runs.Event
+		if before, err = r.load(r.main, path); err == nil {
+			r.main.disk[path] = versionOf(before)
+			events, err = plan(versionOf(before))
+		}
+		if err != nil || len(events) == 0 {
+			return err
+		}
+		target := events[len(events)-1].Change.After
+		if target == versionOf(before) {
+			return r.commit(r.main, before, func() error { return nil }, events...)
+		}
+		if before != nil && (before.TooLarge || project.Withheld(path) != nil) {
+			return errNotKept
+		} else if r.Writable != nil && !r.Writable(path) {
+			return errors.New("it is read-only by the rules of the program that started this run")
+		}
+		kept := []*files.File{before}
+		for _, event := range events {
+			if after, err = r.file(event.Change.After); err != nil {
+				return err
+			}
+			kept = append(kept, after)
+		}
+		if err := r.keepFiles(kept...); err != nil {
+			return err
+		}
+		err = r.replace(r.main, project, path, before, after, func(finish func() error) error { return r.commit(r.main, after, finish, events...) })
+		if !errors.Is(err, files.ErrRaced) {
+			return err
+		}
+	}
+	return err
+}
+
+// takeBack takes some changes to a file off the disk, all or none.
+func (r *Record) takeBack(path string, entries []*entry, byUser bool) error {
+	return r.rewrite(path, func(now runs.Version) ([]runs.Event, error) {
+		after, ok := r.without(now, entries)
+		if !ok {
+			return nil, errConflict
+		}
+		change := &runs.Change{Path: path, Before: now, After: after}
+		for _, e := range entries {
+			change.Of = append(change.Of, e.seq)
+		}
+		return []runs.Event{{Type: runs.EventTakenBack, Detail: runs.Detail{Change: change, ByUser: byUser}}}, nil
+	})
+}
+
+// putBack makes some changes to a file again, all or none.
+func (r *Record) putBack(path string, entries []*entry) error {
+	return r.rewrite(path, func(now runs.Version) (events []runs.Event, err error) {
+		steps, ok := make([]runs.Version, len(entries)), true
+		for i, version := 0, now; i < len(entries) && ok; i++ {
+			version, ok = r.merge(entries[i].Before, version, entries[i].After)
+			steps[i] = version
+		}
+		// A merge cannot always be reversed, so a file that is as they left it gets back the very bytes that it had.
+		last := r.main.takenBack[path]
+		exact := last != nil && last.After == now && slices.EqualFunc(last.Of, entries, func(seq int64, e *entry) bool { return seq == e.seq })
+		if exact && (!ok || steps[len(steps)-1] != last.Before) {
+			steps = slices.Repeat([]runs.Version{last.Before}, len(entries))
+		} else if !ok {
+			return nil, errConflict
+		}
+		for i, e := range entries {
+			change := &runs.Change{Path: path, Before: now, After: steps[i], Of: []int64{e.seq}}
+			events, now = append(events, runs.Event{Type: runs.EventPutBack, Detail: runs.Detail{Change: change}}), steps[i]
+		}
+		return events, nil
+	})
+}
+
+// errConflict is the error for a change that cannot be merged with what a file now holds.
+var errConflict = errors.New("it has been changed since, in the same lines")

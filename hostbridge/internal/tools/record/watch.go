@@ -19,8 +19,8 @@ import (
 const (
 	// clockTick is how coarse a file's time may be. One that changed so lately may change again under the same stamp.
 	clockTick = 20 * time.Millisecond
-	// maxSpooled bounds the contents that git has no copy of, and that are held in case a command changes them.
-	maxSpooled = 1 << 30
+	// maxCachedBytes bounds the contents that git has no copy of, and that are cached in case a command changes them.
+	maxCachedBytes = 1 << 30
 )
 
 // watcher follows every file of a folder that git does not ignore, from the first time that it is asked to.
@@ -28,10 +28,10 @@ type watcher struct {
 	known map[string]watched
 	repo  *git.Repo
 	// running holds the calls whose commands are at work, the oldest first.
-	running []int
-	spooled int64
-	// uninsured holds the spooled digests that a crash would lose.
-	uninsured []string
+	running     []int
+	cachedBytes int64
+	// toBackUp holds the cached digests that are to be stored before the next command, since a crash would lose them.
+	toBackUp []string
 	// fresh says that the folder has been scanned since the replay last went live.
 	fresh bool
 	// scanned is the time of the last scan, and ignored holds what that passed over.
@@ -55,8 +55,8 @@ type snapshot struct {
 	Files map[string]runs.Version `json:"files"`
 }
 
-// culprit returns the call that a change is put down to, or zero if no command is at work.
-func (w *watcher) culprit() int {
+// activeCall returns the call that a change is attributed to, or zero if no command is at work.
+func (w *watcher) activeCall() int {
 	if len(w.running) == 0 {
 		return 0
 	}
@@ -110,9 +110,9 @@ func (r *Record) scan(ctx context.Context, in *workspace, call int) error {
 		if before := w.known[name].Version; before != versionOf(file) {
 			changes = append(changes, &runs.Change{Path: name, Before: before, After: versionOf(file), Found: true, Tree: in.tree})
 		}
-		if file != nil && !file.TooLarge && project.Withheld(name) == nil && (call != 0 || w.spooled < maxSpooled) {
-			if w.spooled += int64(len(file.Content)); w.spooled <= maxInsured {
-				w.uninsured = append(w.uninsured, file.Digest)
+		if file != nil && !file.TooLarge && project.Withheld(name) == nil && (call != 0 || w.cachedBytes < maxCachedBytes) {
+			if w.cachedBytes += int64(len(file.Content)); w.cachedBytes <= maxBackupBytes {
+				w.toBackUp = append(w.toBackUp, file.Digest)
 			}
 			_ = r.Cache.Put(file.Digest, file.Content) // without it, undo names the file as one that it cannot restore
 		}
@@ -130,7 +130,7 @@ func (r *Record) scan(ctx context.Context, in *workspace, call int) error {
 		}
 	}
 	if call != 0 {
-		changes = w.vetAdditions(changes, stamps)
+		changes = w.checkAdditions(changes, stamps)
 	}
 	if w.fresh, w.scanned, w.ignored = true, time.Now(), ignored; call == 0 || len(changes) == 0 {
 		return nil
@@ -138,9 +138,9 @@ func (r *Record) scan(ctx context.Context, in *workspace, call int) error {
 	return r.noteFound(ctx, in, call, changes)
 }
 
-// vetAdditions looks among the files that have appeared for those that were not made since the last scan.
+// checkAdditions looks among the files that have appeared for those that were not made since the last scan.
 // One that was only ignored is no change. One that was changed too, or moved in from elsewhere, had a content that is unknown.
-func (w *watcher) vetAdditions(changes []*runs.Change, stamps map[string]files.Stamp) []*runs.Change {
+func (w *watcher) checkAdditions(changes []*runs.Change, stamps map[string]files.Stamp) []*runs.Change {
 	since, removed := w.scanned.Add(-clockTick), map[string]bool{}
 	for _, change := range changes {
 		removed[change.Before.Digest] = true
@@ -224,7 +224,7 @@ func (r *Record) noteSecret(change *runs.Change) {
 // snapshot scans a folder and returns its state. The caller holds the lock.
 func (r *Record) snapshot(ctx context.Context, in *workspace) (saw runs.Observation, err error) {
 	w := &in.watcher
-	if err := r.scan(ctx, in, w.culprit()); err != nil {
+	if err := r.scan(ctx, in, w.activeCall()); err != nil {
 		return saw, err
 	}
 	if w.latest == "" {
@@ -291,7 +291,7 @@ func (c *Recorder) Watch(ctx context.Context) (saw runs.Observation, stop func()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if saw, err = r.snapshot(ctx, c.in); err == nil && c.in == r.main && len(w.running) == 0 {
-		err = r.announce(saw)
+		err = r.beginWatch(saw)
 	}
 	if err != nil {
 		return saw, nil, err
@@ -308,4 +308,15 @@ func (c *Recorder) Watch(ctx context.Context) (saw runs.Observation, stop func()
 		}
 		return err
 	}, nil
+}
+
+// differences returns, sorted by path, the changes that lead from some versions to those that the last scan found.
+func (w *workspace) differences(then map[string]runs.Version) (changes []*runs.Change) {
+	now := w.watcher.known
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(then)), maps.Keys(now))))) {
+		if then[name] != now[name].Version {
+			changes = append(changes, &runs.Change{Path: name, Before: then[name], After: now[name].Version, Found: true, Tree: w.tree})
+		}
+	}
+	return changes
 }

@@ -1,4 +1,5 @@
 // Package web reads pages of the public internet as text, and asks a search endpoint.
+// Enter it at [Fetch] or [Search].
 package web
 
 import (

@@ -12,6 +12,7 @@ import (
 )
 
 func TestPublic(t *testing.T) {
+	t.Parallel()
 	for want, addresses := range map[bool]string{
 		true: "1.1.1.1 9.255.255.255 11.0.0.0 100.63.255.255 100.128.0.0 172.15.255.255 172.32.0.0 223.255.255.255 " +
 			"2606:4700::1111 ::ffff:8.8.8.8 64:ff9b::808:808",
@@ -37,6 +38,7 @@ func fetch(t *testing.T, handler http.Handler) (web.Page, error) {
 }
 
 func TestARedirectIsJudgedToo(t *testing.T) {
+	t.Parallel()
 	inner := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
 	defer inner.Close()
 	if _, err := fetch(t, http.RedirectHandler(inner.URL, http.StatusFound)); err == nil || !strings.Contains(err.Error(), "not a public address") {
@@ -45,6 +47,7 @@ func TestARedirectIsJudgedToo(t *testing.T) {
 }
 
 func TestHTMLBecomesReadable(t *testing.T) {
+	t.Parallel()
 	page, err := fetch(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `<!doctype html><title>Guide</title><style>p { color: red }</style><script>if (a < b) write("<p>no")</script>
 			<nav><nav>menu</nav>menu</nav><!-- note --><H2>Fish &amp;  chips</H2>

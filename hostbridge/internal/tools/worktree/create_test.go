@@ -39,17 +39,20 @@ func expect(t *testing.T, dir, commands, want string) {
 
 const identity = "git config user.name Tess; git config user.email tess@example.com\n"
 
-// repository returns the folder app of a repository that is on a side branch, with a stash and unsaved work.
-func repository(t *testing.T, initOptions ...string) (project, parent string) {
+// TestMain keeps the user's git settings out. A test that writes global ones sets a HOME of its own.
+func TestMain(m *testing.M) {
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "GIT_") {
-			t.Setenv(name, "")
-			os.Unsetenv(name)
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "GIT_") || name == "XDG_CONFIG_HOME" {
+			_ = os.Unsetenv(name)
 		}
 	}
-	t.Setenv("HOME", t.TempDir())
-	t.Setenv("XDG_CONFIG_HOME", "")
-	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	_ = os.Setenv("HOME", os.DevNull)
+	_ = os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	m.Run()
+}
+
+// repository returns the folder app of a repository that is on a side branch, with a stash and unsaved work.
+func repository(t *testing.T, initOptions ...string) (project, parent string) {
 	top := filepath.Join(t.TempDir(), "the repo")
 	sh(t, filepath.Dir(top), `git init -qb main 'the repo' `+strings.Join(initOptions, " ")+`; cd 'the repo'; `+identity+`
 		mkdir app lib; echo main > app/file; echo lib > lib/file; echo cache > .gitignore; git add .; git commit -qm one; git tag -am v1 v1
@@ -72,6 +75,7 @@ func create(t *testing.T, project, parent, name string) *worktree.Tree {
 const everything = "cd ..; find . | sort; find . -type f -exec cksum {} + | sort"
 
 func TestATreeHasTheUsersRefsButCannotReachThem(t *testing.T) {
+	t.Parallel()
 	project, parent := repository(t)
 	sh(t, project, `git remote add origin ../elsewhere; git update-ref refs/remotes/origin/main main
 		git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/main; mkdir -p ../.git/info; echo private > ../.git/info/exclude`)
@@ -90,6 +94,7 @@ func TestATreeHasTheUsersRefsButCannotReachThem(t *testing.T) {
 }
 
 func TestNoHookOrFilterRuns(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
 	project, parent := repository(t)
 	sh(t, project, `mkdir -p "$HOME/hooks" ../.git/info; echo '* filter=mark' > ../.git/info/attributes
 		for hook in post-checkout post-index-change reference-transaction; do
@@ -103,6 +108,7 @@ func TestNoHookOrFilterRuns(t *testing.T) {
 }
 
 func TestEveryKindOfRepository(t *testing.T) {
+	t.Parallel()
 	const clone = `git config uploadpack.allowFilter true; git clone -q %s "file://$PWD" ../other; cd ../other;` + identity
 	for name, c := range map[string]struct{ init, prepare, files string }{
 		"SHA-256":   {"--object-format=sha256", "", "app lib"},
@@ -117,6 +123,7 @@ func TestEveryKindOfRepository(t *testing.T) {
 		"by a link": {"", "ln -s 'the repo' ../link; cd ../link", "app lib"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			project, parent := repository(t, c.init)
 			project = sh(t, project, "cd ..; "+c.prepare+"\necho $PWD/app")
 			tree := create(t, project, parent, "a")
@@ -132,6 +139,7 @@ func TestEveryKindOfRepository(t *testing.T) {
 }
 
 func TestAnIdentityForTheProjectsFolderComesAlong(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
 	project, parent := repository(t)
 	sh(t, project, `git config --remove-section user; git config --file "$HOME/work" user.name 'Tess "at" work'
 		git config --global user.name Home; git config --global 'includeIf.gitdir:the repo/.path' "$HOME/work"`)
@@ -139,6 +147,7 @@ func TestAnIdentityForTheProjectsFolderComesAlong(t *testing.T) {
 }
 
 func TestAProjectWithNoCommit(t *testing.T) {
+	t.Parallel()
 	project := t.TempDir()
 	for _, why := range []string{"needs a git repository", "needs a commit"} {
 		if _, err := worktree.Create(t.Context(), project, t.TempDir(), "a", nil); err == nil || !strings.Contains(err.Error(), why) {
@@ -149,6 +158,7 @@ func TestAProjectWithNoCommit(t *testing.T) {
 }
 
 func TestATreeIsWholeOnlyOnceItIsFilled(t *testing.T) {
+	t.Parallel()
 	project, parent := repository(t)
 	const name = "../Agent: 1.lock"
 	crashed, failure := filepath.Join(t.TempDir(), "crashed"), errors.New("no room")
@@ -179,6 +189,7 @@ func TestATreeIsWholeOnlyOnceItIsFilled(t *testing.T) {
 }
 
 func TestAFolderThatIsNoTreeStays(t *testing.T) {
+	t.Parallel()
 	project, _ := repository(t)
 	if _, err := worktree.Create(t.Context(), project, filepath.Dir(project), "lib", nil); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("got %v", err)
@@ -187,6 +198,7 @@ func TestAFolderThatIsNoTreeStays(t *testing.T) {
 }
 
 func TestManyAtOnce(t *testing.T) {
+	t.Parallel()
 	project, parent := repository(t)
 	var agents sync.WaitGroup
 	var made atomic.Int32
@@ -213,6 +225,7 @@ func TestManyAtOnce(t *testing.T) {
 }
 
 func TestRemoveTakesReadOnlyFoldersAndFollowsNoLink(t *testing.T) {
+	t.Parallel()
 	project, parent := repository(t)
 	tree := create(t, project, parent, "a")
 	sh(t, tree.Dir, "mkdir -p cache/deep; touch cache/deep/file; ln -s '"+project+"' cache/link; chmod 0 cache/deep; chmod 555 cache; rm -rf ../.git")

@@ -17,7 +17,7 @@ func (p *publisher) publishLinked(ctx context.Context) (branches []string, err e
 		return nil, err
 	}
 	for name, ref := range all {
-		if ref.object != p.record.Base && (name == heads+p.record.Branch || sameFile(ref.checkout, string(p.at))) {
+		if ref.object != p.metadata.Base && (name == heads+p.metadata.Branch || sameFile(ref.checkout, string(p.at))) {
 			branches = append(branches, strings.TrimPrefix(name, heads))
 		}
 	}
@@ -27,8 +27,8 @@ func (p *publisher) publishLinked(ctx context.Context) (branches []string, err e
 		return branches, err
 	}
 	detached := tip{commit: strings.TrimSpace(head), kind: "detached"}
-	if _, published := p.record.Published[detached.key()]; !published {
-		own, err := p.tree.Output(ctx, "rev-list", "-1", "HEAD", "--not", p.record.Base, "--branches", "--tags", "--remotes", "--")
+	if _, published := p.metadata.Published[detached.key()]; !published {
+		own, err := p.tree.Output(ctx, "rev-list", "-1", "HEAD", "--not", p.metadata.Base, "--branches", "--tags", "--remotes", "--")
 		if err != nil || own == "" {
 			return branches, err
 		}
@@ -42,15 +42,15 @@ func (p *publisher) publishLinked(ctx context.Context) (branches []string, err e
 
 // unlink takes a linked worktree out of its repository, with its branch if that is unused. It does
 // without git worktree, whose remove refuses a damaged tree and whose prune would take others too.
-func (s slot) unlink(ctx context.Context, r record) error {
-	pointer := filepath.Join(string(s), ".git")
+func (l location) unlink(ctx context.Context, r metadata) error {
+	pointer := filepath.Join(string(l), ".git")
 	entry, _ := readPath(pointer)
 	if back, err := readPath(filepath.Join(entry, "gitdir")); err != nil || !sameFile(back, pointer) {
 		return nil // the repository is gone, or knows nothing of this tree
 	}
-	if repo, err := openTop(ctx, string(s)); err == nil {
+	if repo, err := openTop(ctx, string(l)); err == nil {
 		all, err := readRefs(ctx, repo)
-		if own := all[heads+r.Branch]; own.object == r.Base && (own.checkout == "" || sameFile(own.checkout, string(s))) {
+		if own := all[heads+r.Branch]; own.object == r.Base && (own.checkout == "" || sameFile(own.checkout, string(l))) {
 			_, err = repo.Output(ctx, "update-ref", "--no-deref", "-d", heads+r.Branch, r.Base)
 		}
 		if err != nil {

@@ -22,6 +22,7 @@ func link(t *testing.T, project, parent string) *worktree.Tree {
 }
 
 func TestALinkedWorktreeIsPublishedAndRemoved(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ agent, want string }{
 		"no commit":      {"echo more >> file", ""},
 		"its own branch": {commit + "work", "odw/a"},
@@ -29,6 +30,7 @@ func TestALinkedWorktreeIsPublishedAndRemoved(t *testing.T) {
 		"detached":       {"git checkout --detach" + commit + "work", "odw/a-detached"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			project, parent := repository(t)
 			sh(t, project, "git worktree add --detach ../../unmounted; rm -r ../../unmounted")
 			tree := link(t, project, parent)
@@ -45,6 +47,7 @@ func TestALinkedWorktreeIsPublishedAndRemoved(t *testing.T) {
 }
 
 func TestALinkedWorktreeIsRemovedAfterItsRepository(t *testing.T) {
+	t.Parallel()
 	project, parent := repository(t)
 	tree := link(t, project, parent)
 	sh(t, project, "rm -rf ../.git")

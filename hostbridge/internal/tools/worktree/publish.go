@@ -21,13 +21,13 @@ import (
 // It may be called again. It then moves a branch that it made, unless someone else has moved it or
 // has it checked out. One that was deleted comes back only if it has new work.
 func (t *Tree) Publish(ctx context.Context) (branches []string, err error) {
-	p := publisher{at: slot(t.Top)}
+	p := publisher{at: location(t.Top)}
 	unlock, err := p.at.lock(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	if p.record, err = p.at.loadWhole(); err != nil {
+	if p.metadata, err = p.at.loadReady(); err != nil {
 		return nil, err
 	}
 	if p.tree, err = openTop(ctx, t.Top); err != nil {
@@ -36,11 +36,11 @@ func (t *Tree) Publish(ctx context.Context) (branches []string, err error) {
 	if t.Linked {
 		return p.publishLinked(ctx)
 	}
-	found, err := findWork(ctx, p.tree, p.record)
+	found, err := findWork(ctx, p.tree, p.metadata)
 	if err != nil || len(found.tips) == 0 {
 		return nil, err
 	}
-	if p.project, err = p.tree.At(ctx, p.record.GitDir); err != nil {
+	if p.project, err = p.tree.At(ctx, p.metadata.GitDir); err != nil {
 		return nil, err
 	}
 	if err := p.send(ctx, found); err != nil {
@@ -56,14 +56,14 @@ func (t *Tree) Publish(ctx context.Context) (branches []string, err error) {
 }
 
 type publisher struct {
-	at            slot
-	record        record
+	at            location
+	metadata      metadata
 	tree, project *git.Repo
 }
 
 // send copies the work's objects into the project. A fetch would obey both repositories' settings, which can name programs.
 func (p *publisher) send(ctx context.Context, found work) error {
-	tips := slices.DeleteFunc(slices.Clone(found.tips), func(t tip) bool { return p.record.Published[t.key()].Commit == t.commit })
+	tips := slices.DeleteFunc(slices.Clone(found.tips), func(t tip) bool { return p.metadata.Published[t.key()].Commit == t.commit })
 	if len(tips) == 0 {
 		return nil
 	}
@@ -95,7 +95,7 @@ func (p *publisher) place(ctx context.Context, t tip) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if earlier, ok := p.record.Published[t.key()]; ok {
+	if earlier, ok := p.metadata.Published[t.key()]; ok {
 		switch now, exists := theirs[heads+earlier.Branch]; {
 		case earlier.Commit == t.commit && !exists:
 			return "", nil
@@ -123,10 +123,10 @@ func (p *publisher) place(ctx context.Context, t tip) (string, error) {
 		return t.branch, err
 	}
 	name := p.at.name()
-	if t.branch != p.record.Branch {
+	if t.branch != p.metadata.Branch {
 		name += "-" + strings.ReplaceAll(cmp.Or(t.branch, t.kind), "/", "-")
 	}
-	for branch := range theirs.ownNames(name) {
+	for branch := range theirs.candidateNames(name) {
 		if take(branch) {
 			return branch, err
 		} else if len(failures) > 2 {
@@ -138,11 +138,11 @@ func (p *publisher) place(ctx context.Context, t tip) (string, error) {
 
 // mayKeepName reports whether a branch is the tree's own, and not one that the user had or is about to begin.
 func (p *publisher) mayKeepName(ctx context.Context, branch string) bool {
-	if branch == "" || branch == "HEAD" || branch[0] == '-' || p.record.Refs[heads+branch] != "" {
+	if branch == "" || branch == "HEAD" || branch[0] == '-' || p.metadata.Refs[heads+branch] != "" {
 		return false
 	}
 	checkouts, err := p.project.Output(ctx, "worktree", "list", "--porcelain")
-	unborn := "HEAD " + strings.Repeat("0", len(p.record.Base)) + "\nbranch " + heads + branch + "\n"
+	unborn := "HEAD " + strings.Repeat("0", len(p.metadata.Base)) + "\nbranch " + heads + branch + "\n"
 	return err == nil && !strings.Contains(checkouts, unborn)
 }
 
@@ -153,9 +153,9 @@ func (p *publisher) point(ctx context.Context, branch, commit, old string) error
 }
 
 func (p *publisher) remember(t tip, branch string) error {
-	if p.record.Published == nil {
-		p.record.Published = map[string]publication{}
+	if p.metadata.Published == nil {
+		p.metadata.Published = map[string]publication{}
 	}
-	p.record.Published[t.key()] = publication{Branch: branch, Commit: t.commit}
-	return p.at.save(p.record)
+	p.metadata.Published[t.key()] = publication{Branch: branch, Commit: t.commit}
+	return p.at.save(p.metadata)
 }

@@ -18,6 +18,7 @@ func publish(t *testing.T, tree *worktree.Tree, want string) {
 const commit = "\ngit commit -q --allow-empty -m "
 
 func TestWhereWorkIsPublished(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ before, agent, meanwhile, want string }{
 		"no commit":             {"", "echo x > file; git add file; git branch new; git branch -f side main; git checkout -qf v1", "", ""},
 		"an unborn branch":      {"", "git checkout --orphan new", "", ""},
@@ -41,6 +42,7 @@ func TestWhereWorkIsPublished(t *testing.T) {
 			"git branch -D old; git reflog expire --expire=now refs/heads/side HEAD; git gc --prune=now", "odw/a"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			project, parent := repository(t)
 			sh(t, project, c.before)
 			tree := create(t, project, parent, "a")
@@ -64,6 +66,7 @@ func TestWhereWorkIsPublished(t *testing.T) {
 }
 
 func TestPublishingAgainMovesOnlyWhatIsStillTheTreesOwn(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ user, unchanged, changed, fix string }{
 		"untouched":   {"", "fix", "fix", "amended"},
 		"deleted":     {"git branch -D fix", "", "fix", "amended"},
@@ -71,6 +74,7 @@ func TestPublishingAgainMovesOnlyWhatIsStillTheTreesOwn(t *testing.T) {
 		"checked out": {"git worktree add ../../other fix", "fix", "odw/a-fix", "first"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			project, parent := repository(t)
 			tree := create(t, project, parent, "a")
 			sh(t, tree.Dir, "git switch -c fix"+commit+"first")
@@ -85,6 +89,7 @@ func TestPublishingAgainMovesOnlyWhatIsStillTheTreesOwn(t *testing.T) {
 }
 
 func TestAnotherTreesBranchIsNotMoved(t *testing.T) {
+	t.Parallel()
 	project, parent := repository(t)
 	first := create(t, project, parent, "a")
 	sh(t, first.Dir, "git switch -c fix"+commit+"first")
@@ -96,6 +101,7 @@ func TestAnotherTreesBranchIsNotMoved(t *testing.T) {
 }
 
 func TestPublishingOutlivesTheProjectsCheckout(t *testing.T) {
+	t.Parallel()
 	project, parent := repository(t)
 	sh(t, project, "git worktree add ../../other")
 	tree := create(t, filepath.Join(project, "..", "..", "other"), parent, "a")
@@ -105,6 +111,7 @@ func TestPublishingOutlivesTheProjectsCheckout(t *testing.T) {
 }
 
 func TestATreeWithoutItsRepositoryIsNotTheOneAroundIt(t *testing.T) {
+	t.Parallel()
 	project, _ := repository(t)
 	tree := create(t, project, filepath.Join(project, "trees"), "a")
 	sh(t, tree.Top, "rm -rf .git")

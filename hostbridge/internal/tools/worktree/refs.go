@@ -46,8 +46,8 @@ func (r refs) free(branch string) bool {
 	return true
 }
 
-// ownNames yields odw/NAME, odw/NAME-2 and so on, without end.
-func (r refs) ownNames(name string) iter.Seq[string] {
+// candidateNames yields odw/NAME, odw/NAME-2 and so on, without end.
+func (r refs) candidateNames(name string) iter.Seq[string] {
 	first := "odw/" + name
 	for full := range r {
 		if strings.EqualFold(full, heads+"odw") { // which leaves no room for a folder of that name

@@ -11,40 +11,40 @@ import (
 // Remove deletes the tree whatever it holds, but no published branch. For a linked one it also
 // removes git's entry, and its branch if that has no commit.
 func (t *Tree) Remove(ctx context.Context) error {
-	return slot(t.Top).exclusively(ctx, slot.remove)
+	return location(t.Top).whileLocked(ctx, location.remove)
 }
 
 // Sweep deletes what is left of a tree that is half made, half removed or without its folder.
-// It leaves a whole one, and waits for one that is being made.
+// It leaves a finished one, and waits for one that is being made.
 func Sweep(ctx context.Context, parentDir, name string) error {
-	at, err := slotFor(parentDir, name)
+	at, err := locate(parentDir, name)
 	if err != nil {
 		return err
 	}
-	return at.exclusively(ctx, slot.sweep)
+	return at.whileLocked(ctx, location.sweep)
 }
 
-func (s slot) exclusively(ctx context.Context, remove func(slot, context.Context) error) error {
-	unlock, err := s.lock(ctx)
+func (l location) whileLocked(ctx context.Context, remove func(location, context.Context) error) error {
+	unlock, err := l.lock(ctx)
 	if errors.Is(err, fs.ErrNotExist) { // the parent folder is gone
 		return nil
 	} else if err != nil {
 		return err
 	}
 	defer unlock()
-	return remove(s, ctx)
+	return remove(l, ctx)
 }
 
-func (s slot) sweep(ctx context.Context) error {
-	if _, err := s.loadWhole(); !errors.Is(err, fs.ErrNotExist) {
+func (l location) sweep(ctx context.Context) error {
+	if _, err := l.loadReady(); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return s.remove(ctx)
+	return l.remove(ctx)
 }
 
-// remove deletes the record last. A folder without one is not a tree, and stays.
-func (s slot) remove(ctx context.Context) error {
-	r, err := s.load()
+// remove deletes the metadata last. A folder without any is not a tree, and stays.
+func (l location) remove(ctx context.Context) error {
+	r, err := l.load()
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -52,19 +52,19 @@ func (s slot) remove(ctx context.Context) error {
 	}
 	if r.Ready {
 		r.Ready = false
-		if err := s.save(r); err != nil {
+		if err := l.save(r); err != nil {
 			return err
 		}
 	}
-	if r.tree(s).Linked {
-		if err := s.unlink(ctx, r); err != nil {
+	if r.tree(l).Linked {
+		if err := l.unlink(ctx, r); err != nil {
 			return err
 		}
 	}
-	if err := removeAll(string(s)); err != nil {
+	if err := removeAll(string(l)); err != nil {
 		return err
 	}
-	return os.Remove(s.recordFile())
+	return os.Remove(l.metadataFile())
 }
 
 // removeAll also removes read-only folders, such as Go's module cache has.

@@ -18,15 +18,15 @@ func (t *Tree) Changed(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	tracked, err := repo.Output(ctx, "diff", "-z", "--name-only", "--no-renames", t.Base, "--")
+	tracked, err := repo.List(ctx, "diff", "-z", "--name-only", "--no-renames", t.Base, "--")
 	if err != nil {
 		return nil, err
 	}
-	untracked, err := repo.Output(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	untracked, err := repo.List(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	if err != nil {
 		return nil, err
 	}
-	return t.relative(append(split(tracked+untracked, 0), t.usedSubmodules(ctx, repo)...)), nil
+	return t.relative(slices.Concat(tracked, untracked, t.usedSubmodules(ctx, repo))), nil
 }
 
 // Unfollowed lists those of the [Tree.Changed] files that a run's record does not follow: outside Dir,
@@ -44,9 +44,9 @@ func (t *Tree) Ignored(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	status, err := repo.Output(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=normal", "--ignore-submodules=all")
+	status, err := repo.List(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=normal", "--ignore-submodules=all")
 	var names []string
-	for _, row := range split(status, 0) {
+	for _, row := range status {
 		if name, ok := strings.CutPrefix(row, "!! "); ok {
 			names = append(names, name)
 		}
@@ -56,8 +56,8 @@ func (t *Tree) Ignored(ctx context.Context) ([]string, error) {
 
 // usedSubmodules returns the submodules' folders that hold anything. git does not look into them.
 func (t *Tree) usedSubmodules(ctx context.Context, repo *git.Repo) (folders []string) {
-	settings, _ := repo.Output(ctx, "config", "-z", "--file", ".gitmodules", "--get-regexp", `^submodule\..*\.path$`) // fails if there are none
-	for _, setting := range split(settings, 0) {
+	settings, _ := repo.List(ctx, "config", "-z", "--file", ".gitmodules", "--get-regexp", `^submodule\..*\.path$`) // fails if there are none
+	for _, setting := range settings {
 		if _, folder, _ := strings.Cut(setting, "\n"); filepath.IsLocal(folder) {
 			if entries, _ := os.ReadDir(filepath.Join(t.Top, folder)); len(entries) > 0 {
 				folders = append(folders, folder)

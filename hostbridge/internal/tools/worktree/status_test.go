@@ -14,6 +14,7 @@ func lists(t *testing.T, list func(context.Context) ([]string, error), want stri
 }
 
 func TestWhatIsIgnoredAndWhatChangedOutside(t *testing.T) {
+	t.Parallel()
 	project, parent := repository(t)
 	sh(t, project, `git -c protocol.file.allow=always submodule -q add "$PWD/.." '../the module'; git commit -qm module`)
 	tree := create(t, project, parent, "a")

@@ -1,6 +1,8 @@
 // Package worktree gives an agent a checkout of its own. Each is a separate repository that borrows
 // the project's objects, so git commands in it reach neither the user's stash nor their branches.
 // The package runs no hook or filter, and many trees may be used at once, from any process.
+//
+// Enter it at [Create] or [Open]. What agents change in their worktrees is followed by package record.
 package worktree
 
 import (
@@ -22,17 +24,17 @@ type Tree struct {
 	// Branch is the branch that it started on, and Base the commit.
 	Branch, Base string
 	// Linked says that it is a linked worktree of the user's repository, as earlier versions made.
-	// Such a tree has no record of the project's folder, so Dir is Top until [Tree.Locate] is called.
+	// Such a tree does not know the project's folder, so Dir is Top until [Tree.Locate] is called.
 	Linked bool
 }
 
-// Open finds a whole tree again. If there is none, the error wraps [fs.ErrNotExist].
+// Open finds a finished tree again. If there is none, the error wraps [fs.ErrNotExist].
 func Open(_ context.Context, parentDir, name string) (*Tree, error) {
-	at, err := slotFor(parentDir, name)
+	at, err := locate(parentDir, name)
 	if err != nil {
 		return nil, err
 	}
-	r, err := at.loadWhole()
+	r, err := at.loadReady()
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +45,7 @@ func Open(_ context.Context, parentDir, name string) (*Tree, error) {
 func Names(parentDir string) (names []string) {
 	entries, _ := os.ReadDir(parentDir)
 	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), recordSuffix); ok && name == safeName(name) {
+		if name, ok := strings.CutSuffix(entry.Name(), metadataSuffix); ok && name == safeName(name) {
 			names = append(names, name)
 		}
 	}
@@ -69,9 +71,4 @@ func openTop(ctx context.Context, top string) (*git.Repo, error) {
 		return nil, fmt.Errorf("the repository in %s: %w", top, fs.ErrNotExist)
 	}
 	return repo, err
-}
-
-// split cuts git's output at a separator, and leaves out what is empty.
-func split(output string, separator rune) []string {
-	return strings.FieldsFunc(output, func(r rune) bool { return r == separator })
 }

@@ -1,4 +1,5 @@
 // Package intext gives a model in words what its API has no field for: an output schema, and tools.
+// [Schema] and [Tools] each wrap a [provider.Model].
 package intext
 
 import (

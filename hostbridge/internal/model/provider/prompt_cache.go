@@ -42,7 +42,7 @@ type prefix struct {
 	joined, gathered bool
 }
 
-// warming is one request's part in that.
+// warming is one request's use of the warmer.
 type warming struct {
 	*warmer
 	// led holds the prefixes that others wait for this request to warm.
@@ -52,7 +52,7 @@ type warming struct {
 }
 
 // await returns when the request may go.
-func (w *warming) await(ctx context.Context, to *address, request *Request) {
+func (w *warming) await(ctx context.Context, to *endpoint, request *Request) {
 	if request.CacheKey == "" || !to.discountsCache() {
 		return
 	}
@@ -62,7 +62,7 @@ func (w *warming) await(ctx context.Context, to *address, request *Request) {
 	if prompt := request.prompt(); len(prompt) >= leastCachedBytes {
 		longer := key
 		longer.opening = crc32.ChecksumIEEE([]byte(prompt[:leastCachedBytes])) | 1
-		if to.Adapter != "anthropic" { // the others find the common part themselves
+		if !to.style.marksCache { // the others find the common part themselves
 			prompt = ""
 		}
 		if common := w.follow(ctx, longer, prompt); strings.HasPrefix(prompt, common) {
@@ -169,9 +169,9 @@ func (r *Request) prompt() string {
 }
 
 // discountsCache says whether cached input costs less, so that waiting for it pays.
-func (to *address) discountsCache() bool {
+func (to *endpoint) discountsCache() bool {
 	if to.Price != nil && to.Price.CacheRead < to.Price.Input {
 		return true
 	}
-	return to.Adapter == "anthropic" || to.is("openai", "azure", "google", "xai", "deepseek", "moonshot")
+	return to.style.marksCache || to.is("openai", "azure", "google", "xai", "deepseek", "moonshot")
 }

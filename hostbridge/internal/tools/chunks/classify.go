@@ -17,8 +17,8 @@ const (
 // skips counts the files that were passed over, by the file or folder that stands for them.
 type skips map[Skipped]int
 
-// sift returns the items that are worth reading. A pattern that finds nothing else has asked for the others.
-func (s skips) sift(found []item, sourceOnly bool) (kept []item) {
+// filter returns the items that are worth reading. A pattern that finds nothing else has asked for the others.
+func (s skips) filter(found []item, sourceOnly bool) (kept []item) {
 	var passed []Skipped
 	for _, it := range found {
 		if at, kind := kindOf(strings.TrimPrefix(it.name, it.base), sourceOnly); it.named || kind == "" {

@@ -7,11 +7,11 @@ import (
 	"golang.org/x/sync/singleflight"
 )
 
-// maxMemos bounds a memo whose keys come from a server's clients.
-const maxMemos = 4096
+// maxCached bounds a cache whose keys come from a server's clients.
+const maxCached = 4096
 
-// memo keeps the module's answers until a model list changes. Callers that ask at once share one call.
-type memo[T any] struct {
+// cache keeps the module's answers until a model list changes. Callers that ask at once share one call.
+type cache[T any] struct {
 	flights singleflight.Group
 
 	mu      sync.Mutex
@@ -24,7 +24,7 @@ type answer[T any] struct {
 }
 
 // get returns the answer for key from this generation of the lists, or computes it. Failures are not kept.
-func (m *memo[T]) get(ctx context.Context, key string, generation int64, compute func(context.Context) (T, error)) (T, error) {
+func (m *cache[T]) get(ctx context.Context, key string, generation int64, compute func(context.Context) (T, error)) (T, error) {
 	m.mu.Lock()
 	known, ok := m.answers[key]
 	m.mu.Unlock()
@@ -48,10 +48,10 @@ func (m *memo[T]) get(ctx context.Context, key string, generation int64, compute
 	}
 }
 
-func (m *memo[T]) put(key string, known answer[T]) {
+func (m *cache[T]) put(key string, known answer[T]) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.answers == nil || len(m.answers) >= maxMemos {
+	if m.answers == nil || len(m.answers) >= maxCached {
 		m.answers = map[string]answer[T]{}
 	}
 	m.answers[key] = known

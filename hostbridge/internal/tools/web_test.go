@@ -14,6 +14,7 @@ import (
 )
 
 func TestWebFetch(t *testing.T) {
+	t.Parallel()
 	var requests atomic.Int32
 	long := strings.Repeat("é words ", 10_000)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"sync"
 	"syscall"
 	"time"
 	"unicode/utf8"
@@ -46,7 +47,7 @@ func stampOf(info fs.FileInfo) Stamp {
 	if info.Mode()&fs.ModeSymlink != 0 {
 		stamp.Mode = fs.ModeSymlink
 	}
-	stamp.Changed, stamp.inode = identify(info)
+	stamp.Changed, stamp.inode = changeTimeAndInode(info)
 	return stamp
 }
 
@@ -69,25 +70,16 @@ func newFile(content []byte, info fs.FileInfo) *File {
 // Scan returns every file and link that git does not ignore, withheld ones included, if its name is UTF-8.
 // ignored, which may be called from any goroutine, is told of what git ignores; a folder's name ends in a slash.
 func (p *Project) Scan(ctx context.Context, ignored func(name string)) (map[string]Stamp, error) {
-	type found struct {
-		name  string
-		stamp Stamp
-	}
-	var all shares[found]
-	_, err := p.walk(ctx, scope{start: ".", links: true, skipped: ignored}, func() visitor {
-		own := all.new()
-		return func(file entry) error {
-			if info, err := os.Lstat(p.absolute(file.name)); err == nil && utf8.ValidString(file.name) {
-				*own = append(*own, found{file.name, stampOf(info)})
-			}
-			return nil
+	var mu sync.Mutex
+	stamps := map[string]Stamp{}
+	_, err := p.walk(ctx, scope{start: ".", links: true, skipped: ignored}, func(file entry) error {
+		if info, err := os.Lstat(p.absolute(file.name)); err == nil && utf8.ValidString(file.name) {
+			mu.Lock()
+			defer mu.Unlock()
+			stamps[file.name] = stampOf(info)
 		}
+		return nil
 	})
-	list := all.all()
-	stamps := make(map[string]Stamp, len(list))
-	for _, file := range list {
-		stamps[file.name] = file.stamp
-	}
 	return stamps, err
 }
 
@@ -99,7 +91,7 @@ func (p *Project) Load(name string) (*File, error) {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), err == nil && info.IsDir(), err == nil && !p.isDirect(name):
 		return nil, nil
 	case err != nil:
-		return nil, plain(name, err)
+		return nil, fileError(name, err)
 	case info.Mode()&fs.ModeSymlink != 0:
 		target, err := os.Readlink(full)
 		return newFile([]byte(target), info), err
@@ -110,7 +102,7 @@ func (p *Project) Load(name string) (*File, error) {
 	}
 	file, err := os.OpenFile(full, os.O_RDONLY|nonBlocking, 0)
 	if err != nil {
-		return nil, plain(name, err)
+		return nil, fileError(name, err)
 	}
 	defer file.Close()
 	content, err := readAll(file, info)
@@ -157,7 +149,7 @@ func (p *Project) Replace(name, draft string, before, after *File, around func(f
 	if after != nil {
 		defer func() { _ = root.Remove(draft) }()
 		if err := p.draft(root, draft, name, after); err != nil {
-			return plain(name, err)
+			return fileError(name, err)
 		}
 	}
 	return around(func() error {
@@ -169,11 +161,11 @@ func (p *Project) Replace(name, draft string, before, after *File, around func(f
 			expected = before.Stamp
 		}
 		if now != expected {
-			return plain(name, ErrRaced)
+			return fileError(name, ErrRaced)
 		} else if after == nil {
 			return removeWithFolders(root, name)
 		} else if err := root.Rename(draft, name); err != nil {
-			return plain(name, err)
+			return fileError(name, err)
 		}
 		if info, err := root.Lstat(name); err == nil {
 			after.Stamp = stampOf(info)
@@ -214,7 +206,7 @@ func (p *Project) draft(root *os.Root, draft, name string, after *File) error {
 // removeWithFolders removes a file and, as git does, the folders that it leaves empty.
 func removeWithFolders(root *os.Root, name string) error {
 	if err := root.Remove(name); err != nil {
-		return plain(name, err)
+		return fileError(name, err)
 	}
 	for folder := path.Dir(name); folder != "." && root.Remove(folder) == nil; {
 		folder = path.Dir(folder)

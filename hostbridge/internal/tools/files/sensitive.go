@@ -1,7 +1,6 @@
 package files
 
 import (
-	"iter"
 	"path"
 	"strings"
 	"unicode/utf8"
@@ -13,21 +12,14 @@ func isASCII(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
-// parts yields a name's parts without the trailing dots and spaces that Windows drops.
-func parts(name string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for part := range strings.SplitSeq(name, "/") {
-			if !yield(strings.TrimRight(part, ". ")) {
-				return
-			}
-		}
-	}
-}
+// trimPart drops the trailing dots and spaces that Windows ignores in a part of a path.
+func trimPart(part string) string { return strings.TrimRight(part, ". ") }
 
 // looksSecret reports whether files of this folded name usually hold keys.
 func looksSecret(name string) bool {
 	var parent, base string
-	for part := range parts(name) {
+	for part := range strings.SplitSeq(name, "/") {
+		part = trimPart(part)
 		switch part {
 		case ".ssh", ".gnupg", ".aws", ".azure", ".kube":
 			return true
@@ -75,7 +67,8 @@ func (p *Project) GrantsCommands(given string) bool {
 
 func grantsCommands(name string) bool {
 	var parent, base string
-	for part := range parts(name) {
+	for part := range strings.SplitSeq(name, "/") {
+		part = trimPart(part)
 		parent, base = base, part
 		switch parent {
 		case ".codex", ".opencode", ".openclaw", ".husky", ".githooks":

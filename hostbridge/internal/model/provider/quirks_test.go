@@ -22,6 +22,7 @@ func refusing(text, message string) func(mock.Request) mock.Response {
 }
 
 func TestWhatIsRefusedIsDroppedOnceAndRemembered(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ adapter, refused, message, instead, note string }{
 		{"openai-chat", `"temperature"`, "Unsupported value: 'temperature' does not support 0.2 with this model.", "", "temperature"},
 		{"openai-chat", `"max_tokens"`, "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.", `"max_completion_tokens":8192`, ""},
@@ -56,6 +57,7 @@ func TestWhatIsRefusedIsDroppedOnceAndRemembered(t *testing.T) {
 }
 
 func TestCallersRefusedTogetherAllSucceed(t *testing.T) {
+	t.Parallel()
 	const callers = 50
 	var arrived, finished sync.WaitGroup
 	arrived.Add(callers)
@@ -81,6 +83,7 @@ func TestCallersRefusedTogetherAllSucceed(t *testing.T) {
 }
 
 func TestARefusalThatNothingMendsIsReported(t *testing.T) {
+	t.Parallel()
 	for _, message := range []string{"temperature: range: 0..1", "max_tokens is not supported", "messages: something else", "reasoning, thinking, effort, grammar, tool_choice"} {
 		r := newRig(t, "openai-chat", refusing("", message))
 		request := ask("a")
@@ -91,6 +94,7 @@ func TestARefusalThatNothingMendsIsReported(t *testing.T) {
 }
 
 func TestAGuessThatDidNotHelpIsNotRemembered(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, "openai-chat", refusing("bad", "the prompt defies reasoning"))
 	bad, good := ask("bad"), ask("good")
 	bad.Effort, good.Effort = "low", "low"
@@ -100,6 +104,7 @@ func TestAGuessThatDidNotHelpIsNotRemembered(t *testing.T) {
 }
 
 func TestARefusedFormatBecomesAPrompt(t *testing.T) {
+	t.Parallel()
 	for message, nativeForOthers := range map[string]bool{
 		"'response_format' of type 'json_schema' is not supported with this model": false,
 		"Invalid schema for response_format 'result'":                              true,
@@ -118,6 +123,7 @@ func TestARefusedFormatBecomesAPrompt(t *testing.T) {
 }
 
 func TestEffortMapsToEachProvidersSetting(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ adapter, preset, model, effort, refused, path, want string }{
 		{"openai-chat", "openai", "m", "ultra", "", "reasoning_effort", `"xhigh"`},
 		{"openai-chat", "openrouter", "m", "low", "", "reasoning", `{"effort":"low"}`},
@@ -140,6 +146,7 @@ func TestEffortMapsToEachProvidersSetting(t *testing.T) {
 }
 
 func TestEffortKeepsToTheKnownLevels(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, "openai-chat", inTurn(mock.Response{Text: "a"}))
 	request := ask("a")
 	request.Effort = "medium"
@@ -151,6 +158,7 @@ func TestEffortKeepsToTheKnownLevels(t *testing.T) {
 }
 
 func TestArgumentsAreRestoredButGoBackAsWritten(t *testing.T) {
+	t.Parallel()
 	var written string
 	r := newRig(t, "anthropic", func(request mock.Request) mock.Response {
 		var schema struct{ Required []string }
@@ -172,6 +180,7 @@ func TestArgumentsAreRestoredButGoBackAsWritten(t *testing.T) {
 }
 
 func TestThinkingWhosePrefixChangedDoesNotEndTheConversation(t *testing.T) {
+	t.Parallel()
 	for message, want := range map[string]string{
 		"Invalid `signature` in `thinking` block":                      "",
 		"The thinking block is bound to a different conversation here": "thinking-binding-controls-2026-08-01",

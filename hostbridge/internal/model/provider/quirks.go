@@ -38,29 +38,19 @@ const (
 
 const fewToolsLimit = 128
 
-// loss says what the user goes without because of a quirk.
-func (q quirks) loss() string {
-	switch q {
-	case noTemperature:
-		return " does not take a temperature, so none is sent"
-	case noTopP:
-		return " does not take top_p, so none is sent"
-	case noExtra:
-		return " does not take all of the request's own fields, so they are left out"
-	case noEffort:
-		return " does not take an effort, so none is sent"
-	case fewTools:
-		return " takes only 128 tools, so the rest are left out"
-	case noTools:
-		return " does not take tools, so it answers without them"
-	case noImages:
-		return " does not take images, so they are left out"
-	}
-	return ""
+// losses says what the user goes without because of some quirks.
+var losses = map[quirks]string{
+	noTemperature: " does not take a temperature, so none is sent",
+	noTopP:        " does not take top_p, so none is sent",
+	noExtra:       " does not take all of the request's own fields, so they are left out",
+	noEffort:      " does not take an effort, so none is sent",
+	fewTools:      " takes only 128 tools, so the rest are left out",
+	noTools:       " does not take tools, so it answers without them",
+	noImages:      " does not take images, so they are left out",
 }
 
-// signs lists the words by which a refusal points to each quirk, the mildest remedy first.
-var signs = [...]struct {
+// symptoms lists the words in an error that point to each quirk, the smallest loss first.
+var symptoms = [...]struct {
 	quirk quirks
 	words []string
 }{
@@ -87,8 +77,8 @@ var signs = [...]struct {
 	{noImages, []string{"not support image", "image input", "`image_url`, expected", "image_url is only supported", "not a multimodal"}},
 }
 
-// lessons is what one model's refusals have taught this process.
-type lessons struct {
+// learned is what this process has learned of one model from the requests that it rejected.
+type learned struct {
 	mu        sync.Mutex
 	quirks    quirks
 	outputCap int64
@@ -96,7 +86,7 @@ type lessons struct {
 	window    int64           // the largest context asked of Ollama
 }
 
-func (l *lessons) recall(output json.RawMessage) (known quirks, outputCap int64) {
+func (l *learned) recall(output json.RawMessage) (known quirks, outputCap int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.schemas[string(output)] {
@@ -105,7 +95,7 @@ func (l *lessons) recall(output json.RawMessage) (known quirks, outputCap int64)
 	return known | l.quirks, l.outputCap
 }
 
-func (l *lessons) refused(schema json.RawMessage) bool {
+func (l *learned) refused(schema json.RawMessage) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.schemas[string(schema)]
@@ -113,11 +103,11 @@ func (l *lessons) refused(schema json.RawMessage) bool {
 
 // learn reads why a request was turned down, and says whether a changed one is worth sending.
 // It judges by what that request held, so that callers who were refused together all try again.
-// Each lesson takes something out of the request, so the tries come to an end.
-func (l *lessons) learn(c *call, message string, own *quirks) bool {
+// Each change takes something out of the request, so the tries come to an end.
+func (l *learned) learn(c *call, message string, own *quirks) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if tool := blamedTool(c.tools, message); tool != nil && !strings.Contains(message, `JsonSchema" at`) {
+	if tool := rejectedTool(c.tools, message); tool != nil && !strings.Contains(message, `JsonSchema" at`) {
 		return l.refuse(tool.Parameters)
 	}
 	if len(c.Model) > 3 { // a model's name may hold a word such as "thinking"
@@ -131,40 +121,40 @@ func (l *lessons) learn(c *call, message string, own *quirks) bool {
 		*own |= noExtra
 		return true
 	}
-	for _, sign := range signs {
+	for _, symptom := range symptoms {
 		switch {
-		case c.used&sign.quirk == 0 || !mentions(message, sign.words...):
+		case c.used&symptom.quirk == 0 || !mentions(message, symptom.words...):
 			continue
-		case sign.quirk == noTools && mentions(message, "support tool_choice", "support tool choice"):
+		case symptom.quirk == noTools && mentions(message, "support tool_choice", "support tool choice"):
 			continue
-		case sign.quirk == noTemperature && mentions(message, "range", "between", "maximum", "minimum", "less than", "greater than"):
+		case symptom.quirk == noTemperature && mentions(message, "range", "between", "maximum", "minimum", "less than", "greater than"):
 			return false // the value is wrong, which the user should hear
-		case sign.quirk == noReasoning:
+		case symptom.quirk == noReasoning:
 			*own |= noReasoning
-		case sign.quirk == noFormat && mentions(message, "invalid schema", "grammar", "too complex", "too many", ".schema"):
+		case symptom.quirk == noFormat && mentions(message, "invalid schema", "grammar", "too complex", "too many", ".schema"):
 			l.refuse(c.request.Output)
 		default:
-			l.quirks, *own = l.quirks|sign.quirk, *own|sign.quirk
+			l.quirks, *own = l.quirks|symptom.quirk, *own|symptom.quirk
 		}
 		return true
 	}
 	return false
 }
 
-func (l *lessons) add(q quirks) {
+func (l *learned) add(q quirks) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.quirks |= q
 }
 
 // forget takes back what a request taught, when going without did not get it accepted.
-func (l *lessons) forget(guessed quirks) {
+func (l *learned) forget(guessed quirks) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.quirks &^= guessed
 }
 
-func (l *lessons) refuse(schema json.RawMessage) bool {
+func (l *learned) refuse(schema json.RawMessage) bool {
 	if l.schemas == nil {
 		l.schemas = map[string]bool{}
 	}
@@ -175,7 +165,7 @@ func (l *lessons) refuse(schema json.RawMessage) bool {
 var number = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[ \[(\x60]\d{4,6}\b`) })
 
 // learnCap renames or lowers the output cap. It never drops it, since budgets rest on it.
-func (l *lessons) learnCap(c *call, message string, own *quirks) bool {
+func (l *learned) learnCap(c *call, message string, own *quirks) bool {
 	statesLimit := mentions(message, "maximum", "at most", "less than", "range", "limit", "<=")
 	for _, digits := range number().FindAllString(message, -1) {
 		if limit, _ := strconv.ParseInt(digits[1:], 10, 64); statesLimit && limit >= 1000 && limit < c.maxTokens {
@@ -197,13 +187,13 @@ var toolIndex = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:function_declarations|tools)[.\[](\d+)\]?\.(?:custom\.|function\.)?(?:input_schema|parameters)`)
 })
 
-// blamedTool finds the tool whose schema a refusal points to, by position or by name.
-func blamedTool(tools []offer, message string) *offer {
+// rejectedTool finds the tool whose schema a refusal points to, by position or by name.
+func rejectedTool(tools []toolSpec, message string) *toolSpec {
 	index := -1
 	if match := toolIndex().FindStringSubmatch(message); match != nil {
 		index, _ = strconv.Atoi(match[1])
 	} else if strings.Contains(message, "schema") {
-		index = slices.IndexFunc(tools, func(o offer) bool { return mentions(message, "function '"+o.name+"'", "tool '"+o.name+"'") })
+		index = slices.IndexFunc(tools, func(o toolSpec) bool { return mentions(message, "function '"+o.name+"'", "tool '"+o.name+"'") })
 	}
 	if index < 0 || index >= len(tools) || tools[index].loose || len(tools[index].Parameters) == 0 {
 		return nil

@@ -65,11 +65,10 @@ func (c *call) git(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	action := "run git " + strings.TrimPrefix(strings.Join(c.list("args"), " "), "git ")
-	if c.Rehearse && parsed.Changes() {
-		return rehearsedCommand(action), nil
-	}
 	if !parsed.Changes() {
 		return c.readGit(ctx, parsed)
+	} else if c.Rehearse {
+		return rehearsedCommand(action), nil
 	}
 	plan, err := parsed.Plan(ctx, c.project, c.runner())
 	if err == nil {
@@ -113,7 +112,7 @@ func commandResult(outcome command.Outcome, lasting bool) Result {
 	// Each stream gets half the room, and whatever the other leaves.
 	for _, streams := range [][2]string{{outcome.Stdout, outcome.Stderr}, {outcome.Stderr, outcome.Stdout}} {
 		if output := strings.TrimRight(streams[0], "\r\n"); output != "" {
-			parts = append(parts, bothEnds(output, max(maxOutputBytes/2, maxOutputBytes-len(streams[1]))))
+			parts = append(parts, cutMiddle(output, max(maxOutputBytes/2, maxOutputBytes-len(streams[1]))))
 		}
 	}
 	if outcome.Failed || len(parts) == 0 {

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-// Bounds of what a model is sent from one call.
+// Limits on what a model is sent from one call.
 const (
 	maxFileBytes   = 50_000
 	maxOutputBytes = 30_000
@@ -24,8 +24,8 @@ func runeStart(s string, at int) int {
 	return at
 }
 
-// bothEnds cuts the middle out of a long text: a command's verdict is usually at its end.
-func bothEnds(s string, limit int) string {
+// cutMiddle cuts the middle out of a long text: a command's verdict is usually at its end.
+func cutMiddle(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
@@ -51,8 +51,8 @@ func listing(noun string, total, skip int, item func(int) string) string {
 	return strings.TrimSuffix(out.String(), "\n")
 }
 
-// mention names the first few of some files in a note.
-func mention(what string, names []string) string {
+// nameSome names the first few of some files in a note.
+func nameSome(what string, names []string) string {
 	const shown = 5
 	if len(names) == 0 {
 		return ""

@@ -13,15 +13,15 @@ import (
 	"odw-wasm/wasm/jsonw"
 )
 
-// assembly builds a reply from a wire's events, and streams it on.
-type assembly struct {
+// replyBuilder builds a reply from a wire's events, and streams it on.
+type replyBuilder struct {
 	*call
 	ctx    context.Context
 	stream func(Delta)
 
-	drafts []*draft
+	parts []*pendingPart
 	// calls holds tool calls by the wire's own index for them.
-	calls map[int64]*draft
+	calls map[int64]*pendingPart
 	ids   map[string]bool
 	// backlog says that a call was still open when the next part began, so later calls wait for the end, to keep their order.
 	backlog bool
@@ -32,22 +32,22 @@ type assembly struct {
 	// finished says that the model has stopped, and ended that the stream has nothing more.
 	finished, ended bool
 	failure         *Error
-	// severed says that the connection failed.
-	severed bool
+	// disconnected says that the connection failed.
+	disconnected bool
 }
 
-// draft is a part that is still arriving. Its text is a tool call's arguments.
-type draft struct {
+// pendingPart is a part that is still arriving. Its text is a tool call's arguments.
+type pendingPart struct {
 	Part
 	text   strings.Builder
 	opaque string
-	sealed bool
+	done   bool
 	// givenID is a call's id as the provider gave it.
 	givenID string
 }
 
-// take handles one event and says whether to read on.
-func (a *assembly) take(event string) bool {
+// handleEvent handles one event and says whether to read on.
+func (a *replyBuilder) handleEvent(event string) bool {
 	a.warming.settle(true)
 	if strings.HasPrefix(event, "{") && !jsonw.Valid(event) { // gjson would read what it could, and lose the rest unnoticed
 		a.stop(Transient, "the stream holds an event that is not JSON")
@@ -62,61 +62,61 @@ func (a *assembly) take(event string) bool {
 
 // begin starts a part, which completes the one before. Only a tool call
 // whose arguments are still open stays so, since calls may interleave.
-func (a *assembly) begin(kind PartKind) *draft {
+func (a *replyBuilder) begin(kind PartKind) *pendingPart {
 	if last := a.last(); last != nil && last.open() {
 		a.backlog = true
 	} else if last != nil {
-		a.seal(last)
+		a.finishPart(last)
 	}
 	a.size += 256
-	a.drafts = append(a.drafts, &draft{Part: Part{Kind: kind}})
+	a.parts = append(a.parts, &pendingPart{Part: Part{Kind: kind}})
 	return a.last()
 }
 
-func (a *assembly) last() *draft {
-	if len(a.drafts) == 0 {
+func (a *replyBuilder) last() *pendingPart {
+	if len(a.parts) == 0 {
 		return nil
 	}
-	return a.drafts[len(a.drafts)-1]
+	return a.parts[len(a.parts)-1]
 }
 
 // current returns the open part of a kind, and begins one if there is none.
-func (a *assembly) current(kind PartKind) *draft {
-	if last := a.last(); last != nil && last.Kind == kind && !last.sealed {
+func (a *replyBuilder) current(kind PartKind) *pendingPart {
+	if last := a.last(); last != nil && last.Kind == kind && !last.done {
 		return last
 	}
 	return a.begin(kind)
 }
 
-// say adds text or reasoning.
-func (a *assembly) say(kind PartKind, text string) {
+// addText adds text or reasoning.
+func (a *replyBuilder) addText(kind PartKind, text string) {
 	if text != "" {
 		a.write(a.current(kind), text)
 	}
 }
 
-// think adds unsigned reasoning, which goes back in the field that it came in.
-func (a *assembly) think(field, text string) {
-	if a.say(PartReasoning, text); text != "" && a.last().opaque == "" {
-		a.keep(a.last(), "field", jsonw.Quote(field))
+// addReasoning adds unsigned reasoning, which goes back in the field that it came in.
+func (a *replyBuilder) addReasoning(field, text string) {
+	if a.addText(PartReasoning, text); text != "" && a.last().opaque == "" {
+		a.keepOpaque(a.last(), "field", jsonw.Quote(field))
 	}
 }
 
-func (a *assembly) write(d *draft, text string) {
+func (a *replyBuilder) write(d *pendingPart, text string) {
 	d.text.WriteString(text)
 	a.arrived(d.Kind, text)
 }
 
-func (a *assembly) arrived(kind PartKind, text string) {
+func (a *replyBuilder) arrived(kind PartKind, text string) {
 	if a.size += len(text); a.stream != nil && text != "" {
 		a.stream(Delta{Kind: kind, Text: text})
 	}
 }
 
 // beginCall starts a tool call. One that has no id, or a used one, gets a new one.
-func (a *assembly) beginCall(index int64, id, name string) *draft {
+func (a *replyBuilder) beginCall(index int64, id, name string) *pendingPart {
 	if a.calls == nil {
-		a.calls, a.ids = map[int64]*draft{}, map[string]bool{}
+		a.calls, a.ids = map[int64]*pendingPart{}, map[string]bool{}
 		for _, message := range a.messages { // some servers count from zero on every turn
 			for i := range message.Parts {
 				a.ids[message.Parts[i].CallID] = true
@@ -132,19 +132,19 @@ func (a *assembly) beginCall(index int64, id, name string) *draft {
 	return d
 }
 
-// keep stores JSON that must go back to the model with a part.
-func (a *assembly) keep(d *draft, field, json string) {
+// keepOpaque stores JSON that must go back to the model with a part.
+func (a *replyBuilder) keepOpaque(d *pendingPart, field, json string) {
 	if jsonw.Valid(json) {
 		a.size += len(json)
 		d.opaque, _ = sjson.SetRaw(d.opaque, field, json)
 	}
 }
 
-func (a *assembly) seal(d *draft) {
-	if d.sealed || a.backlog && d.Kind == PartToolCall {
+func (a *replyBuilder) finishPart(d *pendingPart) {
+	if d.done || a.backlog && d.Kind == PartToolCall {
 		return
 	}
-	d.sealed = true
+	d.done = true
 	if d.Kind == PartToolCall {
 		a.restoreCall(d)
 	} else {
@@ -159,20 +159,20 @@ func (a *assembly) seal(d *draft) {
 }
 
 // open says that d is a tool call whose arguments are not yet whole.
-func (d *draft) open() bool {
-	return d.Kind == PartToolCall && !d.sealed && !jsonw.Valid(d.text.String())
+func (d *pendingPart) open() bool {
+	return d.Kind == PartToolCall && !d.done && !jsonw.Valid(d.text.String())
 }
 
-func (d *draft) empty() bool { return d.Kind != PartToolCall && d.Text == "" && d.Opaque == nil }
+func (d *pendingPart) empty() bool { return d.Kind != PartToolCall && d.Text == "" && d.Opaque == nil }
 
 // restoreCall gives a call its tool's own name and argument shape.
-func (a *assembly) restoreCall(d *draft) {
+func (a *replyBuilder) restoreCall(d *pendingPart) {
 	written := strings.TrimSpace(d.text.String())
 	if written == "" || written == "null" {
 		written = "{}"
 	}
 	d.Arguments = written
-	index := slices.IndexFunc(a.tools, func(o offer) bool { return o.name == d.Name })
+	index := slices.IndexFunc(a.tools, func(o toolSpec) bool { return o.name == d.Name })
 	if index < 0 {
 		return
 	}
@@ -181,27 +181,27 @@ func (a *assembly) restoreCall(d *draft) {
 		d.Arguments = a.schemas.restore(a.ctx, tool.Parameters, a.toolTarget, written)
 	}
 	if d.Arguments != written && d.Arguments != gjson.Get(written, "@ugly").Raw {
-		a.keep(d, "arguments", jsonw.Quote(written))
+		a.keepOpaque(d, "arguments", jsonw.Quote(written))
 	}
 }
 
 // stop records why the model stopped short. The stream is read on, for its usage.
-func (a *assembly) stop(kind ErrorKind, message string) {
+func (a *replyBuilder) stop(kind ErrorKind, message string) {
 	if a.finished = true; a.failure == nil {
 		a.failure = &Error{Kind: kind, Message: message, Accepted: true}
 	}
 }
 
-func (a *assembly) cutOff() { a.stop(CutOff, "the reply was cut off at its token limit") }
+func (a *replyBuilder) cutOff() { a.stop(CutOff, "the reply was cut off at its token limit") }
 
-func (a *assembly) overflowed() { a.stop(Overflow, "the reply filled the context window") }
+func (a *replyBuilder) overflowed() { a.stop(Overflow, "the reply filled the context window") }
 
-func (a *assembly) refuse(reason string) { a.stop(Refused, "the model refused: "+reason) }
+func (a *replyBuilder) refuse(reason string) { a.stop(Refused, "the model refused: "+reason) }
 
-func (a *assembly) filtered() { a.refuse("the provider's content filter stopped the reply") }
+func (a *replyBuilder) filtered() { a.refuse("the provider's content filter stopped the reply") }
 
 // refusal adds a piece of the model's own words of refusal.
-func (a *assembly) refusal(text string) {
+func (a *replyBuilder) refusal(text string) {
 	if text == "" {
 		return
 	}
@@ -212,25 +212,25 @@ func (a *assembly) refusal(text string) {
 }
 
 // fail records an error that came inside the stream.
-func (a *assembly) fail(body string) { a.failure, a.ended = classify(0, nil, body), true }
+func (a *replyBuilder) fail(body string) { a.failure, a.ended = classify(0, nil, body), true }
 
 // unseen reports whether the model may have written more than arrived or was counted.
 // Most providers send reasoning as a summary or not at all, and count it only at the end.
-func (a *assembly) unseen() bool {
+func (a *replyBuilder) unseen() bool {
 	switch {
-	case a.finished && a.usage.Output > 0, a.Adapter == "ollama":
+	case a.finished && a.usage.Output > 0, a.style.streamsReasoning:
 		return false
-	case a.Adapter == "anthropic" && (a.drafts != nil || a.failure != nil): // it announces thinking, ahead of the answer
-		return slices.ContainsFunc(a.drafts, func(d *draft) bool { return d.Kind == PartReasoning })
+	case a.style.announcesReasoning && (a.parts != nil || a.failure != nil):
+		return slices.ContainsFunc(a.parts, func(d *pendingPart) bool { return d.Kind == PartReasoning })
 	}
 	return true
 }
 
-func (a *assembly) result() *Reply {
+func (a *replyBuilder) result() *Reply {
 	reply := &Reply{Message: Message{Role: RoleAssistant}, Usage: a.usage, OutputTarget: a.outputTarget, Notes: a.notes}
-	reply.Unseen, a.backlog = a.severed && a.unseen(), false
-	for _, d := range a.drafts {
-		if a.seal(d); !d.empty() {
+	reply.Unseen, a.backlog = a.disconnected && a.unseen(), false
+	for _, d := range a.parts {
+		if a.finishPart(d); !d.empty() {
 			reply.Message.Parts = append(reply.Message.Parts, d.Part)
 		}
 	}

@@ -3,6 +3,7 @@ package provider
 import (
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -14,61 +15,30 @@ import (
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/version"
-	"odw-wasm/wasm/jsonw"
 )
 
 const maxMessageRunes = 1000
 
-// wire is one provider API.
-type wire interface {
-	// path returns the endpoint's path, given that of the base URL.
-	path(base, model string) string
-	authorize(header http.Header, key string)
-	style(to *address) style
-	encode(w *jsonw.Writer, c *call)
-	// decode takes one event of a stream, or a whole reply from a server that does not stream.
-	decode(event string, a *assembly)
-}
-
-func wireOf(adapter string) wire {
-	switch adapter {
-	case "openai-chat":
-		return chatWire{}
-	case "openai-responses":
-		return responsesWire{}
-	case "azure":
-		return azureWire{}
-	case "anthropic":
-		return anthropicWire{}
-	case "google":
-		return googleWire{}
-	case "ollama":
-		return ollamaWire{}
-	}
-	return nil
-}
-
-// HasWire says whether a [Client] can reach providers with this adapter.
-func HasWire(adapter string) bool { return wireOf(adapter) != nil }
-
-// address is a target with its variables read.
-type address struct {
+// endpoint is a target with its URL and headers worked out, and its keys read from the environment.
+type endpoint struct {
 	abi.Target
 	wire    wire
+	style   style
 	url     string
 	host    string
 	header  http.Header
 	secrets []string
 }
 
-func (c *Client) address(target abi.Target) (*address, error) {
-	if c.misuse != nil {
-		return nil, c.misuse
+func (c *Client) endpoint(target abi.Target) (*endpoint, error) {
+	if c.configErr != nil {
+		return nil, c.configErr
 	}
-	to := &address{Target: target, wire: wireOf(target.Adapter)}
+	to := &endpoint{Target: target, wire: wires[target.Adapter]}
 	if to.wire == nil {
 		return nil, failf(Invalid, "provider %s: the %q adapter has no HTTP API", target.Provider, target.Adapter)
 	}
+	to.style = to.wire.style(to)
 	base, err := url.Parse(target.BaseURL)
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
 		return nil, failf(Invalid, "providers.%s.baseUrl must be an http or https URL", target.Provider)
@@ -83,7 +53,12 @@ func (c *Client) address(target abi.Target) (*address, error) {
 	if err != nil {
 		return nil, err
 	}
-	to.wire.authorize(to.header, key)
+	if key != "" && to.style.keyHeader != "" {
+		to.header.Set(to.style.keyHeader, key)
+	} else if key != "" {
+		to.header.Set("Authorization", "Bearer "+key)
+	}
+	maps.Copy(to.header, to.style.header)
 	for name, setting := range target.Headers {
 		value, err := to.secret(setting, "headers."+name)
 		if err != nil {
@@ -105,7 +80,7 @@ func (c *Client) address(target abi.Target) (*address, error) {
 }
 
 // secret reads a setting that may name a variable, and notes its value as one never to show.
-func (to *address) secret(setting, field string) (string, error) {
+func (to *endpoint) secret(setting, field string) (string, error) {
 	value := strings.TrimSpace(setting)
 	if name, ok := abi.Variable(value); ok {
 		if value = strings.TrimSpace(os.Getenv(name)); value == "" {
@@ -120,7 +95,7 @@ func (to *address) secret(setting, field string) (string, error) {
 }
 
 // source names the place where the user gave a setting.
-func (to *address) source(setting, field string) string {
+func (to *endpoint) source(setting, field string) string {
 	if name, ok := abi.Variable(setting); ok {
 		return name
 	}
@@ -128,7 +103,7 @@ func (to *address) source(setting, field string) string {
 }
 
 // explain words a failure for the user, with no key in it.
-func (to *address) explain(failure *Error) string {
+func (to *endpoint) explain(failure *Error) string {
 	message := fmt.Sprintf("%.*s", maxMessageRunes, to.redact(failure.Message))
 	if failure.RetryAfter >= time.Minute {
 		message += fmt.Sprintf(" (the provider asks for a wait of %v)", failure.RetryAfter.Round(time.Second))
@@ -143,7 +118,7 @@ func (to *address) explain(failure *Error) string {
 }
 
 // redact hides each secret, and each long word of one, since an echo may escape the signs between the words or leave out a "Bearer".
-func (to *address) redact(message string) string {
+func (to *endpoint) redact(message string) string {
 	// Anything shorter is a placeholder, and would match ordinary words.
 	const shortestSecret, shortestWord = 6, 8
 	isSign := func(r rune) bool { return r != '-' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
@@ -161,30 +136,10 @@ func (to *address) redact(message string) string {
 }
 
 // local says whether the model runs on the user's own machine or network.
-func (to *address) local() bool {
+func (to *endpoint) local() bool {
 	ip, _ := netip.ParseAddr(to.host)
-	return to.Adapter == "ollama" || to.is("ollama", "llamacpp", "lmstudio", "vllm") ||
+	return to.style.local || to.is("ollama", "llamacpp", "lmstudio", "vllm") ||
 		to.host == "localhost" || ip.IsLoopback() || ip.IsPrivate()
 }
 
-func (to *address) is(presets ...string) bool { return slices.Contains(presets, to.Preset) }
-
-func bearer(header http.Header, key string) {
-	if key != "" {
-		header.Set("Authorization", "Bearer "+key)
-	}
-}
-
-func setKey(header http.Header, name, key string) {
-	if key != "" {
-		header.Set(name, key)
-	}
-}
-
-// versioned adds the API's version to a base URL that has no path.
-func versioned(base, version string) string {
-	if base == "" {
-		return version
-	}
-	return base
-}
+func (to *endpoint) is(presets ...string) bool { return slices.Contains(presets, to.Preset) }

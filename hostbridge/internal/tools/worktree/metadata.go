@@ -15,13 +15,13 @@ import (
 	"github.com/gofrs/flock"
 )
 
-const recordSuffix = ".json"
+const metadataSuffix = ".json"
 
-// slot is the absolute path of a tree's folder. Its record and lock lie beside it.
-type slot string
+// location is the absolute path of a tree's folder. Its metadata and lock lie beside it.
+type location string
 
-// record is what is known of a tree apart from its own files, which the agent may change.
-type record struct {
+// metadata is what is known of a tree apart from its own files, which the agent may change.
+type metadata struct {
 	Branch string `json:"branch"`
 	Base   string `json:"base"`
 	// Ready is false while the tree is being made or removed.
@@ -40,13 +40,13 @@ type publication struct {
 	Commit string `json:"commit"`
 }
 
-func (r record) tree(at slot) *Tree {
+func (r metadata) tree(at location) *Tree {
 	return &Tree{Dir: filepath.Join(string(at), r.Prefix), Top: string(at), Branch: r.Branch, Base: r.Base, Linked: r.GitDir == ""}
 }
 
-func slotFor(parentDir, name string) (slot, error) {
+func locate(parentDir, name string) (location, error) {
 	top, err := filepath.Abs(filepath.Join(parentDir, safeName(name)))
-	return slot(top), err
+	return location(top), err
 }
 
 // safeName makes a name fit for a folder and a branch, and keeps different names apart.
@@ -63,35 +63,35 @@ func safeName(name string) string {
 	return fmt.Sprintf("%.50s-%08x", safe, crc32.ChecksumIEEE([]byte(name)))
 }
 
-func (s slot) name() string       { return filepath.Base(string(s)) }
-func (s slot) recordFile() string { return string(s) + recordSuffix }
+func (l location) name() string         { return filepath.Base(string(l)) }
+func (l location) metadataFile() string { return string(l) + metadataSuffix }
 
-func (s slot) load() (r record, err error) {
-	data, err := os.ReadFile(s.recordFile())
+func (l location) load() (r metadata, err error) {
+	data, err := os.ReadFile(l.metadataFile())
 	if err != nil {
 		return r, err
 	}
 	if err := json.Unmarshal(data, &r); err != nil {
-		return r, fmt.Errorf("%s: %w", s.recordFile(), err)
+		return r, fmt.Errorf("%s: %w", l.metadataFile(), err)
 	}
 	return r, nil
 }
 
-// loadWhole is load for a tree that is ready and still there.
-func (s slot) loadWhole() (record, error) {
-	r, err := s.load()
+// loadReady is load for a tree that is ready and still there.
+func (l location) loadReady() (metadata, error) {
+	r, err := l.load()
 	if err != nil {
 		return r, err
 	} else if !r.Ready {
-		return r, fmt.Errorf("the worktree %s is unfinished: %w", s, fs.ErrNotExist)
+		return r, fmt.Errorf("the worktree %s is unfinished: %w", l, fs.ErrNotExist)
 	}
-	_, err = os.Stat(string(s))
+	_, err = os.Stat(string(l))
 	return r, err
 }
 
-func (s slot) save(r record) error {
+func (l location) save(r metadata) error {
 	data, _ := json.Marshal(r)
-	draft, err := os.OpenFile(s.recordFile()+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	draft, err := os.OpenFile(l.metadataFile()+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
@@ -99,13 +99,13 @@ func (s slot) save(r record) error {
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), s.recordFile())
+	return os.Rename(draft.Name(), l.metadataFile())
 }
 
 // lock waits until nobody else is making, publishing or removing the tree.
-func (s slot) lock(ctx context.Context) (unlock func(), err error) {
+func (l location) lock(ctx context.Context) (unlock func(), err error) {
 	for {
-		lock := flock.New(string(s) + ".lock")
+		lock := flock.New(string(l) + ".lock")
 		if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 			return nil, err
 		}

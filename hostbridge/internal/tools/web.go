@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,12 +62,9 @@ func (c *call) webSearch(ctx context.Context) (Result, error) {
 			return Result{}, err
 		}
 	}
-	shown := "No results."
-	for i, finding := range findings {
-		if i == 0 {
-			shown = ""
-		}
+	shown := ""
+	for _, finding := range findings {
 		shown += fmt.Sprintf("%s\n%s\n%s\n\n", text.Line(finding.Title, maxHitBytes), finding.URL, text.Line(finding.Snippet, maxHitBytes))
 	}
-	return Result{Text: bothEnds(shown, maxListBytes), Value: findings}, nil
+	return Result{Text: cutMiddle(cmp.Or(shown, "No results."), maxListBytes), Value: findings}, nil
 }

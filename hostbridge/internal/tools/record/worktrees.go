@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"slices"
@@ -98,56 +97,45 @@ func copyFile(project *files.Project, to *os.Root, name string, mode fs.FileMode
 func (r *Record) TreeOf(agent int) *Tree {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.treeOf(agent)
+	return r.latest[agent]
 }
 
-// expected returns the files that the record takes a worktree to have. The caller holds the lock.
-func (r *Record) expected(tree *Tree) (map[string]runs.Version, error) {
-	versions, err := r.versionsIn(tree.Start.Snapshot)
-	if err != nil {
-		return nil, err
-	}
-	for name, chain := range tree.chains {
-		if versions[name] = chain[len(chain)-1].After; versions[name] == none {
-			delete(versions, name)
-		}
-	}
-	return versions, nil
-}
-
-// Unrecorded names the files of a worktree that are not as the record has them, ignored and secret ones aside.
-func (r *Record) Unrecorded(ctx context.Context, tree *Tree) (names []string, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	expected, err := r.expected(tree)
+// unrecorded compares a worktree with what the record has of it. The caller holds the lock.
+func (r *Record) unrecorded(ctx context.Context, tree *Tree) ([]*runs.Change, error) {
+	recorded, err := r.versionsIn(tree.Start.Snapshot)
 	if err == nil {
 		err = r.scan(ctx, tree.workspace, 0)
 	}
 	if err != nil {
 		return nil, err
 	}
-	project, _ := tree.project() // it has just been scanned
-	found := tree.watcher.known
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(expected)), maps.Keys(found))))) {
-		if found[name].Version != expected[name] && project.Withheld(name) == nil && !project.Ignores(name) {
-			names = append(names, name)
-		}
+	for name, chain := range tree.chains {
+		recorded[name] = chain[len(chain)-1].After
 	}
-	return names, nil
+	project, _ := tree.project() // it has just been scanned
+	return slices.DeleteFunc(tree.differences(recorded), func(change *runs.Change) bool {
+		return project.Withheld(change.Path) != nil || project.Ignores(change.Path)
+	}), nil
+}
+
+// Unrecorded names the files of a worktree that are not as the record has them, ignored and secret ones aside.
+func (r *Record) Unrecorded(ctx context.Context, tree *Tree) (names []string, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	changes, err := r.unrecorded(ctx, tree)
+	for _, change := range changes {
+		names = append(names, change.Path)
+	}
+	return names, err
 }
 
 // ReopenTree has an agent go on in its worktree. What a command changed there before a crash is recorded now.
 func (r *Record) ReopenTree(ctx context.Context, tree *Tree) error {
-	names, err := r.Unrecorded(ctx, tree)
-	if err != nil {
-		return err
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	expected, _ := r.expected(tree) // it has just been read
-	var changes []*runs.Change
-	for _, name := range names {
-		changes = append(changes, &runs.Change{Path: name, Before: expected[name], After: tree.watcher.known[name].Version, Found: true, Tree: tree.Name})
+	changes, err := r.unrecorded(ctx, tree)
+	if err != nil {
+		return err
 	}
 	tree.watcher.running = []int{tree.Agent}
 	return r.noteFound(ctx, tree.workspace, tree.Agent, changes)

@@ -32,17 +32,19 @@ type work struct {
 }
 
 // findWork returns the branches with commits that the tree did not start with, and such commits on no branch.
-func findWork(ctx context.Context, repo *git.Repo, r record) (w work, err error) {
+func findWork(ctx context.Context, repo *git.Repo, r metadata) (w work, err error) {
 	tips, err := readTips(ctx, repo, r)
 	if err != nil || len(tips) == 0 {
 		return w, err
 	}
-	output, err := walk(ctx, repo, tips, append(slices.Collect(maps.Values(r.Refs)), r.Base))
+	// This lists each new commit with its parents, and after a dash the known ones where it stopped. The user may have pruned some.
+	known := append(slices.Collect(maps.Values(r.Refs)), r.Base)
+	output, err := repo.Feed(ctx, revisions(tips, known), "--no-replace-objects", "rev-list", "--parents", "--boundary", "--ignore-missing", "--stdin")
 	if err != nil {
 		return w, err
 	}
 	parents := map[string][]string{}
-	for _, row := range split(output, '\n') {
+	for row := range strings.Lines(output) {
 		commits := strings.Fields(row)
 		if start, isStart := strings.CutPrefix(commits[0], "-"); isStart {
 			w.starts = append(w.starts, start)
@@ -66,12 +68,6 @@ func findWork(ctx context.Context, repo *git.Repo, r record) (w work, err error)
 	return w, nil
 }
 
-// walk lists the commits that lead to tips but not to known, with their parents, and after a dash those where it stopped.
-func walk(ctx context.Context, repo *git.Repo, tips []tip, known []string) (string, error) {
-	// The user may since have pruned a known commit.
-	return repo.Feed(ctx, revisions(tips, known), "--no-replace-objects", "rev-list", "--parents", "--boundary", "--ignore-missing", "--stdin")
-}
-
 // revisions spells a range of commits for git's standard input.
 func revisions(tips []tip, without []string) string {
 	var input strings.Builder
@@ -85,7 +81,7 @@ func revisions(tips []tip, without []string) string {
 }
 
 // readTips returns the branches and tags that are new or have moved, HEAD and the stash. Branches come first.
-func readTips(ctx context.Context, repo *git.Repo, r record) (tips []tip, err error) {
+func readTips(ctx context.Context, repo *git.Repo, r metadata) (tips []tip, err error) {
 	now, err := readRefs(ctx, repo)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -40,7 +41,7 @@ func (in input) list(name string) []string { value, _ := in[name].([]string); re
 func (t *tool) named(arguments string) (input, error) {
 	object := gjson.Parse(arguments)
 	if !json.Valid([]byte(arguments)) || !object.IsObject() {
-		return nil, t.misuse("the arguments are not a JSON object")
+		return nil, t.usageError("the arguments are not a JSON object")
 	}
 	in := input{}
 	if err := t.setAll(in, object); err != nil {
@@ -68,7 +69,7 @@ func (t *tool) positional(arguments []json.RawMessage) (input, error) {
 		case i < len(t.parameters):
 			err = t.set(in, t.parameters[i], value)
 		default:
-			err = t.misuse("too many arguments")
+			err = t.usageError("too many arguments")
 		}
 		if err != nil {
 			return nil, err
@@ -79,34 +80,22 @@ func (t *tool) positional(arguments []json.RawMessage) (input, error) {
 
 func (t *tool) setAll(in input, object gjson.Result) error {
 	for key, value := range object.ForEach {
-		index := slices.IndexFunc(t.parameters, func(p parameter) bool { return sameName(key.Str, p.name) || sameName(key.Str, p.synonym()) })
+		index := slices.IndexFunc(t.parameters, func(p parameter) bool {
+			return sameName(key.Str, p.name) || sameName(key.Str, cmp.Or(synonyms[p.name], p.name))
+		})
 		if index >= 0 {
 			if err := t.set(in, t.parameters[index], value); err != nil {
 				return err
 			}
 		} else if key.Str != "description" { // models are trained to caption their calls
-			return t.misuse(fmt.Sprintf("there is no argument %q", key.Str))
+			return t.usageError(fmt.Sprintf("there is no argument %q", key.Str))
 		}
 	}
 	return nil
 }
 
-// synonym is what other agents' tools call the parameter.
-func (p parameter) synonym() string {
-	switch p.name {
-	case "path":
-		return "file_path"
-	case "pattern":
-		return "regex"
-	case "old_string":
-		return "old_text"
-	case "new_string":
-		return "new_text"
-	case "args":
-		return "command"
-	}
-	return p.name
-}
+// synonyms are what other agents' tools call some parameters.
+var synonyms = map[string]string{"path": "file_path", "pattern": "regex", "old_string": "old_text", "new_string": "new_text", "args": "command"}
 
 // set takes null for an argument left out, and forgives the quoted numbers that small models write.
 func (t *tool) set(in input, p parameter, value gjson.Result) error {
@@ -130,7 +119,7 @@ func (t *tool) set(in input, p parameter, value gjson.Result) error {
 	}
 	if !ok {
 		wanted := map[kind]string{aString: "a string", anInteger: "a whole number, 0 or more", aBoolean: "true or false", aList: "a list of strings"}
-		return t.misuse(p.name + " must be " + wanted[p.kind])
+		return t.usageError(p.name + " must be " + wanted[p.kind])
 	}
 	return nil
 }
@@ -154,13 +143,13 @@ func (t *tool) complete(in input) error {
 	for _, p := range t.parameters[:t.required] {
 		value, given := in[p.name]
 		if mayBeEmpty := p.name == "content" || p.name == "new_string"; !given || value == "" && !mayBeEmpty {
-			return t.misuse(p.name + " is missing or empty")
+			return t.usageError(p.name + " is missing or empty")
 		}
 	}
 	return nil
 }
 
-func (t *tool) misuse(problem string) error {
+func (t *tool) usageError(problem string) error {
 	var names []string
 	for i, p := range t.parameters {
 		if names = append(names, p.name); i >= t.required {
