@@ -1,4 +1,4 @@
-// The tools that a host offers to its own model. Every word of tools.json is sent with every prompt.
+// The tools that a host offers to its own model. tools.json is generated from hostbridge/internal/service/hosttools.
 
 import type { Json } from "./abi.ts";
 import type { Core } from "./core.ts";

@@ -32,6 +32,7 @@ const (
 // rounds makes a new request for each round of questions that the call has for it.
 type call struct {
 	*server
+	tool   string
 	client client
 	// waiting ends when the tool should return what it has.
 	waiting context.Context
@@ -55,10 +56,10 @@ type call struct {
 	waitedFor string
 }
 
-func (s *server) handler(t tool) sdk.ToolHandler {
+func (s *server) handle(serve handler) sdk.ToolHandler {
 	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		if request.Params.RequestState == "" {
-			return s.begin(t, request).attend(ctx, request, 0), nil
+			return s.begin(serve, request).attend(ctx, request, 0), nil
 		}
 		c, ok := s.halfDone.take(request.Params.RequestState)
 		if !ok {
@@ -69,15 +70,15 @@ func (s *server) handler(t tool) sdk.ToolHandler {
 	}
 }
 
-func (s *server) begin(t tool, request *sdk.CallToolRequest) *call {
-	c := &call{server: s, client: clientOf(request), done: make(chan struct{}), deadline: time.Now().Add(s.Wait), reported: -1}
+func (s *server) begin(serve handler, request *sdk.CallToolRequest) *call {
+	c := &call{server: s, tool: request.Params.Name, client: clientOf(request), done: make(chan struct{}), deadline: time.Now().Add(s.Wait), reported: -1}
 	c.projects = sync.OnceValue(c.findProjects)
 	c.waiting, c.wrapUp = context.WithCancel(s.life)
 	go func() {
 		defer close(c.done)
 		defer c.wrapUp()
 		var err error
-		if c.result, err = t.serve(c, request.Params.Arguments); err != nil {
+		if c.result, err = serve(c, request.Params.Arguments); err != nil {
 			c.result = failure(err)
 		}
 	}()

@@ -16,15 +16,11 @@ import (
 // maxListed bounds a list of files, which is not paged.
 const maxListed = 200
 
-func (c *call) diff(in struct {
-	ID     string            `json:"workflowId"`
+func (c *call) diff(run *runs.Run, in struct {
+	runID
 	Agent  service.AgentName `json:"agent"`
 	Offset int               `json:"offset"`
 }) (*sdk.CallToolResult, error) {
-	run, err := c.find(in.ID)
-	if err != nil {
-		return nil, err
-	}
 	rules, err := c.policyIn(run.Dir)
 	if err != nil {
 		return nil, err
@@ -43,8 +39,8 @@ func (c *call) diff(in struct {
 	return say(page...), err
 }
 
-func (c *call) undo(in struct {
-	ID       string   `json:"workflowId"`
+func (c *call) undo(run *runs.Run, in struct {
+	runID
 	Paths    []string `json:"paths"`
 	Presumed bool     `json:"presumed"`
 }) (*sdk.CallToolResult, error) {
@@ -52,7 +48,7 @@ func (c *call) undo(in struct {
 	if len(in.Paths) > 0 {
 		what += " to " + strings.Join(in.Paths, ", ")
 	}
-	run, rules, err := c.mayChange(in.ID, what, "undo")
+	rules, err := c.mayChange(run, what, "undo")
 	if err != nil {
 		return nil, err
 	}
@@ -76,15 +72,15 @@ func (c *call) undo(in struct {
 	return say(result...), nil
 }
 
-func (c *call) apply(in struct {
-	ID     string              `json:"workflowId"`
+func (c *call) apply(run *runs.Run, in struct {
+	runID
 	Agents []service.AgentName `json:"agents"`
 }) (*sdk.CallToolResult, error) {
 	what, agents := "bring its changes into the project", service.Names(in.Agents)
 	if len(agents) > 0 {
 		what += ", from the agents " + strings.Join(agents, ", ")
 	}
-	run, rules, err := c.mayChange(in.ID, what, "apply")
+	rules, err := c.mayChange(run, what, "apply")
 	if err != nil {
 		return nil, err
 	}
@@ -92,22 +88,17 @@ func (c *call) apply(in struct {
 	return say(told(outcome, "Applied", "odw_undo takes them back.")...), err
 }
 
-// mayChange returns a run once the model may have it change its project's files, and the client's rules on those.
-func (c *call) mayChange(id, what, command string) (run *runs.Run, rules policy.Policy, err error) {
-	if run, err = c.find(id); err != nil {
-		return nil, rules, err
-	}
+// mayChange returns the client's rules on a run's project, once the model may have that run change files there.
+func (c *call) mayChange(run *runs.Run, what, command string) (policy.Policy, error) {
 	models, err := c.runs.Catalog(c.life)
 	if err != nil {
-		return nil, rules, err
+		return policy.Policy{}, err
 	}
-	if rules, err = c.checkedPolicy(run.Dir, []policy.Permission{policy.Write}); err != nil {
-		return nil, rules, err
-	}
-	if !service.MayWrite(run, models.Config) {
+	rules, err := c.checkedPolicy(run.Dir, []policy.Permission{policy.Write})
+	if err == nil && !service.MayWrite(run, models.Config) {
 		err = c.agreeTo(run, what, command)
 	}
-	return run, rules, err
+	return rules, err
 }
 
 // agreeTo returns nil once the user has allowed something that they could do themselves with a command.

@@ -26,13 +26,7 @@ const (
 	workflowsListed = 80
 )
 
-func (c *call) status(in struct {
-	ID string `json:"workflowId"`
-}) (*sdk.CallToolResult, error) {
-	run, err := c.find(in.ID)
-	if err != nil {
-		return nil, err
-	}
+func (c *call) status(run *runs.Run, _ runID) (*sdk.CallToolResult, error) {
 	lines := append(state(run), c.advice(run, c.client.elicits)...)
 	if run.Status == runs.Completed || run.Status == runs.Partial {
 		lines = append(lines, "odw_result has its result.")

@@ -131,15 +131,11 @@ func (c *call) launch(request service.Request, was *runs.Run, wait *bool) (*sdk.
 	return c.follow(run, wait, 0)
 }
 
-func (c *call) fetch(in struct {
-	ID     string `json:"workflowId"`
-	Offset int    `json:"offset"`
-	Wait   *bool  `json:"wait"`
+func (c *call) fetch(run *runs.Run, in struct {
+	runID
+	Offset int   `json:"offset"`
+	Wait   *bool `json:"wait"`
 }) (*sdk.CallToolResult, error) {
-	run, err := c.find(in.ID)
-	if err != nil {
-		return nil, err
-	}
 	// A client that asks anew has dropped the round that it was given.
 	if model, _ := c.started.get(run.ID); model != nil && (in.Wait == nil || *in.Wait) {
 		c.desk.giveUp(model)
@@ -211,16 +207,12 @@ func (c *call) attach(run *runs.Run) {
 	c.desk.wake()
 }
 
-func (c *call) control(in struct {
+func (c *call) control(run *runs.Run, in struct {
 	terms
-	ID     string `json:"workflowId"`
+	runID
 	Action string `json:"action"`
 	Script string `json:"script"`
-}) (*sdk.CallToolResult, error) {
-	run, err := c.find(in.ID)
-	if err != nil {
-		return nil, err
-	}
+}) (_ *sdk.CallToolResult, err error) {
 	switch in.Action {
 	case "resume":
 		if run.Status.Active() {

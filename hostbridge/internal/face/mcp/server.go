@@ -68,11 +68,7 @@ func Serve(ctx context.Context, svc *service.Service, options Options) error {
 		settings.Instructions = nestedInstructions
 	}
 	served := sdk.NewServer(&sdk.Implementation{Name: "odw", Title: "odw-wasm", Version: version.Number}, settings)
-	for _, t := range tools() {
-		if t.Annotations.ReadOnlyHint || !service.Nested() {
-			served.AddTool(&t.Tool, s.handler(t))
-		}
-	}
+	s.addTools(served)
 	err := served.Run(ctx, &sdk.StdioTransport{MaxLineLength: maxMessageBytes})
 	leave(errClientGone)
 	s.held.Wait()

@@ -8,99 +8,67 @@ import (
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"odw-wasm/hostbridge/internal/runs"
+	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/internal/service/hosttools"
 )
 
-// tool is a declaration, and what answers its calls.
-type tool struct {
-	sdk.Tool
-	serve func(*call, json.RawMessage) (*sdk.CallToolResult, error)
-}
+// handler answers a call of one tool.
+type handler func(*call, json.RawMessage) (*sdk.CallToolResult, error)
 
-// The schemas are text, since deriving them from types would cost each start of the server.
-const (
-	idField    = `"workflowId":{"type":"string","description":"Or last."}`
-	waitField  = `"wait":{"type":"boolean","description":"Default true. False returns at once."}`
-	cwdField   = `"cwd":{"type":"string","description":"The project's folder. Default: the one that is open."}`
-	argsField  = `"args":{"anyOf":[{"type":"object"},{"type":"string"}],"description":"The script's args."}`
-	modeField  = `"mode":{"type":"string","enum":["workflow","ultracode","deep-research"],"description":"For prompt. ultracode is more thorough."}`
-	limitField = `"maxAgents":{"type":"integer","minimum":1},"maxTokens":{"type":"integer","minimum":1},"maxCostUSD":{"type":"number"}`
-	termFields = limitField + `,"concurrency":{"type":"integer","minimum":1},` +
-		`"permissions":{"type":"array","items":{"type":"string","enum":["write","shell","git","web"]},` +
-		`"description":"What agents need beyond reading. This grants nothing: the user is asked."},` + waitField
-)
-
-func tools() []tool {
-	reads := func(title string) sdk.ToolAnnotations {
-		return sdk.ToolAnnotations{Title: title, ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)}
+// addTools offers each of the tools that has a form for MCP. An agent of a run gets only those that read.
+func (s *server) addTools(to *sdk.Server) {
+	handlers := map[string]handler{
+		"odw_run": decode((*call).run), "odw_plan": decode((*call).plan), "odw_list": decode((*call).list),
+		"odw_status": onRun((*call).status), "odw_result": onRun((*call).fetch), "odw_control": onRun((*call).control),
+		"odw_diff": onRun((*call).diff), "odw_undo": onRun((*call).undo), "odw_apply": onRun((*call).apply),
+		"odw_health": decode((*call).health), "odw_guide": decode((*call).guide),
 	}
-	spends := func(title string, mayChange bool) sdk.ToolAnnotations {
-		return sdk.ToolAnnotations{Title: title, DestructiveHint: &mayChange, OpenWorldHint: new(true)}
-	}
-	edits := func(title string) sdk.ToolAnnotations {
-		return sdk.ToolAnnotations{Title: title, DestructiveHint: new(true), IdempotentHint: true, OpenWorldHint: new(false)}
-	}
-	return []tool{
-		declare("odw_run", (*call).run, spends("Run a workflow", true),
-			"Run a workflow of many agents, when the user asks for one. Give exactly one of script, name, prompt and planId. "+
-				"Returns the result or, within 50 s, a workflowId for odw_result. The user's own limits apply unless you give lower ones; higher ones need their consent.",
-			`"script":{"type":"string","description":"JavaScript that you wrote after reading odw_guide."},`+
-				`"name":{"type":"string","description":"A saved workflow (see odw_list), or a script's path in the project."},`+
-				`"prompt":{"type":"string","description":"The whole task in words, to be planned and run. Agents do not see this chat."},`+
-				`"planId":{"type":"string","description":"From odw_plan."},`+
-				`"dryRun":{"type":"boolean","description":"Rehearse with made-up answers, at no cost."},`+
-				modeField+","+argsField+","+cwdField+","+termFields),
-		declare("odw_plan", (*call).plan, spends("Plan a workflow", false),
-			"Plan a task without running it. Returns the phases, an estimate of agents and cost, and a planId for odw_run.",
-			`"prompt":{"type":"string"},`+modeField+","+argsField+","+cwdField+","+limitField, "prompt"),
-		declare("odw_status", (*call).status, reads("Workflow status"),
-			"A run's status, progress and spending, at once and without its result.",
-			idField, "workflowId"),
-		declare("odw_result", (*call).fetch, reads("Workflow result"),
-			"Wait up to 50 s for a run and return its result. Call again while it is running. A long result comes in pages.",
-			idField+`,"offset":{"type":"integer","description":"Where the page begins, as the last one said."},`+waitField, "workflowId"),
-		declare("odw_control", (*call).control, spends("Pause, resume or stop a workflow", true),
-			"Pause, resume or stop a run, or deny what it is waiting to be allowed. A resume repeats no finished work, and takes the other arguments.",
-			idField+`,"action":{"type":"string","enum":["pause","resume","stop","deny"]},`+
-				`"script":{"type":"string","description":"A corrected script to resume with."},`+termFields, "workflowId", "action"),
-		declare("odw_diff", (*call).diff, reads("Workflow changes"),
-			"The files that a run changed, or one agent did, and the patch. A long patch comes in pages.",
-			idField+`,"agent":{"type":"string","description":"Its number or label."},"offset":{"type":"integer"}`, "workflowId"),
-		declare("odw_undo", (*call).undo, edits("Undo a workflow's changes"),
-			"Take back a run's changes to files, when the user asks. Their own edits stay.",
-			idField+`,"paths":{"type":"array","items":{"type":"string"},"description":"Default: all."},`+
-				`"presumed":{"type":"boolean","description":"Ask the user about the changes that commands seem to have made."}`, "workflowId"),
-		declare("odw_apply", (*call).apply, edits("Apply a workflow's changes"),
-			"Bring isolated agents' work into the project, and redo what was undone.",
-			idField+`,"agents":{"type":"array","items":{"type":"string"},"description":"Numbers or labels. Default: all."}`, "workflowId"),
-		declare("odw_list", (*call).list, reads("List workflows"),
-			"The project's latest runs, and the saved workflows that odw_run takes by name.",
-			cwdField+`,"offset":{"type":"integer","description":"Runs to skip."}`),
-		declare("odw_health", (*call).health, reads("Check odw-wasm"),
-			"Which model agents would use, the project, the user's limits and permissions, and any fault in the setup.", ""),
-		declare("odw_guide", (*call).guide, reads("How to write a workflow"),
-			"The language of workflow scripts, with an example. Read it before you write one.", ""),
+	for _, tool := range hosttools.All() {
+		reads, spends := tool.Effect == hosttools.Reads, tool.Effect == hosttools.Spends || tool.Effect == hosttools.Runs
+		if tool.MCP == nil || !reads && service.Nested() {
+			continue
+		}
+		hints := &sdk.ToolAnnotations{Title: tool.Title, ReadOnlyHint: reads, IdempotentHint: !spends, OpenWorldHint: &spends}
+		if !reads {
+			hints.DestructiveHint = new(tool.Effect != hosttools.Spends)
+		}
+		to.AddTool(&sdk.Tool{Name: tool.Name, Description: tool.MCP.Description, Annotations: hints, InputSchema: tool.MCP.Schema}, s.handle(handlers[tool.Name]))
 	}
 }
 
-func declare[In any](name string, serve func(*call, In) (*sdk.CallToolResult, error), hints sdk.ToolAnnotations, description, fields string, required ...string) tool {
-	schema := `{"type":"object","properties":{` + fields + `}`
-	if len(required) > 0 {
-		schema += `,"required":["` + strings.Join(required, `","`) + `"]`
+// decode makes a handler whose arguments may have only the fields of In.
+func decode[In any](serve func(*call, In) (*sdk.CallToolResult, error)) handler {
+	return func(c *call, arguments json.RawMessage) (*sdk.CallToolResult, error) {
+		var in In
+		decoder := json.NewDecoder(bytes.NewReader(arguments))
+		decoder.DisallowUnknownFields()
+		err := decoder.Decode(&in)
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return nil, fmt.Errorf("the argument %s cannot be this %s; see the schema of %s", wrong.Field[strings.LastIndex(wrong.Field, ".")+1:], wrong.Value, c.tool)
+		}
+		if err != nil && len(arguments) > 0 {
+			return nil, fmt.Errorf("%s: %s", c.tool, strings.Replace(err.Error(), "json: unknown field", "there is no argument", 1))
+		}
+		return serve(c, in)
 	}
-	return tool{
-		Tool: sdk.Tool{Name: name, Description: description, Annotations: &hints, InputSchema: json.RawMessage(schema + "}")},
-		serve: func(c *call, arguments json.RawMessage) (*sdk.CallToolResult, error) {
-			var in In
-			decoder := json.NewDecoder(bytes.NewReader(arguments))
-			decoder.DisallowUnknownFields()
-			err := decoder.Decode(&in)
-			if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-				return nil, fmt.Errorf("the argument %s cannot be this %s; see the schema of %s", wrong.Field[strings.LastIndex(wrong.Field, ".")+1:], wrong.Value, name)
-			}
-			if err != nil && len(arguments) > 0 {
-				return nil, fmt.Errorf("%s: %s", name, strings.Replace(err.Error(), "json: unknown field", "there is no argument", 1))
-			}
-			return serve(c, in)
-		},
-	}
+}
+
+// runID is the argument of each tool that is about one run.
+type runID struct {
+	ID string `json:"workflowId"`
+}
+
+func (r runID) id() string { return r.ID }
+
+// onRun is decode for such a tool. serve is given only a run that the client may reach.
+func onRun[In interface{ id() string }](serve func(*call, *runs.Run, In) (*sdk.CallToolResult, error)) handler {
+	return decode(func(c *call, in In) (*sdk.CallToolResult, error) {
+		run, err := c.find(in.id())
+		if err != nil {
+			return nil, err
+		}
+		return serve(c, run, in)
+	})
 }
