@@ -14,7 +14,7 @@ export interface Calls {
   plan: { in: RunRequest; out: Report };
   /** Pause lets a run's requests in flight finish, then pauses it. */
   pause: { in: ProjectRun; out: View };
-  /** Stop aborts a run, whichever process holds it. */
+  /** Stop aborts a run, whichever process executes it. */
   stop: { in: ProjectRun; out: View };
   /** Answer gives a person's answer to the question that a run is waiting on. */
   answer: { in: AnswerRequest; out: View };
@@ -28,7 +28,7 @@ export interface Calls {
   overview: { in: Project; out: string };
   /** Agents returns the agents that a run has started. */
   agents: { in: RunID; out: AgentSummary[] };
-  /** Changes returns what has become of a run since an event. It is cheap to ask again and again. */
+  /** Changes returns what has changed in a run since an event. It is cheap to ask again and again. */
   changes: { in: EventsRequest; out: Changes };
   /** Agent returns one agent with its transcript. */
   agent: { in: AgentRequest; out: AgentStory };
@@ -154,7 +154,7 @@ export interface ChangedFile {
   label?: string;
 }
 
-/** Changes is what has become of a run since an event. */
+/** Changes is what has changed in a run since an event. */
 export interface Changes {
   run: Run;
   /** Agents are those that have changed or not yet ended, by number. */
@@ -208,7 +208,7 @@ export interface DiffRequest extends ProjectRun {
   agent?: string;
 }
 
-/** Entry is one step of an agent's story. Its text is as it was written, and not yet safe for a terminal. */
+/** Entry is one step of an agent's transcript. Its text is as it was written, and not yet safe for a terminal. */
 export interface TranscriptEntry {
   /** Kind is prompt, reasoning, reply, tool_call, tool_result, correction, note, error or result. */
   kind: string;
@@ -270,6 +270,22 @@ export interface Hello {
   version: string;
 }
 
+/** HostModel is a host's offer of its own model. */
+export interface HostModel {
+  /** Name is how the user knows it. */
+  name: string;
+  kind: HostModelKind;
+  /** Always uses it even where the user has configured a model. */
+  always?: boolean;
+  /** MaxInputTokens is the most that one completion may be sent. */
+  maxInputTokens?: number;
+  /** OpenCode limits the run by the rights of the session that starts it. */
+  openCode?: OpenCodeRights;
+}
+
+/** HostModelKind is which callback a host serves. */
+export type HostModelKind = "agents" | "completions";
+
 /** Job is one agent's work. */
 export interface Job {
   label: string;
@@ -296,22 +312,6 @@ export interface Left {
   /** Presumed says that it lacks only a person's yes. */
   presumed?: boolean;
 }
-
-/** Lend is a host's offer of its own model. */
-export interface Lend {
-  /** Name is how the user knows it. */
-  name: string;
-  kind: LendKind;
-  /** Always uses it even where the user has configured a model. */
-  always?: boolean;
-  /** MaxInputTokens is the most that one completion may be sent. */
-  maxInputTokens?: number;
-  /** OpenCode bounds the run by the rights of the session that starts it. */
-  openCode?: OpenCodeRights;
-}
-
-/** LendKind is which callback a host serves. */
-export type LendKind = "agents" | "completions";
 
 /** Limits are a run's ceilings. */
 export interface Limits {
@@ -440,7 +440,7 @@ export interface Problem {
   message: string;
 }
 
-/** Progress is a run as it stands. */
+/** Progress is a run's current state. */
 export interface Progress extends View {
   /** Ticker is the run, its phase, its counts and its latest log line, in one line. */
   ticker: string;
@@ -578,7 +578,7 @@ export interface RunID {
 
 /** RunRequest asks for a new run, or for more of an old one. On a resume, what is left out stays as it was. */
 export interface RunRequest {
-  /** Resume is the id of a run that no process holds. */
+  /** Resume is the id of a run that is not active. */
   resume?: string;
   /** Workflow is a script's file, absolute or relative to the project, or a saved workflow's name. */
   workflow?: string;
@@ -599,8 +599,8 @@ export interface RunRequest {
   yes?: boolean;
   /** ByModel says that a model made this request. A person is then asked before a large run, and before it gets more than they have allowed. Without it, a person is asked only to confirm a prompt's plan. */
   byModel?: boolean;
-  /** Lend offers the host's own model. Without it, the user's config chooses one. */
-  lend?: Lend;
+  /** HostModel offers the host model. Without it, the user's config chooses one. */
+  lend?: HostModel;
 }
 
 /** Severity is how much a problem matters. */

@@ -3,11 +3,11 @@ import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { Bridge, type During, inHome, type Lend, type Progress, type Turn } from "../src/index.ts";
+import { Bridge, type During, type HostModel, inHome, type Progress, type Turn } from "../src/index.ts";
 import { binary, inSandbox } from "./sandbox.ts";
 
-const agents: Lend = { name: "Host", kind: "agents" };
-const completions: Lend = { name: "Host", kind: "completions" };
+const agents: HostModel = { name: "Host", kind: "agents" };
+const completions: HostModel = { name: "Host", kind: "completions" };
 const usage = { inputTokens: 100, outputTokens: 10 };
 const echo: During = { delegate: async (job) => ({ text: `did ${job.prompt}`, usage }) };
 const twoSteps = `return [await agent("first"), await agent("second")]`;

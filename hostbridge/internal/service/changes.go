@@ -10,10 +10,10 @@ import (
 	"odw-wasm/hostbridge/internal/service/display"
 )
 
-// maxFollowed is how many runs' journals are kept folded.
-const maxFollowed = 8
+// maxCachedHistories is how many runs' histories are kept in memory.
+const maxCachedHistories = 8
 
-// Changes is what has become of a run since an event.
+// Changes is what has changed in a run since an event.
 type Changes struct {
 	Run *runs.Run `json:"run"`
 	// Agents are those that have changed or not yet ended, by number.
@@ -38,7 +38,7 @@ type LogLine struct {
 	Text string `json:"text"`
 }
 
-type followed struct {
+type cachedHistory struct {
 	id      string
 	mu      sync.Mutex
 	history runs.History
@@ -65,7 +65,7 @@ func (s *Service) changes(id string, after int64) (Changes, error) {
 	if err != nil {
 		return Changes{}, err
 	}
-	f := s.follow(id)
+	f := s.historyOf(id)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if err := db.Extend(run, &f.history); err != nil {
@@ -100,16 +100,16 @@ func (s *Service) changes(id string, after int64) (Changes, error) {
 	return changes, nil
 }
 
-func (s *Service) follow(id string) *followed {
+func (s *Service) historyOf(id string) *cachedHistory {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	f := &followed{id: id}
-	if i := slices.IndexFunc(s.followed, func(other *followed) bool { return other.id == id }); i >= 0 {
-		f = s.followed[i]
-		s.followed = slices.Delete(s.followed, i, i+1)
-	} else if len(s.followed) == maxFollowed {
-		s.followed = slices.Delete(s.followed, 0, 1)
+	f := &cachedHistory{id: id}
+	if i := slices.IndexFunc(s.histories, func(other *cachedHistory) bool { return other.id == id }); i >= 0 {
+		f = s.histories[i]
+		s.histories = slices.Delete(s.histories, i, i+1)
+	} else if len(s.histories) == maxCachedHistories {
+		s.histories = slices.Delete(s.histories, 0, 1)
 	}
-	s.followed = append(s.followed, f)
+	s.histories = append(s.histories, f)
 	return f
 }

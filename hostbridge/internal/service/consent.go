@@ -22,7 +22,7 @@ const largeRun = 25
 // FromHost marks a request as an editor's or an MCP client's, which caps it at ODW_MAX_AGENTS.
 // If a model made the request, a person is also asked before the run becomes large.
 func (r *Request) FromHost(byModel bool) error {
-	// This process's folder is the host's choice, so a file in it must not stand in for a saved workflow.
+	// This process's folder is the host's choice, so a file in it must not be taken for a saved workflow.
 	r.Saved = !library.IsPath(r.Workflow)
 	most, badMost := countIn("ODW_MAX_AGENTS")
 	large, badLarge := countIn("ODW_CONFIRM_ABOVE")

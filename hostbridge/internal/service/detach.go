@@ -15,16 +15,16 @@ import (
 	"odw-wasm/hostbridge/internal/workflow/engine"
 )
 
-// WorkerCommand is the hidden command that calls [Service.Accept].
+// WorkerCommand is the hidden command that calls [Service.StartWorker].
 const WorkerCommand = "worker"
 
-// order is what a worker reads, and receipt is the one line that it writes.
-type order struct {
+// workerInput is what a worker reads, and workerOutput is the one line that it writes.
+type workerInput struct {
 	Request Request `json:"request"`
 	Wait    bool    `json:"wait"`
 }
 
-type receipt struct {
+type workerOutput struct {
 	Run     *runs.Run   `json:"run,omitempty"`
 	Refusal runs.Reason `json:"refusal,omitzero"`
 }
@@ -36,7 +36,7 @@ func (s *Service) Detach(request Request, wait bool, env ...string) (*runs.Run, 
 	if err != nil {
 		return nil, err
 	}
-	input, err := json.Marshal(order{request, wait})
+	input, err := json.Marshal(workerInput{request, wait})
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func (s *Service) Detach(request Request, wait bool, env ...string) (*runs.Run, 
 	if err != nil {
 		return nil, fmt.Errorf("start a worker: %w", err)
 	}
-	var answer receipt
+	var answer workerOutput
 	err = json.NewDecoder(output).Decode(&answer)
 	go func() { _ = worker.Wait() }()
 	switch {
@@ -62,17 +62,17 @@ func (s *Service) Detach(request Request, wait bool, env ...string) (*runs.Run, 
 	return answer.Run, nil
 }
 
-// Accept is the worker's side of [Service.Detach]. If it returns an engine, the caller must run it.
-func (s *Service) Accept(ctx context.Context, in io.Reader, out io.Writer) (*Execution, error) {
-	var given order
+// StartWorker is the worker's side of [Service.Detach]. If it returns an execution, the caller must run it.
+func (s *Service) StartWorker(ctx context.Context, in io.Reader, out io.Writer) (*Execution, error) {
+	var given workerInput
 	if err := json.NewDecoder(in).Decode(&given); err != nil {
 		return nil, err
 	}
 	started, err := s.Start(ctx, given.Request, Frontend{Frontend: engine.Frontend{Wait: given.Wait}})
 	if err != nil {
-		return nil, errors.Join(err, json.NewEncoder(out).Encode(receipt{Refusal: runs.ReasonOf(err)}))
+		return nil, errors.Join(err, json.NewEncoder(out).Encode(workerOutput{Refusal: runs.ReasonOf(err)}))
 	}
 	// The run is stored, so it goes on even if nobody is left to hear of it.
-	_ = json.NewEncoder(out).Encode(receipt{Run: started.Snapshot()})
+	_ = json.NewEncoder(out).Encode(workerOutput{Run: started.Snapshot()})
 	return started, nil
 }

@@ -75,8 +75,8 @@ func (s *Service) List(project string, offset, limit int) ([]*runs.Run, error) {
 	return db.ListIn(project, offset, limit)
 }
 
-// Mention is a saved workflow as an item of a list for a model.
-func Mention(workflow library.Workflow) string {
+// WorkflowLine is a saved workflow as an item of a list for a model.
+func WorkflowLine(workflow library.Workflow) string {
 	return text.Line(fmt.Sprintf("- %s (%s): %s", workflow.Name, workflow.Scope, cmp.Or(workflow.Error, workflow.Description)), 240)
 }
 
@@ -103,7 +103,7 @@ func (s *Service) Agent(id, name string) (Agent, error) {
 		return Agent{}, err
 	}
 	var agent Agent
-	err = s.Describe(run, []*runs.Call{found}, func(described Agent) { agent = described })
+	err = s.Transcripts(run, []*runs.Call{found}, func(described Agent) { agent = described })
 	return agent, err
 }
 
@@ -118,8 +118,8 @@ func findAgent(id string, calls []*runs.Call, name string) (*runs.Call, error) {
 	return calls[index], nil
 }
 
-// Describe passes on each of a run's agents with its transcript. It holds only a few transcripts at a time.
-func (s *Service) Describe(run *runs.Run, calls []*runs.Call, each func(Agent)) error {
+// Transcripts passes on each of a run's agents with its transcript. It holds only a few transcripts at a time.
+func (s *Service) Transcripts(run *runs.Run, calls []*runs.Call, each func(Agent)) error {
 	db, err := s.open()
 	if err != nil {
 		return err

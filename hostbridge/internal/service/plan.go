@@ -36,11 +36,11 @@ func storedPlan(db *store.Store, run *runs.Run) (plan *planner.Plan, err error) 
 	return plan, err
 }
 
-// unplanned stands for the script of a run that has only its task so far.
-func unplanned() *script.Script { return &script.Script{Models: []string{"planning", ""}} }
+// placeholderScript is the script of a run that has only its task so far.
+func placeholderScript() *script.Script { return &script.Script{Models: []string{"planning", ""}} }
 
-// takeTask gives a job the task or the plan that its request names, if any, and returns what is left of the request.
-func (s *Service) takeTask(job *engine.Job, request Request) (Request, error) {
+// applyTask gives a job the task or the plan that its request names, if any, and returns what is left of the request.
+func (s *Service) applyTask(job *engine.Job, request Request) (Request, error) {
 	scripted := request.Resume != "" || request.Workflow != "" || request.Script != ""
 	switch {
 	case request.Prompt == "" && (request.Mode != "" || request.Options.PlanOnly):
@@ -51,7 +51,7 @@ func (s *Service) takeTask(job *engine.Job, request Request) (Request, error) {
 		return request, errors.New("give only one of a prompt, a plan, a script, a workflow and a run to resume")
 	case request.Prompt != "":
 		job.Plan = &planner.Plan{Task: planner.Task{Prompt: request.Prompt, Mode: request.Mode}}
-		job.Script, job.Run.Name = unplanned(), `"`+text.Line(request.Prompt, 56)+`"`
+		job.Script, job.Run.Name = placeholderScript(), `"`+text.Line(request.Prompt, 56)+`"`
 		job.Run.Options.PlanOnly = request.Options.PlanOnly
 		return request, job.Plan.Check()
 	}

@@ -12,7 +12,7 @@ import (
 	"odw-wasm/hostbridge/internal/workflow/engine"
 )
 
-// applyPolicy gives a job its run's stored limits, with the request's laid over them. They hold wherever the run is resumed.
+// applyPolicy gives a job its run's stored limits, updated with the request's. They hold wherever the run is resumed.
 func applyPolicy(job *engine.Job, request Request) (err error) {
 	if request.Resume != "" {
 		if job.Policy, err = storedPolicy(job.Store, job.Run); err != nil {

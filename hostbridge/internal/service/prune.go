@@ -34,9 +34,9 @@ type Worktree struct {
 }
 
 // Prune deletes some runs, with their kept contents and each worktree whose work was applied or is empty.
-// A run with work that is not yet applied goes only with insist, and its worktree stays even then.
+// A run with work that is not yet applied goes only with force, and its worktree stays even then.
 // The worktrees that earlier runs left behind so are named too.
-func (s *Service) Prune(ctx context.Context, doomed []*runs.Run, insist, dryRun bool) (Pruned, error) {
+func (s *Service) Prune(ctx context.Context, selected []*runs.Run, force, dryRun bool) (Pruned, error) {
 	pruned := Pruned{Deleted: []string{}, Worktrees: []Worktree{}}
 	db, err := s.open()
 	if err != nil {
@@ -53,15 +53,15 @@ func (s *Service) Prune(ctx context.Context, doomed []*runs.Run, insist, dryRun 
 		id, _, _ := strings.Cut(name, "-")
 		byRun[id] = append(byRun[id], name)
 	}
-	var going []*runs.Run
-	for _, run := range doomed {
-		trees, err := s.judgeTrees(ctx, db, run, byRun[run.ID])
+	var deleted []*runs.Run
+	for _, run := range selected {
+		trees, err := s.inspectWorktrees(ctx, db, run, byRun[run.ID])
 		if err != nil {
 			return pruned, err
 		}
 		pruned.Worktrees = append(pruned.Worktrees, trees...)
-		if insist || !slices.ContainsFunc(trees, func(tree Worktree) bool { return tree.Kept }) {
-			going, pruned.Deleted = append(going, run), append(pruned.Deleted, run.ID)
+		if force || !slices.ContainsFunc(trees, func(tree Worktree) bool { return tree.Kept }) {
+			deleted, pruned.Deleted = append(deleted, run), append(pruned.Deleted, run.ID)
 		}
 	}
 	for id, names := range byRun {
@@ -75,7 +75,7 @@ func (s *Service) Prune(ctx context.Context, doomed []*runs.Run, insist, dryRun 
 	if dryRun {
 		return pruned, nil
 	}
-	if err := db.Delete(going); err != nil {
+	if err := db.Delete(deleted); err != nil {
 		return pruned, err
 	}
 	for i, tree := range pruned.Worktrees {
@@ -95,11 +95,11 @@ func (s *Service) Prune(ctx context.Context, doomed []*runs.Run, insist, dryRun 
 	return pruned, nil
 }
 
-func (s *Service) judgeTrees(ctx context.Context, db *store.Store, run *runs.Run, names []string) (trees []Worktree, err error) {
+func (s *Service) inspectWorktrees(ctx context.Context, db *store.Store, run *runs.Run, names []string) (trees []Worktree, err error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
-	config, _ := s.settings(ctx)
+	config, _ := s.fileSettings(ctx)
 	changes, done, err := s.openRecord(db, run, nil, config, policy.Policy{})
 	if err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func (s *Service) judgeTrees(ctx context.Context, db *store.Store, run *runs.Run
 	for _, name := range names {
 		tree := Worktree{Dir: s.Home.Path("worktrees", name), Run: run.ID}
 		if tree.checkout, err = worktree.Open(ctx, s.Home.Path("worktrees"), name); err == nil {
-			tree.Kept, tree.Reason, err = judgeTree(ctx, changes, changes.Tree(name), tree.checkout)
+			tree.Kept, tree.Reason, err = inspectWorktree(ctx, changes, changes.Tree(name), tree.checkout)
 		}
 		if err != nil {
 			tree.Kept, tree.Reason = true, err.Error()
@@ -118,8 +118,8 @@ func (s *Service) judgeTrees(ctx context.Context, db *store.Store, run *runs.Run
 	return trees, nil
 }
 
-// judgeTree says whether a worktree has anything that is nowhere else.
-func judgeTree(ctx context.Context, changes *record.Record, tree *record.Tree, checkout *worktree.Tree) (keep bool, reason string, err error) {
+// inspectWorktree says whether a worktree has anything that is nowhere else.
+func inspectWorktree(ctx context.Context, changes *record.Record, tree *record.Tree, checkout *worktree.Tree) (keep bool, reason string, err error) {
 	if tree == nil { // format 1 has no record of it
 		changed, err := checkout.Changed(ctx)
 		ignored, also := checkout.Ignored(ctx)

@@ -49,9 +49,9 @@ func (s *Service) listChanges(db *store.Store, run *runs.Run) error {
 	return err
 }
 
-// settings returns the user's rules on files, and a function that blanks their keys out of a text.
-// A broken config must not stand between a user and an undo, so it counts as an empty one.
-func (s *Service) settings(ctx context.Context) (config tools.Config, blank func(string) string) {
+// fileSettings returns the user's rules on files, and a function that redacts their keys from a text.
+// A broken config must not prevent an undo, so it counts as an empty one.
+func (s *Service) fileSettings(ctx context.Context) (config tools.Config, redact func(string) string) {
 	var keys []string
 	if models, err := s.Catalog(ctx); err == nil {
 		config.Safety, config.SecretVariables, keys = models.Config.Safety, models.SecretVariables(), models.Keys()
@@ -71,7 +71,7 @@ func checkRecorded(db *store.Store, run *runs.Run) error {
 }
 
 // Diff returns the changes of a run or, given its number or label, of one agent. The patch's paths start from the
-// top of the repository, as `git apply` wants them, and the user's keys are blanked out of it.
+// top of the repository, as `git apply` wants them, and the user's keys are redacted.
 func (s *Service) Diff(ctx context.Context, id, agent string, limits policy.Policy) (runs.Diff, error) {
 	run, db, err := s.get(id)
 	if err == nil {
@@ -84,7 +84,7 @@ func (s *Service) Diff(ctx context.Context, id, agent string, limits policy.Poli
 	if err != nil {
 		return runs.Diff{}, err
 	}
-	config, blank := s.settings(ctx)
+	config, redact := s.fileSettings(ctx)
 	changes, done, err := s.openRecord(db, run, nil, config, limits)
 	if err != nil {
 		return runs.Diff{}, err
@@ -96,7 +96,7 @@ func (s *Service) Diff(ctx context.Context, id, agent string, limits policy.Poli
 	}
 	limits.Project = run.Dir
 	diff := changes.Diff(append(numbers, 0)[0], prefix, limits.Reads)
-	diff.Patch = blank(diff.Patch)
+	diff.Patch = redact(diff.Patch)
 	return diff, nil
 }
 
@@ -192,7 +192,7 @@ func (s *Service) Apply(ctx context.Context, id string, agents []string, limits 
 	})
 }
 
-// changeFiles holds a run while its record changes the project.
+// changeFiles locks a run while its record changes the project.
 func (s *Service) changeFiles(ctx context.Context, id string, limits policy.Policy, change func(*runs.Run, *record.Record) (runs.Merged, error)) (outcome runs.Merged, err error) {
 	if Nested() {
 		return outcome, errors.New("an agent of a workflow cannot undo or apply a run's changes")
@@ -206,7 +206,7 @@ func (s *Service) changeFiles(ctx context.Context, id string, limits policy.Poli
 	if err != nil {
 		return outcome, err
 	}
-	config, _ := s.settings(ctx)
+	config, _ := s.fileSettings(ctx)
 	run, journal, err := db.Acquire(id)
 	if err != nil {
 		return outcome, err

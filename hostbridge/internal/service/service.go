@@ -39,8 +39,8 @@ type Service struct {
 
 	mu    sync.Mutex
 	store *store.Store
-	// followed holds the journals that were last asked for, the latest at the end.
-	followed []*followed
+	// histories caches the journals that were last read, the latest at the end.
+	histories []*cachedHistory
 }
 
 func (s *Service) open() (_ *store.Store, err error) {

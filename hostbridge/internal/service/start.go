@@ -42,8 +42,8 @@ var ErrNested = errors.New("an agent of a workflow cannot start a workflow of it
 // Nested says whether this process was started by an agent of a run.
 func Nested() bool { return os.Getenv("ODW_DEPTH") != "" && os.Getenv("ODW_DEPTH") != "0" }
 
-// Start checks a request and takes hold of its run. On an error nothing has been spent
-// or stored. Otherwise the caller must call the engine's Run.
+// Start checks a request and locks its run. On an error nothing has been spent
+// or stored. Otherwise the caller must call the execution's Run.
 func (s *Service) Start(ctx context.Context, request Request, frontend Frontend) (_ *Execution, err error) {
 	if Nested() {
 		return nil, ErrNested
@@ -73,14 +73,14 @@ func (s *Service) Start(ctx context.Context, request Request, frontend Frontend)
 				_ = job.Journal.Close()
 			}
 		}()
-		if err := recall(&job, request); err != nil {
+		if err := loadStored(&job, request); err != nil {
 			return nil, err
 		}
 	}
-	if request, err = s.takeTask(&job, request); err != nil {
+	if request, err = s.applyTask(&job, request); err != nil {
 		return nil, err
 	}
-	if err := s.choose(&job, request); err != nil {
+	if err := s.applyRequest(&job, request); err != nil {
 		return nil, err
 	}
 	models, err := config()
@@ -135,8 +135,8 @@ func checkOptions(options runs.Options) error {
 	return nil
 }
 
-// recall loads what a run stored of itself.
-func recall(job *engine.Job, request Request) (err error) {
+// loadStored loads what a run stored of itself.
+func loadStored(job *engine.Job, request Request) (err error) {
 	run := job.Run
 	if request.Options.DryRun && !run.Options.DryRun {
 		return fmt.Errorf("run %s is real, so it cannot go on as a rehearsal; rehearse its script as a new run", run.ID)
@@ -155,7 +155,7 @@ func recall(job *engine.Job, request Request) (err error) {
 	}
 	source, err := job.Store.Text(run, store.TextScript)
 	if err != nil || source == "" {
-		job.Script = unplanned()
+		job.Script = placeholderScript()
 		return err
 	}
 	if job.Script, err = script.Parse(cmp.Or(run.File, run.Name), source); err != nil {
@@ -167,8 +167,8 @@ func recall(job *engine.Job, request Request) (err error) {
 	return nil
 }
 
-// choose lays the request over the run.
-func (s *Service) choose(job *engine.Job, request Request) (err error) {
+// applyRequest sets on the run what the request gives.
+func (s *Service) applyRequest(job *engine.Job, request Request) (err error) {
 	run, left := job.Run, job.Run.Dir
 	if run.Dir, err = ProjectDir(cmp.Or(request.Dir, run.Dir)); err != nil {
 		return err

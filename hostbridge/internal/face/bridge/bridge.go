@@ -1,5 +1,5 @@
-// Package bridge serves an editor's adapter over standard input and output: it holds the
-// adapter's runs, and calls back for the host's model and for a person's approval.
+// Package bridge serves an editor's adapter over standard input and output. It executes the adapter's runs, and
+// calls back for the host model and for a person's approval. [Serve] enters it, and lists the calls of package protocol.
 package bridge
 
 import (
@@ -18,34 +18,34 @@ import (
 var errHostGone = errors.New("the program that started the run has closed")
 
 type server struct {
-	runs    *service.Service
-	calls   handlers
-	greeted atomic.Bool
+	service     *service.Service
+	calls       handlers
+	initialized atomic.Bool
 }
 
-// Serve speaks the protocol until in or ctx ends. The runs that it then holds are left interrupted.
+// Serve speaks the protocol until in or ctx ends. The runs that it is then executing are left interrupted.
 func Serve(ctx context.Context, svc *service.Service, in io.Reader, out io.Writer) (err error) {
-	s := &server{runs: svc, calls: handlers{}}
+	s := &server{service: svc, calls: handlers{}}
 	handle(s.calls, string(protocol.Initialize), s.initialize)
-	offer(s, protocol.Run, s.run)
-	offer(s, protocol.Plan, s.plan)
-	offerOnRun(s, protocol.Pause, s.pause)
-	offerOnRun(s, protocol.Stop, s.stop)
-	offer(s, protocol.Answer, s.answer)
-	offer(s, protocol.List, s.list)
-	offer(s, protocol.Get, s.get)
-	offerOnRun(s, protocol.Follow, s.follow)
-	offer(s, protocol.Overview, s.overview)
-	offer(s, protocol.Agents, s.agents)
-	offer(s, protocol.Changes, s.changes)
-	offer(s, protocol.Agent, s.agent)
-	offerOnRun(s, protocol.Diff, s.diff)
-	offerOnRun(s, protocol.Undo, s.undo)
-	offerOnRun(s, protocol.Apply, s.apply)
-	offer(s, protocol.Script, s.script)
-	offer(s, protocol.Check, check)
-	offer(s, protocol.Workflows, s.workflows)
-	offer(s, protocol.Guide, func(*exchange, protocol.Nothing) (string, error) { return planner.Guide, nil })
+	register(s, protocol.Run, s.run)
+	register(s, protocol.Plan, s.plan)
+	registerOnRun(s, protocol.Pause, s.pause)
+	registerOnRun(s, protocol.Stop, s.stop)
+	register(s, protocol.Answer, s.answer)
+	register(s, protocol.List, s.list)
+	register(s, protocol.Get, s.get)
+	registerOnRun(s, protocol.Follow, s.follow)
+	register(s, protocol.Overview, s.overview)
+	register(s, protocol.Agents, s.agents)
+	register(s, protocol.Changes, s.changes)
+	register(s, protocol.Agent, s.agent)
+	registerOnRun(s, protocol.Diff, s.diff)
+	registerOnRun(s, protocol.Undo, s.undo)
+	registerOnRun(s, protocol.Apply, s.apply)
+	register(s, protocol.Script, s.script)
+	register(s, protocol.Check, check)
+	register(s, protocol.Workflows, s.workflows)
+	register(s, protocol.Guide, func(*exchange, protocol.Nothing) (string, error) { return planner.Guide, nil })
 
 	serving, leave := context.WithCancelCause(context.WithoutCancel(ctx))
 	c, ended := newConn(out, s.calls), make(chan error, 1)
@@ -59,9 +59,9 @@ func Serve(ctx context.Context, svc *service.Service, in io.Reader, out io.Write
 	return err
 }
 
-func offer[In, Out any](s *server, call protocol.Call[In, Out], serve func(*exchange, In) (Out, error)) {
+func register[In, Out any](s *server, call protocol.Call[In, Out], serve func(*exchange, In) (Out, error)) {
 	handle(s.calls, string(call), func(x *exchange, in In) (out Out, err error) {
-		if !s.greeted.Load() {
+		if !s.initialized.Load() {
 			return out, fmt.Errorf("%s must come first", protocol.Initialize)
 		}
 		return serve(x, in)
@@ -74,6 +74,6 @@ func (s *server) initialize(_ *exchange, adapter protocol.Hello) (protocol.Hello
 		return own, fmt.Errorf("it is version %s and speaks protocol %d, but the adapter is version %s and speaks protocol %d",
 			own.Version, own.Protocol, adapter.Version, adapter.Protocol)
 	}
-	s.greeted.Store(true)
+	s.initialized.Store(true)
 	return own, nil
 }

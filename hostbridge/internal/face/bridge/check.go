@@ -34,8 +34,8 @@ func check(_ *exchange, in protocol.CheckRequest) (checked protocol.Checked, err
 	return checked, nil
 }
 
-// thrown returns where in its file a run's script failed, if it did.
-func thrown(run *runs.Run) *protocol.Problem {
+// scriptFailure returns where in its file a run's script failed, if it did.
+func scriptFailure(run *runs.Run) *protocol.Problem {
 	if run.Status != runs.Failed || run.File == "" || !strings.HasPrefix(run.Error, run.File+":") {
 		return nil
 	}

@@ -24,7 +24,7 @@ func (s *server) find(id, dir string, confined bool) (*runs.Run, error) {
 	if id == service.Last && dir == "" {
 		return nil, fmt.Errorf("the id %q needs cwd, the project's folder", id)
 	}
-	run, err := s.runs.Find(id, dir)
+	run, err := s.service.Find(id, dir)
 	if err != nil || dir == "" || !confined {
 		return run, err
 	}
@@ -34,9 +34,9 @@ func (s *server) find(id, dir string, confined bool) (*runs.Run, error) {
 	return run, err
 }
 
-// offerOnRun adds a call that names a run of a project, and gives its handler that run's id.
-func offerOnRun[In interface{ Target() protocol.ProjectRun }, Out any](s *server, call protocol.Call[In, Out], serve func(*exchange, string, In) (Out, error)) {
-	offer(s, call, func(x *exchange, in In) (out Out, err error) {
+// registerOnRun adds a call that names a run of a project, and gives its handler that run's id.
+func registerOnRun[In interface{ Target() protocol.ProjectRun }, Out any](s *server, call protocol.Call[In, Out], serve func(*exchange, string, In) (Out, error)) {
+	register(s, call, func(x *exchange, in In) (out Out, err error) {
 		run, err := s.find(in.Target().ID, in.Target().Dir, true)
 		if err != nil {
 			return out, err
@@ -53,31 +53,31 @@ func viewOf(run *runs.Run, err error) (protocol.View, error) {
 }
 
 func (s *server) pause(x *exchange, id string, _ protocol.ProjectRun) (protocol.View, error) {
-	return viewOf(s.runs.Pause(x.ctx, id))
+	return viewOf(s.service.Pause(x.ctx, id))
 }
 
 func (s *server) stop(x *exchange, id string, _ protocol.ProjectRun) (protocol.View, error) {
-	return viewOf(s.runs.Stop(x.ctx, id))
+	return viewOf(s.service.Stop(x.ctx, id))
 }
 
 func (s *server) answer(x *exchange, in protocol.AnswerRequest) (protocol.View, error) {
-	return viewOf(s.runs.Answer(x.ctx, in.ID, in.Question, in.Answer))
+	return viewOf(s.service.Answer(x.ctx, in.ID, in.Question, in.Answer))
 }
 
 func (s *server) diff(x *exchange, id string, in protocol.DiffRequest) (runs.Diff, error) {
-	return s.runs.Diff(x.ctx, id, in.Agent, policy.Policy{})
+	return s.service.Diff(x.ctx, id, in.Agent, policy.Policy{})
 }
 
 func (s *server) undo(x *exchange, id string, in protocol.UndoRequest) (runs.Merged, error) {
-	return s.runs.Undo(x.ctx, id, in.Paths, policy.Policy{}, func(presumed []string) bool { return x.agrees(display.AskAboutPresumed(presumed)) })
+	return s.service.Undo(x.ctx, id, in.Paths, policy.Policy{}, func(presumed []string) bool { return x.agrees(display.AskAboutPresumed(presumed)) })
 }
 
 func (s *server) apply(x *exchange, id string, in protocol.ApplyRequest) (runs.Merged, error) {
-	return s.runs.Apply(x.ctx, id, in.Agents, policy.Policy{})
+	return s.service.Apply(x.ctx, id, in.Agents, policy.Policy{})
 }
 
 func (s *server) list(_ *exchange, in protocol.ListRequest) ([]protocol.View, error) {
-	listed, err := s.runs.List(in.Dir, in.Offset, cmp.Or(in.Limit, defaultListed))
+	listed, err := s.service.List(in.Dir, in.Offset, cmp.Or(in.Limit, defaultListed))
 	views := []protocol.View{}
 	for _, run := range listed {
 		views = append(views, view(run))
@@ -86,19 +86,19 @@ func (s *server) list(_ *exchange, in protocol.ListRequest) ([]protocol.View, er
 }
 
 func (s *server) get(_ *exchange, in protocol.RunID) (protocol.View, error) {
-	return viewOf(s.runs.WithResult(in.ID))
+	return viewOf(s.service.WithResult(in.ID))
 }
 
 func (s *server) follow(x *exchange, id string, in protocol.FollowRequest) (protocol.Report, error) {
 	progress := &reporter{exchange: x}
-	run, err := s.runs.Await(x.ctx, id, func(run *runs.Run) bool {
+	run, err := s.service.Await(x.ctx, id, func(run *runs.Run) bool {
 		if in.Wait {
-			progress.offer(run)
+			progress.sendIfDue(run)
 		}
 		return !in.Wait
 	})
 	if err == nil {
-		err = s.runs.LoadResult(run)
+		err = s.service.LoadResult(run)
 	}
 	if err != nil {
 		return protocol.Report{}, err
@@ -121,7 +121,7 @@ func (s *server) overview(x *exchange, in protocol.Project) (string, error) {
 	}
 	lines = append(lines, "", "Saved workflows:")
 	for _, workflow := range saved {
-		lines = append(lines, service.Mention(workflow))
+		lines = append(lines, service.WorkflowLine(workflow))
 	}
 	return strings.Join(lines, "\n"), err
 }
@@ -131,22 +131,22 @@ func (s *server) workflows(_ *exchange, in protocol.Project) ([]library.Workflow
 	if err != nil {
 		return nil, err
 	}
-	return s.runs.Library(limits).Workflows(), nil
+	return s.service.Library(limits).Workflows(), nil
 }
 
 func (s *server) agents(_ *exchange, in protocol.RunID) ([]*runs.Call, error) {
-	changes, err := s.runs.Changes(in.ID, 0)
+	changes, err := s.service.Changes(in.ID, 0)
 	return changes.Agents, err
 }
 
 func (s *server) changes(_ *exchange, in protocol.EventsRequest) (service.Changes, error) {
-	return s.runs.Changes(in.ID, in.After)
+	return s.service.Changes(in.ID, in.After)
 }
 
 func (s *server) agent(_ *exchange, in protocol.AgentRequest) (service.Agent, error) {
-	return s.runs.Agent(in.ID, in.Agent)
+	return s.service.Agent(in.ID, in.Agent)
 }
 
 func (s *server) script(_ *exchange, in protocol.RunID) (string, error) {
-	return s.runs.Script(in.ID)
+	return s.service.Script(in.ID)
 }

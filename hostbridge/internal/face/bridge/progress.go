@@ -24,16 +24,16 @@ const (
 type reporter struct {
 	*exchange
 	// These are of the last notice.
-	told     *runs.Run
-	toldLine string
-	toldAt   time.Time
+	sent     *runs.Run
+	sentLine string
+	sentAt   time.Time
 	written  <-chan struct{}
 
 	// latest is the last line of the log that is worth a glance.
 	latest atomic.Value
 }
 
-func (r *reporter) note(events []runs.Event) {
+func (r *reporter) takeEvents(events []runs.Event) {
 	for _, event := range slices.Backward(events) {
 		switch event.Type {
 		case runs.EventLog:
@@ -50,43 +50,43 @@ func (r *reporter) note(events []runs.Event) {
 func (r *reporter) watch(snapshot func() *runs.Run) (stop func()) {
 	var watching sync.WaitGroup
 	stopped := make(chan struct{})
-	r.tell(snapshot())
+	r.send(snapshot())
 	watching.Go(func() {
 		for {
 			select {
 			case <-stopped:
 				return
 			case <-time.After(progressInterval):
-				r.offer(snapshot())
+				r.sendIfDue(snapshot())
 			}
 		}
 	})
 	return func() {
 		close(stopped)
 		watching.Wait()
-		r.tell(snapshot())
+		r.send(snapshot())
 	}
 }
 
-// offer is tell, unless the last notice is recent or the adapter has yet to take it.
-func (r *reporter) offer(run *runs.Run) {
+// sendIfDue is send, unless the last notice is recent or the adapter has yet to take it.
+func (r *reporter) sendIfDue(run *runs.Run) {
 	select {
 	case <-r.written:
-		if time.Since(r.toldAt) >= progressInterval {
-			r.tell(run)
+		if time.Since(r.sentAt) >= progressInterval {
+			r.send(run)
 		}
 	default:
-		if r.told == nil {
-			r.tell(run)
+		if r.sent == nil {
+			r.send(run)
 		}
 	}
 }
 
-// tell sends what is new, if anything is.
-func (r *reporter) tell(run *runs.Run) {
+// send sends what is new, if anything is.
+func (r *reporter) send(run *runs.Run) {
 	latest, _ := r.latest.Load().(string)
-	if latest != r.toldLine || !reflect.DeepEqual(run, r.told) {
-		r.told, r.toldLine, r.toldAt = run, latest, time.Now()
+	if latest != r.sentLine || !reflect.DeepEqual(run, r.sent) {
+		r.sent, r.sentLine, r.sentAt = run, latest, time.Now()
 		r.written = r.conn.notify(string(protocol.OnProgress), r.id, protocol.Progress{View: view(run), Ticker: ticker(run, latest)})
 	}
 }

@@ -32,12 +32,12 @@ func (s *server) run(x *exchange, asked protocol.RunRequest) (report protocol.Re
 		request.Workflow = filepath.Join(asked.Dir, name)
 	}
 	var frontend service.Frontend
-	if frontend.Model, err = s.lent(x, asked.Lend); err != nil {
+	if frontend.Model, err = s.hostModel(x, asked.HostModel); err != nil {
 		return report, err
 	}
 	progress := &reporter{exchange: x}
-	frontend.Events, frontend.Ask, frontend.Watched = progress.note, x.approve, true
-	started, err := s.runs.Start(x.ctx, request, frontend)
+	frontend.Events, frontend.Ask, frontend.Watched = progress.takeEvents, x.approve, true
+	started, err := s.service.Start(x.ctx, request, frontend)
 	if err != nil && asked.ByModel {
 		return report, display.EditorTool.Error(err)
 	} else if err != nil {
@@ -52,7 +52,7 @@ func (s *server) run(x *exchange, asked protocol.RunRequest) (report protocol.Re
 	})()
 	defer progress.watch(started.Snapshot)()
 	run := started.Run(context.Background())
-	_ = s.runs.LoadResult(run) // its report matters more than its checkpoints
+	_ = s.service.LoadResult(run) // its report matters more than its checkpoints
 	return reportOn(run, 0)
 }
 
@@ -83,8 +83,8 @@ func (s *server) request(asked protocol.RunRequest) (request service.Request, li
 			return request, limits, err
 		}
 	}
-	if asked.Lend != nil {
-		project.OpenCode = asked.Lend.OpenCode
+	if asked.HostModel != nil {
+		project.OpenCode = asked.HostModel.OpenCode
 	}
 	if limits, err = policyOf(project); limits.Limits != nil {
 		request.Limit = &limits.Limits[0]
@@ -109,7 +109,7 @@ func (s *server) authorize(x *exchange, request service.Request, limits policy.P
 	// No tool takes a concurrency, so it is the user's own setting in the editor.
 	concurrency := request.Options.Concurrency
 	request.Options.Concurrency = 0
-	request, err := s.runs.Authorize(x.ctx, request, service.Caller{Policy: limits, Ask: func(all []service.Escalation) error {
+	request, err := s.service.Authorize(x.ctx, request, service.Caller{Policy: limits, Ask: func(all []service.Escalation) error {
 		var whats []string
 		for _, escalation := range all {
 			whats = append(whats, escalation.What)

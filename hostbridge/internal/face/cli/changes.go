@@ -21,7 +21,7 @@ func (a *app) diffCommand() *cobra.Command {
 	command.Args = cobra.RangeArgs(1, 2)
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		diff, err := a.runs.Diff(command.Context(), args[0], strings.Join(args[1:], ""), policy.Policy{})
+		diff, err := a.service.Diff(command.Context(), args[0], strings.Join(args[1:], ""), policy.Policy{})
 		if err != nil {
 			return err
 		} else if *asJSON {
@@ -31,7 +31,7 @@ func (a *app) diffCommand() *cobra.Command {
 			diff.Patch = text.Printable(diff.Patch)
 		}
 		_, err = fmt.Print(diff.Patch)
-		tell(display.Files(diff.Files)...)
+		printStderr(display.Files(diff.Files)...)
 		return err
 	}
 	return command
@@ -43,11 +43,11 @@ func (a *app) undoCommand() *cobra.Command {
 	asJSON := jsonFlag(command)
 	yes := command.Flags().BoolP("yes", "y", false, "also take back the changes that are only presumed to be the run's")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		run, err := a.runs.Get(args[0])
+		run, err := a.service.Get(args[0])
 		if err != nil {
 			return err
 		}
-		outcome, err := a.runs.Undo(command.Context(), run.ID, fromHere(run.Dir, args[1:]), policy.Policy{}, func(presumed []string) bool {
+		outcome, err := a.service.Undo(command.Context(), run.ID, fromHere(run.Dir, args[1:]), policy.Policy{}, func(presumed []string) bool {
 			if *yes || !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
 				return *yes
 			}
@@ -79,7 +79,7 @@ func (a *app) applyCommand() *cobra.Command {
 	command.Args = cobra.MinimumNArgs(1)
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		outcome, err := a.runs.Apply(command.Context(), args[0], args[1:], policy.Policy{})
+		outcome, err := a.service.Apply(command.Context(), args[0], args[1:], policy.Policy{})
 		if err != nil {
 			return err
 		}
@@ -101,7 +101,7 @@ func printOutcome(outcome runs.Merged, asJSON bool, did, reverse string) (err er
 			fmt.Println(text.Line(path, 4096))
 		}
 	}
-	if tell(lines...); err == nil && len(outcome.Left) > 0 {
+	if printStderr(lines...); err == nil && len(outcome.Left) > 0 {
 		return &exitError{code: exitPartial}
 	}
 	return err

@@ -31,9 +31,7 @@ func (a *app) configEditor() config.Editor {
 // warnOf prints the warnings of a load or an edit, if that succeeded.
 func warnOf(warnings []string, err error) error {
 	if err == nil {
-		for _, warning := range warnings {
-			warn(warning)
-		}
+		warn(warnings...)
 	}
 	return err
 }
@@ -103,8 +101,7 @@ func (a *app) configPathCommand() *cobra.Command {
 		if *asJSON {
 			return printJSON(map[string]string{"path": a.home.Config()})
 		}
-		_, err := fmt.Println(a.home.Config())
-		return err
+		return printLines(a.home.Config())
 	}
 	return command
 }

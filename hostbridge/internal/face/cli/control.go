@@ -22,7 +22,7 @@ func (a *app) controlCommand(use, short string, send func(*service.Service, cont
 	command := a.runIDCommand(use, short)
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		run, err := send(a.runs, command.Context(), args[0])
+		run, err := send(a.service, command.Context(), args[0])
 		switch {
 		case err != nil:
 			return err
@@ -42,7 +42,7 @@ func (a *app) approveCommand() *cobra.Command {
 	deny := command.Flags().Bool("deny", false, "refuse it, for the rest of the run")
 	command.MarkFlagsMutuallyExclusive("once", "deny")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		run, err := a.runs.Get(args[0])
+		run, err := a.service.Get(args[0])
 		if err != nil {
 			return err
 		}
@@ -57,7 +57,7 @@ func (a *app) approveCommand() *cobra.Command {
 		case *deny:
 			answer = runs.No
 		}
-		if _, err := a.runs.Answer(command.Context(), run.ID, question.ID, answer); err != nil {
+		if _, err := a.service.Answer(command.Context(), run.ID, question.ID, answer); err != nil {
 			return err
 		}
 		return printLines(display.Approval(*question), "Answered: "+string(answer))
@@ -88,14 +88,14 @@ func (a *app) pruneCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		doomed, err := a.chooseRuns(ids, func(run *runs.Run) bool {
+		selected, err := a.chooseRuns(ids, func(run *runs.Run) bool {
 			unfinished := run.Status == runs.Paused || run.Status == runs.Interrupted
 			return !run.Status.Active() && (*all || !unfinished && time.Since(time.UnixMilli(run.UpdatedAt)) >= age)
 		})
 		if err != nil {
 			return err
 		}
-		pruned, err := a.runs.Prune(command.Context(), doomed, *all || len(ids) > 0, *dryRun)
+		pruned, err := a.service.Prune(command.Context(), selected, *all || len(ids) > 0, *dryRun)
 		if err != nil {
 			return err
 		}
@@ -103,13 +103,13 @@ func (a *app) pruneCommand() *cobra.Command {
 			return printJSON(map[string]any{"deleted": pruned.Deleted, "worktrees": pruned.Worktrees, "dryRun": *dryRun})
 		}
 		verb := map[bool]string{false: "deleted", true: "would be deleted"}[*dryRun]
-		tell(fmt.Sprintf("Runs %s: %d", verb, len(pruned.Deleted)))
+		printStderr(fmt.Sprintf("Runs %s: %d", verb, len(pruned.Deleted)))
 		for _, tree := range pruned.Worktrees {
 			line := fmt.Sprintf("Worktree %s: %s", verb, tree.Dir)
 			if tree.Kept {
 				line = "Worktree kept: " + tree.Dir
 			}
-			tell(text.Printable(strings.TrimSuffix(line+"; "+tree.Reason, "; ")))
+			printStderr(text.Printable(strings.TrimSuffix(line+"; "+tree.Reason, "; ")))
 		}
 		return printLines(pruned.Deleted...)
 	}
@@ -119,11 +119,11 @@ func (a *app) pruneCommand() *cobra.Command {
 // chooseRuns returns the runs with the ids or, if there are none, all that are wanted.
 func (a *app) chooseRuns(ids []string, wanted func(*runs.Run) bool) (chosen []*runs.Run, err error) {
 	if len(ids) == 0 {
-		chosen, err = a.runs.List("", 0, 0)
+		chosen, err = a.service.List("", 0, 0)
 		return slices.DeleteFunc(chosen, func(run *runs.Run) bool { return !wanted(run) }), err
 	}
 	for _, id := range ids {
-		run, err := a.runs.Find(id, "")
+		run, err := a.service.Find(id, "")
 		if err != nil {
 			return nil, err
 		}

@@ -78,15 +78,15 @@ func (d *delivery) flags() (flags []string) {
 func (d *delivery) deliver(run *runs.Run) error {
 	unprinted := d.print(run)
 	if len(run.SoFar) > 0 && !*d.asJSON && d.format == "" && !isTerminal(os.Stdout) {
-		tell("See what it has so far with: odw-wasm result " + run.ID + " --format markdown")
+		printStderr("See what it has so far with: odw-wasm result " + run.ID + " --format markdown")
 	}
-	tell(display.Next(run, d.flags()...)...)
-	exit := exitOf(run)
+	printStderr(display.Next(run, d.flags()...)...)
+	exit := statusExit(run)
 	if exit == nil {
-		exit = d.judge(run)
+		exit = d.findingsExit(run)
 	}
 	if unprinted != nil && run.Result != nil {
-		tell(fmt.Sprintf("odw-wasm: %v; the result is stored: odw-wasm result %s", unprinted, run.ID))
+		printStderr(fmt.Sprintf("odw-wasm: %v; the result is stored: odw-wasm result %s", unprinted, run.ID))
 		if exit == nil {
 			return &exitError{code: exitFailed}
 		}
@@ -128,8 +128,8 @@ func onScreen(run *runs.Run) string {
 	return found.Terminal(report.Screen{Width: width, Colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"})
 }
 
-// exitOf is the exit code of a run's status.
-func exitOf(run *runs.Run) error {
+// statusExit is the exit code of a run's status.
+func statusExit(run *runs.Run) error {
 	switch {
 	case run.BadArgs:
 		return &exitError{code: exitUsage}
@@ -143,8 +143,8 @@ func exitOf(run *runs.Run) error {
 	return &exitError{code: exitFailed}
 }
 
-// judge gives the exit code of a completed run. What cannot be judged does not pass.
-func (d *delivery) judge(run *runs.Run) error {
+// findingsExit gives the exit code of a completed run. What cannot be judged does not pass.
+func (d *delivery) findingsExit(run *runs.Run) error {
 	if d.failOn == "" && d.format != formatSARIF {
 		return nil
 	}

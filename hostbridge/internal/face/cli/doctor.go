@@ -37,7 +37,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			return err
 		}
 		ctx := command.Context()
-		models := sync.OnceValues(func() (*catalog.Catalog, error) { return a.runs.Catalog(ctx) })
+		models := sync.OnceValues(func() (*catalog.Catalog, error) { return a.service.Catalog(ctx) })
 		user.Home, user.Catalog = a.home, func(context.Context) (*catalog.Catalog, error) { return models() }
 		checks := doctor.Doctor{Module: a.module, Installer: user, Dir: dir, BridgeProtocol: protocol.Version}.Examine(ctx, hosts)
 		failed := slices.ContainsFunc(checks, func(c check.Result) bool { return c.Status == check.Failed })

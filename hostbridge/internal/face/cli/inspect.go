@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -22,7 +23,7 @@ func (a *app) runIDCommand(use, short string) *cobra.Command {
 		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeRun,
 		PreRunE: func(command *cobra.Command, args []string) (err error) {
 			project, _ := command.Flags().GetString("cwd") // without that flag, it is this folder
-			args[0], err = a.runs.Resolve(args[0], project)
+			args[0], err = a.service.Resolve(args[0], project)
 			return err
 		},
 	}
@@ -31,7 +32,7 @@ func (a *app) runIDCommand(use, short string) *cobra.Command {
 func (a *app) completeRun(_ *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
 	if len(args) == 0 && a.open() == nil {
 		ids = append(ids, cobra.CompletionWithDesc(service.Last, "the newest run of this project"))
-		list, _ := a.runs.List("", 0, 50)
+		list, _ := a.service.List("", 0, 50)
 		for _, run := range list {
 			ids = append(ids, cobra.CompletionWithDesc(run.ID, text.Line(run.Name, 40)+", "+display.Status(run)))
 		}
@@ -43,13 +44,13 @@ func (a *app) listCommand() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "List runs, newest first", Args: cobra.NoArgs}
 	asJSON, limit := jsonFlag(command), command.Flags().Uint("limit", 0, "list only this many")
 	command.RunE = func(*cobra.Command, []string) error {
-		list, err := a.runs.List("", 0, int(*limit))
+		list, err := a.service.List("", 0, int(*limit))
 		if err != nil {
 			return err
 		}
 		if *asJSON {
 			for _, run := range list {
-				if err := a.runs.LoadResult(run); err != nil {
+				if err := a.service.LoadResult(run); err != nil {
 					return err
 				}
 			}
@@ -71,7 +72,7 @@ func (a *app) statusCommand() *cobra.Command {
 	command := a.runIDCommand("status ID", "Show where a run stands")
 	asJSON := jsonFlag(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		run, err := a.runs.WithResult(args[0])
+		run, err := a.service.WithResult(args[0])
 		if err != nil {
 			return err
 		}
@@ -98,24 +99,24 @@ func (a *app) resultCommand() *cobra.Command {
 	wanted, wait := &delivery{asJSON: jsonFlag(command)}, command.Flags().Bool("wait", false, "wait for the run to end")
 	wanted.addFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		run, err := a.runs.Get(args[0])
+		run, err := a.service.Get(args[0])
 		if err == nil {
 			err = wanted.check(run.Options)
 		}
 		if err == nil && *wait {
-			_, err = a.runs.Await(command.Context(), run.ID, nil)
+			_, err = a.service.Await(command.Context(), run.ID, nil)
 		}
 		if err == nil {
-			run, err = a.runs.WithResult(run.ID)
+			run, err = a.service.WithResult(run.ID)
 		}
 		if err != nil {
 			return err
 		}
 		if run.Status != runs.Completed || run.Options.DryRun {
-			tell(append([]string{display.Headline(run)}, display.Reasons(run)...)...)
+			printStderr(append([]string{display.Headline(run)}, display.Reasons(run)...)...)
 		}
 		if run.Status.Active() {
-			tell("It has no result yet; --wait waits for one.")
+			printStderr("It has no result yet; --wait waits for one.")
 		}
 		return wanted.deliver(run)
 	}
@@ -130,19 +131,19 @@ func (a *app) showCommand() *cobra.Command {
 		if len(args) == 2 {
 			return a.showAgent(args[0], args[1], *asJSON)
 		}
-		run, calls, err := a.runs.Agents(args[0])
+		run, calls, err := a.service.Agents(args[0])
 		if err != nil {
 			return err
 		}
 		if *asJSON {
 			agents := make([]service.Agent, 0, len(calls))
-			if err := a.runs.Describe(run, calls, func(agent service.Agent) { agents = append(agents, agent) }); err != nil {
+			if err := a.service.Transcripts(run, calls, func(agent service.Agent) { agents = append(agents, agent) }); err != nil {
 				return err
 			}
 			return printJSON(map[string]any{"id": run.ID, "status": run.Status, "dryRun": run.Options.DryRun, "agents": agents})
 		}
 		rows := [][]string{{"AGENT", "LABEL", "PHASE", "STATUS", "TOKENS", "COST", "TIME", "PROMPT", "REPLY"}}
-		err = a.runs.Describe(run, calls, func(agent service.Agent) {
+		err = a.service.Transcripts(run, calls, func(agent service.Agent) {
 			prompt, reply := agent.Transcript[0], agent.Transcript[len(agent.Transcript)-1]
 			if len(agent.Transcript) == 1 {
 				reply.Text = ""
@@ -169,19 +170,15 @@ func agentTime(call *runs.Call) string {
 }
 
 func (a *app) showAgent(id, name string, asJSON bool) error {
-	agent, err := a.runs.Agent(id, name)
+	agent, err := a.service.Agent(id, name)
 	if err != nil {
 		return err
 	}
 	if asJSON {
 		return printJSON(agent)
 	}
-	model := agent.Model
-	if model == "" {
-		model = "no model"
-	}
 	lines := []string{fmt.Sprintf("agent %d (%s): %s on %s; %s, %s",
-		agent.Number, text.Line(agent.Label, 100), agent.Status, text.Line(model, 100), agent.Usage.String(), agentTime(agent.Call))}
+		agent.Number, text.Line(agent.Label, 100), agent.Status, text.Line(cmp.Or(agent.Model, "no model"), 100), agent.Usage.String(), agentTime(agent.Call))}
 	for _, entry := range agent.Transcript {
 		lines = append(lines, "", "--- "+text.Line(strings.ReplaceAll(entry.Kind, "_", " ")+" "+entry.Tool, 100), text.Printable(entry.Text))
 	}
@@ -192,7 +189,7 @@ func (a *app) logsCommand() *cobra.Command {
 	command := a.runIDCommand("logs ID", "Print what a run has done, in order")
 	asJSON, follow := jsonFlag(command), command.Flags().BoolP("follow", "f", false, "keep printing until the run ends")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		return a.runs.Replay(command.Context(), args[0], 0, *follow, func(events []runs.Event) error {
+		return a.service.Replay(command.Context(), args[0], 0, *follow, func(events []runs.Event) error {
 			var lines []string
 			for _, event := range events {
 				if *asJSON {

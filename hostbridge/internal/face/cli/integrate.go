@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -87,7 +85,7 @@ func (a *app) installCommand(command *cobra.Command, none string, makePlan func(
 		}
 		if !*dryRun {
 			// An interrupt must not fall between two files.
-			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+			ctx, stop := untilSignalled(command)
 			defer stop()
 			if err := plan.Apply(ctx); err != nil {
 				return &exitError{exitFailed, err}

@@ -35,7 +35,7 @@ type liveView struct {
 	began    time.Time
 	// pending holds lines that are not yet printed, and told the warnings that have been.
 	pending []string
-	told    map[string]bool
+	warned  map[string]bool
 	// drawn is the height of the block on the screen, and last the progress that a pipe last got.
 	drawn  int
 	last   string
@@ -44,7 +44,7 @@ type liveView struct {
 }
 
 func newLiveView() *liveView {
-	return &liveView{interactive: isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb", told: map[string]bool{}, typed: sync.OnceValue(readLines)}
+	return &liveView{interactive: isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb", warned: map[string]bool{}, typed: sync.OnceValue(readLines)}
 }
 
 func title(run *runs.Run) string {
@@ -102,7 +102,7 @@ func (v *liveView) events(events []runs.Event) {
 		if display.Notable(event) {
 			v.pending = append(v.pending, display.Event(event))
 			if event.Type == runs.EventWarning {
-				v.told[event.Message] = true
+				v.warned[event.Message] = true
 			}
 		}
 	}
@@ -122,7 +122,7 @@ func (v *liveView) end(run *runs.Run) {
 	defer v.mu.Unlock()
 	v.snapshot = nil
 	for _, note := range run.Notes {
-		if !v.told[note] {
+		if !v.warned[note] {
 			v.pending = append(v.pending, "note: "+text.Printable(note))
 		}
 	}

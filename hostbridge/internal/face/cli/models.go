@@ -19,13 +19,11 @@ import (
 
 // openModels reads the config and shows its warnings.
 func (a *app) openModels(ctx context.Context) (*catalog.Catalog, error) {
-	models, err := a.runs.Catalog(ctx)
+	models, err := a.service.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range models.Warnings {
-		warn(warning)
-	}
+	warn(models.Warnings...)
 	return models, nil
 }
 
@@ -86,8 +84,7 @@ func (a *app) modelsCommand() *cobra.Command {
 			warn(err.Error())
 			return nil
 		}
-		_, err = fmt.Println("\nDefault:", text.Printable(route.Name))
-		return err
+		return printLines("\nDefault: " + text.Printable(route.Name))
 	}
 	return command
 }
@@ -105,8 +102,7 @@ func printDefault(ctx context.Context, models *catalog.Catalog, asJSON bool) err
 
 func printModels(models []abi.Model) error {
 	if len(models) == 0 {
-		_, err := fmt.Println("No models.")
-		return err
+		return printLines("No models.")
 	}
 	rows := [][]string{{"MODEL", "WINDOW", "$/M IN", "$/M OUT", "INPUT", "TOOLS"}}
 	for _, model := range models {

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"odw-wasm/hostbridge/internal/sys/text"
@@ -24,8 +26,8 @@ func printData(data string) error {
 	return err
 }
 
-// tell prints printable lines on standard error.
-func tell(lines ...string) {
+// printStderr prints printable lines on standard error.
+func printStderr(lines ...string) {
 	for _, line := range lines {
 		fmt.Fprintln(os.Stderr, line)
 	}
@@ -51,4 +53,25 @@ func printLines(lines ...string) error {
 	}
 	_, err := fmt.Println(strings.Join(lines, "\n"))
 	return err
+}
+
+// jsonFlag adds --json to a command that prints data.
+func jsonFlag(command *cobra.Command) *bool {
+	return command.Flags().Bool("json", false, "print JSON")
+}
+
+// printedJSON keeps an error from adding a second object to a command's output.
+var printedJSON bool
+
+func printJSON(value any) error {
+	printedJSON = true
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func warn(messages ...string) {
+	for _, message := range messages {
+		fmt.Fprintln(os.Stderr, "warning:", text.Printable(message))
+	}
 }

@@ -25,7 +25,7 @@ func (a *app) planCommand() *cobra.Command {
 		Example: "  odw-wasm plan \"audit every endpoint for missing auth\" --save auth-audit",
 		Args:    cobra.MinimumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	flags := addTermsFlags(command)
+	flags := addPlanFlags(command)
 	flags.request.Options.PlanOnly = true
 	modeFlag(command, &flags.request)
 	name := command.Flags().String("save", "", "save the script in .odw/workflows, to be run by this `name`")
@@ -48,7 +48,7 @@ func (a *app) planCommand() *cobra.Command {
 		} else if run.Result == nil {
 			return flags.deliver(run)
 		}
-		plan, err := a.runs.PlanOf(run.ID)
+		plan, err := a.service.PlanOf(run.ID)
 		if err != nil {
 			return err
 		}

@@ -1,4 +1,5 @@
-// Package cli is the odw-wasm command line.
+// Package cli is the command line face of the service, and starts the other faces. [Main] enters it,
+// and newRoot lists the commands.
 package cli
 
 import (
@@ -12,8 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"odw-wasm/hostbridge/internal/service"
+	"odw-wasm/hostbridge/internal/sys/home"
 	"odw-wasm/hostbridge/internal/sys/text"
 	"odw-wasm/hostbridge/version"
+	"odw-wasm/wasm"
 )
 
 // Exit codes.
@@ -33,6 +36,22 @@ type exitError struct {
 }
 
 func (e *exitError) Error() string { return fmt.Sprint(e.err) }
+
+// app is what the commands share. Nothing in it does work until it is used.
+type app struct {
+	home    home.Dir
+	module  *wasm.Client
+	service *service.Service
+}
+
+func (a *app) open() (err error) {
+	if a.home, err = home.Find(); err != nil {
+		return err
+	}
+	a.module = wasm.New(a.home.ModuleCache())
+	a.service = &service.Service{Home: a.home, Module: a.module}
+	return nil
+}
 
 // Main runs the command line and returns its exit code.
 func Main(args []string) int {

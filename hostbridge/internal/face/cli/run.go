@@ -25,7 +25,7 @@ type runFlags struct {
 }
 
 func addRunFlags(command *cobra.Command) *runFlags {
-	f := addTermsFlags(command)
+	f := addPlanFlags(command)
 	flags, options := command.Flags(), &f.request.Options
 	flags.IntVar(&options.Concurrency, "concurrency", 0, "how many agents run at once (default 16)")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "rehearse: make up each answer, spend nothing and change nothing")
@@ -35,8 +35,8 @@ func addRunFlags(command *cobra.Command) *runFlags {
 	return f
 }
 
-// addTermsFlags adds the flags that a plan takes too.
-func addTermsFlags(command *cobra.Command) *runFlags {
+// addPlanFlags adds the flags that a plan takes too.
+func addPlanFlags(command *cobra.Command) *runFlags {
 	f := &runFlags{delivery: delivery{asJSON: jsonFlag(command)}}
 	flags, options := command.Flags(), &f.request.Options
 	flags.StringVar(&f.args, "args", "", "the script's args: `JSON`, plain text or @FILE")
@@ -112,7 +112,7 @@ func (a *app) start(command *cobra.Command, flags *runFlags) error {
 	if err := flags.read(command); err != nil {
 		return err
 	}
-	if err := a.vet(flags); err != nil {
+	if err := a.validate(flags); err != nil {
 		return err
 	}
 	if flags.detach {
@@ -125,18 +125,18 @@ func (a *app) start(command *cobra.Command, flags *runFlags) error {
 	return flags.deliver(run)
 }
 
-// vet resolves a request's plan, and refuses the flags that could not be honoured, before anything is spent.
-func (a *app) vet(flags *runFlags) (err error) {
+// validate resolves a request's plan, and refuses the flags that could not be honoured, before anything is spent.
+func (a *app) validate(flags *runFlags) (err error) {
 	request := &flags.request
 	if flags.detach && (flags.format != "" || flags.failOn != "") {
 		return errors.New("--detach does not wait for a result; give --format and --fail-on to `odw-wasm result ID --wait`")
 	}
-	if request.Plan, err = a.runs.Resolve(request.Plan, request.Dir); err != nil {
+	if request.Plan, err = a.service.Resolve(request.Plan, request.Dir); err != nil {
 		return err
 	}
 	options := request.Options
 	if request.Resume != "" {
-		was, err := a.runs.Get(request.Resume)
+		was, err := a.service.Get(request.Resume)
 		if err != nil {
 			return err
 		}
@@ -159,7 +159,7 @@ func (a *app) watch(ctx context.Context, request service.Request) (*runs.Run, er
 	}
 	// Signals are caught from before the run exists, so that none leaves it without a word on how to resume.
 	signals := catchSignals()
-	started, err := a.runs.Start(ctx, request, frontend)
+	started, err := a.service.Start(ctx, request, frontend)
 	if err != nil {
 		return nil, err
 	}
@@ -168,26 +168,23 @@ func (a *app) watch(ctx context.Context, request service.Request) (*runs.Run, er
 	view.begin(started.Snapshot)
 	run := runUntilSignalled(ctx, started, signals, view)
 	view.end(run)
-	if err := a.runs.LoadResult(run); err != nil {
+	if err := a.service.LoadResult(run); err != nil {
 		warn("the run's checkpoints cannot be read: " + err.Error())
 	}
 	return run, nil
 }
 
 func (a *app) detach(flags *runFlags) error {
-	run, err := a.runs.Detach(flags.request, true)
+	run, err := a.service.Detach(flags.request, true)
 	if err != nil {
 		return err
 	}
-	for _, note := range run.Notes {
-		warn(note)
-	}
+	warn(run.Notes...)
 	if *flags.asJSON {
 		return printJSON(run)
 	}
 	fmt.Fprintf(os.Stderr, "%s is running in the background. Follow it with: odw-wasm logs %s --follow\n", title(run), run.ID)
-	_, err = fmt.Println(run.ID)
-	return err
+	return printLines(run.ID)
 }
 
 func (a *app) workerCommand() *cobra.Command {
@@ -195,7 +192,7 @@ func (a *app) workerCommand() *cobra.Command {
 		Use: service.WorkerCommand, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			signals := catchSignals()
-			started, err := a.runs.Accept(command.Context(), os.Stdin, os.Stdout)
+			started, err := a.service.StartWorker(command.Context(), os.Stdin, os.Stdout)
 			if err == nil {
 				runUntilSignalled(command.Context(), started, signals, &liveView{})
 			}

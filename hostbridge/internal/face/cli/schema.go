@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/tidwall/jsonc"
 
 	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/service/display"
 	"odw-wasm/hostbridge/internal/sys/text"
 )
 
@@ -51,15 +53,10 @@ func (a *app) schemaConvertCommand() *cobra.Command {
 		if *asJSON {
 			return printJSON(converted)
 		}
-		var indented bytes.Buffer
-		if err := json.Indent(&indented, converted.Schema, "", "  "); err != nil {
-			return err
-		}
 		for _, note := range converted.Notes {
 			fmt.Fprintln(os.Stderr, "note:", text.Printable(note))
 		}
-		_, err = fmt.Println(&indented)
-		return err
+		return printLines(display.JSON(converted.Schema))
 	}
 	return command
 }
@@ -117,10 +114,7 @@ func printVerdict(verdict abi.Validated) {
 		fmt.Println("valid")
 	}
 	for _, violation := range verdict.Errors {
-		if violation.Path == "" {
-			violation.Path = "the value"
-		}
-		fmt.Println(text.Printable(violation.Path + ": " + violation.Message))
+		fmt.Println(text.Printable(cmp.Or(violation.Path, "the value") + ": " + violation.Message))
 	}
 }
 

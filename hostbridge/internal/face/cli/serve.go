@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -12,7 +13,10 @@ import (
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 
+	"odw-wasm/hostbridge/internal/face/bridge"
 	"odw-wasm/hostbridge/internal/face/httpapi"
+	"odw-wasm/hostbridge/internal/face/mcp"
+	"odw-wasm/hostbridge/internal/service"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -27,7 +31,7 @@ func (a *app) serveCommand() *cobra.Command {
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		options := httpapi.Options{Home: a.home, Module: a.module, Runs: a.runs, Host: *host, Warn: warn}
+		options := httpapi.Options{Service: a.service, Host: *host, Warn: func(message string) { warn(message) }}
 		if command.Flags().Changed("port") {
 			options.Port = new(int(*port))
 		}
@@ -71,4 +75,47 @@ func (a *app) openDashboard(address *net.TCPAddr) error {
 	case <-time.After(3 * time.Second):
 	}
 	return nil
+}
+
+func (a *app) mcpCommand() *cobra.Command {
+	command := &cobra.Command{Use: "mcp", Short: "Serve workflows to an MCP client on standard input and output", Args: cobra.NoArgs}
+	var options mcp.Options
+	command.Flags().StringArrayVar(&options.Roots, "root", nil, "let runs work anywhere under this `folder`, beside the client's project; may be repeated")
+	command.Flags().DurationVar(&options.Wait, "wait", mcp.LongestWait, "how long a call waits for a run; lower it for a client with a short timeout")
+	_ = command.MarkFlagDirname("root")
+	command.RunE = func(command *cobra.Command, _ []string) (err error) {
+		if options.Wait <= 0 || options.Wait > mcp.LongestWait {
+			return fmt.Errorf("--wait must be more than 0 and at most %v", mcp.LongestWait)
+		}
+		for i, root := range options.Roots {
+			if options.Roots[i], err = service.ProjectDir(root); err != nil {
+				return fmt.Errorf("--root: %w", err)
+			}
+		}
+		if isTerminal(os.Stdin) {
+			fmt.Fprintln(os.Stderr, "This is an MCP server, for a client to start. It is waiting for JSON-RPC on standard input.")
+		}
+		ctx, stop := untilSignalled(command)
+		defer stop()
+		return mcp.Serve(ctx, a.service, options)
+	}
+	return command
+}
+
+func (a *app) bridgeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "bridge", Short: "Serve the OpenCode plugin or the VS Code extension, which start this themselves", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			// A host that has died must not end this process before its runs are recorded.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			ctx, stop := untilSignalled(command)
+			defer stop()
+			return bridge.Serve(ctx, a.service, os.Stdin, os.Stdout)
+		},
+	}
+}
+
+// untilSignalled returns a context that ends when the process is asked to.
+func untilSignalled(command *cobra.Command) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }

@@ -65,7 +65,7 @@ func (in *request) permits(called string) bool {
 
 // check holds a reply to the request's tool_choice and text.format, which not every provider enforces.
 // It gives a final answer the shape of the caller's schema, where the model saw another.
-func (g *gateway) check(ctx context.Context, in *request, reply *provider.Reply, held []provider.Part) error {
+func (g *gateway) check(ctx context.Context, in *request, reply *provider.Reply, buffered []provider.Part) error {
 	needsCall := in.MustCall != ""
 	for _, part := range reply.Message.Parts {
 		if part.Kind == provider.PartToolCall {
@@ -80,7 +80,7 @@ func (g *gateway) check(ctx context.Context, in *request, reply *provider.Reply,
 	if len(in.Output) == 0 {
 		return nil
 	}
-	for i, part := range slices.Backward(held) {
+	for i, part := range slices.Backward(buffered) {
 		if part.Kind != provider.PartText || strings.TrimSpace(part.Text) == "" {
 			continue
 		}
@@ -92,7 +92,7 @@ func (g *gateway) check(ctx context.Context, in *request, reply *provider.Reply,
 			faults, _ := json.Marshal(decoded.Errors)
 			return badReply("the model's answer does not fit text.format: %.500s", faults)
 		}
-		held[i].Text = string(decoded.Value)
+		buffered[i].Text = string(decoded.Value)
 		return nil
 	}
 	return badReply("the model gave no answer to fit text.format")

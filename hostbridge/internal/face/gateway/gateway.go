@@ -1,4 +1,5 @@
 // Package gateway serves OpenAI's Responses API, which is all that Codex speaks, from any provider.
+// [New] returns its handler, which the HTTP server mounts.
 package gateway
 
 import (
@@ -23,7 +24,7 @@ const codexPatience = time.Minute
 
 // Options are what a gateway is made from. All are needed.
 type Options struct {
-	// Catalog returns the user's config as it now stands.
+	// Catalog returns the user's config as it is now.
 	Catalog func(context.Context) (*catalog.Catalog, error)
 	Module  *wasm.Client
 	Client  *provider.Client
@@ -108,7 +109,7 @@ func (g *gateway) attempt(ctx context.Context, route abi.Route, target abi.Targe
 	turn := in.Request
 	turn.Effort, turn.CaughtUp = router.Effort(route, target, in.Effort), out.flush
 	turn.MaxWait = time.Second // past that, another target or the client itself should have the choice
-	out.held, out.serial = nil, in.serial || target.Serial
+	out.buffered, out.serial = nil, in.serial || target.Serial
 	reply, err := g.Client.Complete(ctx, target, &turn, out.take)
 	if failure, ok := errors.AsType[*provider.Error](err); ok {
 		out.usage = failure.Usage
@@ -120,7 +121,7 @@ func (g *gateway) attempt(ctx context.Context, route abi.Route, target abi.Targe
 	}
 	g.warn(reply.Notes...)
 	out.usage = reply.Usage
-	if err := g.check(ctx, in, reply, out.held); err != nil {
+	if err := g.check(ctx, in, reply, out.buffered); err != nil {
 		return err
 	}
 	out.sendHeld()

@@ -40,9 +40,9 @@ type openItem struct {
 
 // take is the provider's stream.
 func (o *output) take(delta provider.Delta) {
-	switch holding := len(o.in.Output) > 0 && (delta.Kind == provider.PartText || o.held != nil); {
+	switch holding := len(o.in.Output) > 0 && (delta.Kind == provider.PartText || o.buffered != nil); {
 	case holding && delta.Done != nil:
-		o.held = append(o.held, *delta.Done)
+		o.buffered = append(o.buffered, *delta.Done)
 	case delta.Done != nil:
 		o.finishPart(delta.Done)
 	case !holding && delta.Kind != provider.PartToolCall:
@@ -51,11 +51,11 @@ func (o *output) take(delta provider.Delta) {
 }
 
 func (o *output) sendHeld() {
-	for i, part := range o.held {
+	for i, part := range o.buffered {
 		if part.Text != "" {
 			o.say(part.Kind, part.Text)
 		}
-		o.finishPart(&o.held[i])
+		o.finishPart(&o.buffered[i])
 	}
 }
 

@@ -38,9 +38,9 @@ type output struct {
 	items jsonw.Writer
 	count int64
 	open  *openItem
-	// held waits for the end of the reply, when an answer to a schema can be restored.
-	held   []provider.Part
-	called bool
+	// buffered waits for the end of the reply, when an answer to a schema can be restored.
+	buffered []provider.Part
+	called   bool
 	// serial says that only the first tool call goes out.
 	serial bool
 	usage  provider.Usage

@@ -18,15 +18,15 @@ import (
 
 // api is the HTTP face of the run service.
 type api struct {
-	runs    *service.Service
+	service *service.Service
 	catalog func(context.Context) (*catalog.Catalog, error)
-	// first is the config that the server started with.
-	first abi.Config
+	// initialConfig is the config that the server started with.
+	initialConfig abi.Config
 	// stopping ends when the server is told to stop.
 	stopping context.Context
 	started  time.Time
 
-	mutations, upgrades window
+	mutations, upgrades rateWindow
 
 	mu sync.Mutex
 	// mostAgents is the highest count of running agents that a health check has seen.
@@ -76,19 +76,19 @@ func (a *api) resolve(id, dir string) (string, error) {
 			return "", badRequest("cwd must be the absolute path of a folder")
 		}
 	}
-	return a.runs.Resolve(id, dir)
+	return a.service.Resolve(id, dir)
 }
 
-// config is the config as it stands or, while its file is broken, as it was at the start.
+// config is the config as it is now or, while its file is broken, as it was at the start.
 func (a *api) config(ctx context.Context) *abi.Config {
 	if models, err := a.catalog(ctx); err == nil {
 		return &models.Config
 	}
-	return &a.first
+	return &a.initialConfig
 }
 
-// patience returns a context for a long wait, which also ends when the server stops.
-func (a *api) patience(ctx context.Context) (context.Context, func()) {
+// untilShutdown returns a context for a long wait, which also ends when the server stops.
+func (a *api) untilShutdown(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	forget := context.AfterFunc(a.stopping, cancel)
 	return ctx, func() {
@@ -100,7 +100,7 @@ func (a *api) patience(ctx context.Context) (context.Context, func()) {
 // document and accepted are answers that are not plain JSON with status 200.
 type (
 	document struct{ mediaType, content string }
-	accepted struct{ standing }
+	accepted struct{ summary }
 )
 
 func answer(handle func(*http.Request) (any, error)) http.HandlerFunc {
@@ -123,7 +123,7 @@ func answer(handle func(*http.Request) (any, error)) http.HandlerFunc {
 	}
 }
 
-// refusal is an error that is the caller's to mend.
+// refusal is an error that is the caller's to fix.
 type refusal struct {
 	status        int
 	code, message string

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
 )
@@ -26,9 +27,9 @@ func (a *api) control(r *http.Request) (any, error) {
 	case strategy != nil || ask:
 		return nil, badRequest("strategy and ask go only with resume")
 	case action == "pause":
-		return summarize(a.runs.Pause(r.Context(), id))
+		return summarize(a.service.Pause(r.Context(), id))
 	default:
-		return summarize(a.runs.Stop(r.Context(), id))
+		return summarize(a.service.Stop(r.Context(), id))
 	}
 }
 
@@ -37,7 +38,7 @@ func (a *api) resume(r *http.Request, strategy json.RawMessage, ask bool) (any, 
 	if err := readStrategy(&request.Options, "strategy", strategy); err != nil {
 		return nil, err
 	}
-	run, err := a.runs.Get(request.Resume)
+	run, err := a.service.Get(request.Resume)
 	switch {
 	case err != nil:
 	case !run.Status.Active() && run.Status != runs.Completed:
@@ -48,7 +49,7 @@ func (a *api) resume(r *http.Request, strategy json.RawMessage, ask bool) (any, 
 	return summarize(run, err)
 }
 
-// approve lets only a person grant a permission. The token, which models' programs hold, may refuse one.
+// approve lets only a person grant a permission. The token, which is given to programs that models drive, may refuse one.
 func (a *api) approve(r *http.Request, person bool) (any, error) {
 	var (
 		question int
@@ -63,7 +64,7 @@ func (a *api) approve(r *http.Request, person bool) (any, error) {
 	case answer != runs.No && !person:
 		return nil, needsPerson("approve", "approve")
 	}
-	return summarize(a.runs.Answer(r.Context(), r.PathValue("id"), question, answer))
+	return summarize(a.service.Answer(r.Context(), r.PathValue("id"), question, answer))
 }
 
 func needsPerson(what, command string) error {
@@ -77,5 +78,46 @@ func summarize(run *runs.Run, err error) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return standingOf(run), nil
+	return summaryOf(run), nil
+}
+
+func (a *api) diff(r *http.Request) (any, error) {
+	return a.service.Diff(r.Context(), r.PathValue("id"), r.URL.Query().Get("agent"), policy.Policy{})
+}
+
+func (a *api) undo(r *http.Request, person bool) (any, error) {
+	var (
+		paths    []string
+		presumed bool
+	)
+	if err := (fields{"paths": &paths, "presumed": &presumed}).readBody(r); err != nil {
+		return nil, err
+	}
+	if presumed && !person {
+		return nil, needsPerson("take back a presumed change", "undo")
+	}
+	if err := a.mayChange(r, person, "undo"); err != nil {
+		return nil, err
+	}
+	return a.service.Undo(r.Context(), r.PathValue("id"), paths, policy.Policy{}, func([]string) bool { return presumed })
+}
+
+func (a *api) apply(r *http.Request, person bool) (any, error) {
+	var agents []service.AgentName
+	if err := (fields{"agents": &agents}).readBody(r); err != nil {
+		return nil, err
+	}
+	if err := a.mayChange(r, person, "apply"); err != nil {
+		return nil, err
+	}
+	return a.service.Apply(r.Context(), r.PathValue("id"), service.Names(agents), policy.Policy{})
+}
+
+// mayChange lets the token change a project's files only through a run that may write.
+func (a *api) mayChange(r *http.Request, person bool, command string) error {
+	run, err := a.service.Get(r.PathValue("id"))
+	if err == nil && !person && !service.MayWrite(run, *a.config(r.Context())) {
+		return needsPerson(command+" the changes of a run that lacks the write permission", command)
+	}
+	return err
 }

@@ -8,13 +8,16 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/face/httpjson"
 )
 
-// guard stands before every route, so that a stranger learns nothing, not even which paths exist.
+// guard checks each request before routing, so that a stranger learns nothing, not even which paths exist.
 type guard struct {
 	// public answers anyone, person answers a dashboard's session, and program answers the token.
 	public          *http.ServeMux
@@ -49,7 +52,7 @@ func newGuard(options Options, auth abi.Auth, loopback bool) (*guard, error) {
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	switch next := g.admit(r); {
-	case !g.ours(r.Host):
+	case !g.knownName(r.Host):
 		httpjson.Fail(w, http.StatusForbidden, "forbidden_host", "the Host header does not name this server")
 	case foreign(r):
 		httpjson.Fail(w, http.StatusForbidden, "forbidden_origin", "pages of other sites may not call this server")
@@ -74,8 +77,8 @@ func foreign(r *http.Request) bool {
 	return (site == "cross-site" || site == "same-site") && r.URL.Path != "/"
 }
 
-// ours refuses a stranger's name that has been pointed at this machine, as a web page can do.
-func (g *guard) ours(host string) bool {
+// knownName refuses a stranger's name that has been pointed at this machine, as a web page can do.
+func (g *guard) knownName(host string) bool {
 	name := strings.ToLower((&url.URL{Host: host}).Hostname())
 	if address, err := netip.ParseAddr(name); err == nil {
 		return address.IsLoopback() || !g.loopback
@@ -105,4 +108,44 @@ func (g *guard) admit(r *http.Request) http.Handler {
 func hash(token string) []byte {
 	sum := sha256.Sum256([]byte(token))
 	return sum[:]
+}
+
+// rateWindow counts requests in a fixed period.
+type rateWindow struct {
+	mu    sync.Mutex
+	ends  time.Time
+	count int
+}
+
+// take counts a request, and returns how long it must wait if there have been too many.
+func (w *rateWindow) take(length time.Duration, most int) (wait time.Duration) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	now := time.Now()
+	if !now.Before(w.ends) {
+		w.ends, w.count = now.Add(length), 0
+	}
+	if w.count++; w.count > most {
+		return w.ends.Sub(now)
+	}
+	return 0
+}
+
+// limited applies a rate limit. It comes after the guard, so that a stranger cannot use up the user's share.
+func (a *api) limited(counted *rateWindow, next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		limit := a.config(r.Context()).RateLimit
+		most := limit.MaxMutationsPerWindow
+		if counted == &a.upgrades {
+			most = limit.MaxUpgradesPerWindow
+		}
+		wait := counted.take(time.Duration(limit.WindowMs)*time.Millisecond, most)
+		if !limit.Enabled || wait == 0 {
+			next(w, r)
+			return
+		}
+		seconds := strconv.Itoa(int(wait/time.Second) + 1)
+		w.Header().Set("Retry-After", seconds)
+		httpjson.Fail(w, http.StatusTooManyRequests, "rate_limited", "too many requests; try again in "+seconds+" s, or raise rateLimit in the config")
+	}
 }

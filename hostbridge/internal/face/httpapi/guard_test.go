@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"odw-wasm/core/abi"
+	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/sys/home"
 )
 
@@ -13,7 +14,7 @@ import (
 func TestTheTokenIsForcedOffLoopback(t *testing.T) {
 	t.Setenv(TokenVariable, "secret")
 	for loopback, want := range map[bool]int{true: http.StatusNotFound, false: http.StatusUnauthorized} {
-		door, err := newGuard(Options{Home: home.Dir(t.TempDir()), Warn: func(string) {}}, abi.Auth{Mode: "none"}, loopback)
+		door, err := newGuard(Options{Service: &service.Service{Home: home.Dir(t.TempDir())}, Warn: func(string) {}}, abi.Auth{Mode: "none"}, loopback)
 		if err != nil {
 			t.Fatal(err)
 		}

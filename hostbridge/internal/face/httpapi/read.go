@@ -28,7 +28,7 @@ func (a *api) list(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := a.runs.List("", offset, limit+min(limit, 1))
+	found, err := a.service.List("", offset, limit+min(limit, 1))
 	if err != nil {
 		return nil, err
 	}
@@ -36,28 +36,28 @@ func (a *api) list(r *http.Request) (any, error) {
 	if limit > 0 && len(found) > limit {
 		found, next = found[:limit], new(offset+limit)
 	}
-	records := make([]record, len(found))
+	entries := make([]entry, len(found))
 	for i, run := range found {
-		records[i] = recordOf(run)
+		entries[i] = entryOf(run)
 	}
-	return map[string]any{"workflows": records, "next": next}, nil
+	return map[string]any{"workflows": entries, "next": next}, nil
 }
 
 func (a *api) get(r *http.Request) (any, error) {
-	run, err := a.runs.Get(r.PathValue("id"))
+	run, err := a.service.Get(r.PathValue("id"))
 	if err != nil {
 		return nil, err
 	}
-	script, err := a.runs.Script(run.ID)
+	script, err := a.service.Script(run.ID)
 	inForce, agents := run.Options, run.Agents
 	inForce.Limits = run.Limits
 	return struct {
-		record
+		entry
 		Strategy     any            `json:"strategy"`
 		NodeStats    map[string]int `json:"nodeStats"`
 		ScriptLength int            `json:"scriptLength"`
 	}{
-		recordOf(run), strategyOf(inForce),
+		entryOf(run), strategyOf(inForce),
 		map[string]int{"completed": agents.Done, "failed": agents.Failed, "running": agents.Running, "queued": queued(run)}, len(script),
 	}, err
 }
@@ -70,7 +70,7 @@ func queued(run *runs.Run) int {
 }
 
 func (a *api) script(r *http.Request) (any, error) {
-	script, err := a.runs.Script(r.PathValue("id"))
+	script, err := a.service.Script(r.PathValue("id"))
 	return document{"text/plain", script}, err
 }
 
@@ -79,14 +79,14 @@ func (a *api) result(r *http.Request) (any, error) {
 	if !slices.Contains([]string{"", "json", "markdown", "sarif"}, format) {
 		return nil, badRequest("format must be json, markdown or sarif")
 	}
-	ctx, stop := a.patience(r.Context())
+	ctx, stop := a.untilShutdown(r.Context())
 	defer stop()
 	wait := r.URL.Query().Has("wait")
-	run, err := a.runs.Await(ctx, r.PathValue("id"), func(*runs.Run) bool { return !wait })
+	run, err := a.service.Await(ctx, r.PathValue("id"), func(*runs.Run) bool { return !wait })
 	if run == nil {
 		return nil, err
 	}
-	err = a.runs.LoadResult(run)
+	err = a.service.LoadResult(run)
 	switch format {
 	case "markdown":
 		return document{"text/markdown", report.Of(display.API.Run(run)).Markdown()}, err
@@ -94,10 +94,10 @@ func (a *api) result(r *http.Request) (any, error) {
 		return document{"application/sarif+json", report.Of(display.API.Run(run)).SARIF()}, err
 	}
 	return struct {
-		standing
+		summary
 		Result json.RawMessage   `json:"result"`
 		SoFar  []json.RawMessage `json:"soFar,omitempty"`
-	}{standingOf(run), run.Result, run.SoFar}, err
+	}{summaryOf(run), run.Result, run.SoFar}, err
 }
 
 func (a *api) agents(r *http.Request) (any, error) {
@@ -110,7 +110,7 @@ func (a *api) agents(r *http.Request) (any, error) {
 	if !slices.Contains([]string{"", runs.CallRunning, runs.CallWaiting, runs.CallCompleted, runs.CallFailed, runs.CallHalted}, status) {
 		return nil, badRequest("status must be running, waiting, completed, failed or halted")
 	}
-	_, agents, err := a.runs.Agents(r.PathValue("id"))
+	_, agents, err := a.service.Agents(r.PathValue("id"))
 	agents = slices.DeleteFunc(agents, func(agent *runs.Call) bool {
 		return status != "" && agent.Status != status || query.Has("phase") && agent.Phase != query.Get("phase")
 	})
@@ -123,7 +123,7 @@ func (a *api) agents(r *http.Request) (any, error) {
 }
 
 func (a *api) agent(r *http.Request) (any, error) {
-	return a.runs.Agent(r.PathValue("id"), r.PathValue("agent"))
+	return a.service.Agent(r.PathValue("id"), r.PathValue("agent"))
 }
 
 func (a *api) changes(r *http.Request) (any, error) {
@@ -131,7 +131,7 @@ func (a *api) changes(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.runs.Changes(r.PathValue("id"), int64(after))
+	return a.service.Changes(r.PathValue("id"), int64(after))
 }
 
 func (a *api) events(r *http.Request) (any, error) {
@@ -140,7 +140,7 @@ func (a *api) events(r *http.Request) (any, error) {
 		return nil, err
 	}
 	limit = min(cmp.Or(limit, pageSize), pageSize)
-	events, err := a.runs.Events(r.PathValue("id"), int64(after), limit+1)
+	events, err := a.service.Events(r.PathValue("id"), int64(after), limit+1)
 	var next *int64
 	if len(events) > limit {
 		events, next = events[:limit], &events[limit-1].Seq

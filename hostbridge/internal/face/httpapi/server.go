@@ -1,4 +1,5 @@
-// Package httpapi is the HTTP server of `odw-wasm serve`. It decides who may ask, and mounts what answers.
+// Package httpapi is the HTTP server of `odw-wasm serve`. It authenticates each request, and serves the
+// API, the dashboard and the gateway. [Listen] enters it, and api.routes lists the routes.
 package httpapi
 
 import (
@@ -14,8 +15,6 @@ import (
 	"odw-wasm/hostbridge/internal/model/router"
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/setup/config"
-	"odw-wasm/hostbridge/internal/sys/home"
-	"odw-wasm/wasm"
 )
 
 // Requests in flight get this long to finish when the server stops.
@@ -23,10 +22,9 @@ const shutdownGrace = 3 * time.Second
 
 // Options say where a server listens and what it serves from.
 type Options struct {
-	Home   home.Dir
-	Module *wasm.Client
-	Runs   *service.Service
-	Host   string
+	*service.Service
+	// Host is the name or address to listen on.
+	Host string
 	// Port is nil for the configured one. Port 0 is any that is free.
 	Port *int
 	// Warn is told what the user should know. Several goroutines may call it.
@@ -71,7 +69,7 @@ func Listen(ctx context.Context, options Options) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--host: %w", err)
 	}
-	door, err := newGuard(options, models.Config.Auth, address.IP.IsLoopback())
+	front, err := newGuard(options, models.Config.Auth, address.IP.IsLoopback())
 	if err != nil {
 		return nil, err
 	}
@@ -80,17 +78,17 @@ func Listen(ctx context.Context, options Options) (*Server, error) {
 		return nil, &TakenError{Address: address, cause: err}
 	}
 	stopping, stop := context.WithCancel(context.WithoutCancel(ctx))
-	door.sessions.port = listener.Addr().(*net.TCPAddr).Port
-	mount(door, options, &api{runs: options.Runs, catalog: live.catalog, first: models.Config, stopping: stopping, started: time.Now()})
-	return &Server{URL: "http://" + listener.Addr().String(), listener: listener, handler: door, stop: stop}, nil
+	front.sessions.port = listener.Addr().(*net.TCPAddr).Port
+	mount(front, options, &api{service: options.Service, catalog: live.catalog, initialConfig: models.Config, stopping: stopping, started: time.Now()})
+	return &Server{URL: "http://" + listener.Addr().String(), listener: listener, handler: front, stop: stop}, nil
 }
 
 // mount gives each kind of caller its routes.
-func mount(door *guard, options Options, a *api) {
-	door.public = http.NewServeMux()
-	door.public.HandleFunc("GET /health", answer(a.health))
-	door.public.HandleFunc("POST /session", answer(door.sessions.open))
-	mountPage(door.public)
+func mount(front *guard, options Options, a *api) {
+	front.public = http.NewServeMux()
+	front.public.HandleFunc("GET /health", answer(a.health))
+	front.public.HandleFunc("POST /session", answer(front.sessions.open))
+	mountPage(front.public)
 
 	program := a.routes(false)
 	program.HandleFunc("POST /workflows/plan", a.limited(&a.mutations, answer(a.plan)))
@@ -99,7 +97,7 @@ func mount(door *guard, options Options, a *api) {
 	program.Handle("/v1/", gateway.New(gateway.Options{
 		Catalog: a.catalog, Module: options.Module, Client: provider.NewClient(options.Module), Router: router.New(), Warn: options.Warn,
 	}))
-	door.person, door.program = a.routes(true), program
+	front.person, front.program = a.routes(true), program
 }
 
 // Address returns where the server listens.

@@ -69,7 +69,7 @@ func (l *liveConfig) catalog(ctx context.Context) (*catalog.Catalog, error) {
 		return l.current, l.err
 	}
 	l.read, l.file = true, file
-	if l.current, l.err = catalog.Open(context.WithoutCancel(ctx), l.Module, l.Home); l.err == nil {
+	if l.current, l.err = l.Catalog(context.WithoutCancel(ctx)); l.err == nil {
 		for _, warning := range l.current.Warnings {
 			l.Warn(warning)
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// idlePoll is how often a run that no process holds is looked at for a resume.
+	// idlePoll is how often a run that is not active is checked for a resume.
 	idlePoll = 250 * time.Millisecond
 	// sendTimeout drops a client that has stopped reading.
 	sendTimeout = time.Minute
@@ -49,7 +49,7 @@ func (a *api) socket(w http.ResponseWriter, r *http.Request) {
 		fail(w, err)
 		return
 	}
-	run, agents, err := a.runs.Agents(r.PathValue("id"))
+	run, agents, err := a.service.Agents(r.PathValue("id"))
 	if err != nil {
 		fail(w, err)
 		return
@@ -59,11 +59,11 @@ func (a *api) socket(w http.ResponseWriter, r *http.Request) {
 		return // Accept has answered
 	}
 	defer func() { _ = conn.CloseNow() }()
-	ctx, stop := a.patience(conn.CloseRead(context.WithoutCancel(r.Context())))
+	ctx, stop := a.untilShutdown(conn.CloseRead(context.WithoutCancel(r.Context())))
 	defer stop()
-	s := &stream{conn: conn, id: run.ID, after: int64(after), begun: map[int]beginning{}}
+	s := &stream{conn: conn, id: run.ID, after: int64(after), begun: map[int]agentStart{}}
 	for _, agent := range agents {
-		s.begun[agent.Number] = beginning{agent.Phase, agent.StartedAt}
+		s.begun[agent.Number] = agentStart{agent.Phase, agent.StartedAt}
 	}
 	if err := a.follow(ctx, s); ctx.Err() != nil {
 		_ = conn.Close(websocket.StatusGoingAway, "the server is stopping")
@@ -76,9 +76,9 @@ func (a *api) socket(w http.ResponseWriter, r *http.Request) {
 func (a *api) follow(ctx context.Context, s *stream) error {
 	for diedAt := int64(-1); ; {
 		// The status is read first, so that the notice of a death comes after the last event.
-		run, err := a.runs.Get(s.id)
+		run, err := a.service.Get(s.id)
 		if err == nil {
-			err = a.runs.Replay(ctx, s.id, s.after, run.Status.Active(), func(events []runs.Event) error { return s.send(ctx, events) })
+			err = a.service.Replay(ctx, s.id, s.after, run.Status.Active(), func(events []runs.Event) error { return s.send(ctx, events) })
 		}
 		if err == nil && run.Status == runs.Interrupted && diedAt != run.UpdatedAt {
 			diedAt = run.UpdatedAt
@@ -95,7 +95,7 @@ func (a *api) follow(ctx context.Context, s *stream) error {
 	}
 }
 
-type beginning struct {
+type agentStart struct {
 	phase string
 	at    int64
 }
@@ -105,7 +105,7 @@ type stream struct {
 	id    string
 	after int64
 	// begun holds each agent's latest start.
-	begun map[int]beginning
+	begun map[int]agentStart
 }
 
 func (s *stream) send(ctx context.Context, events []runs.Event) error {
@@ -123,7 +123,7 @@ func (s *stream) send(ctx context.Context, events []runs.Event) error {
 func (s *stream) translate(event runs.Event) message {
 	kind, out := event.Type, payload{Detail: event.Detail}
 	if kind == runs.EventAgentStart {
-		s.begun[event.Call] = beginning{event.Phase, event.At}
+		s.begun[event.Call] = agentStart{event.Phase, event.At}
 	}
 	begun := s.begun[event.Call]
 	if event.Call > 0 {

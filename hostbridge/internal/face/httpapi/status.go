@@ -26,7 +26,7 @@ type health struct {
 }
 
 func (a *api) health(r *http.Request) (any, error) {
-	active, err := a.runs.Active()
+	active, err := a.service.Active()
 	if err != nil {
 		return nil, &refusal{http.StatusInternalServerError, "internal", "the store of runs cannot be read; `odw-wasm list` says why"}
 	}
@@ -62,7 +62,7 @@ func (a *api) ready(r *http.Request) readiness {
 	if err != nil {
 		return readiness{Reason: err.Error(), Checks: []readiness{}}
 	}
-	all, models := readiness{OK: true}, agent.NewModels(a.runs.Module, config, "", nil)
+	all, models := readiness{OK: true}, agent.NewModels(a.service.Module, config, "", nil)
 	check := func(purpose, name string) {
 		route, err := models.Route(r.Context(), name)
 		one := readiness{OK: err == nil, Purpose: purpose, Model: route.Name}

@@ -1,4 +1,5 @@
-// Package httpjson writes the answers of the server's JSON endpoints.
+// Package httpjson writes the answers of the JSON endpoints that the API and the gateway serve:
+// a value with [Write], and an error with [Fail].
 package httpjson
 
 import (

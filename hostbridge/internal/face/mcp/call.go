@@ -19,37 +19,37 @@ import (
 const (
 	// maxRounds is below the 9 or 10 after which clients give up on a call.
 	maxRounds = 8
-	// gathering is how long a round waits for the requests that are made at about the same time.
-	gathering = 25 * time.Millisecond
+	// batchDelay is how long a round waits for the requests that are made at about the same time.
+	batchDelay = 25 * time.Millisecond
 	// afterRound is the least time that a call has to act on what a slow round brought.
 	afterRound = time.Second
-	// forgetAfter is how long a person, or a client in the middle of a call, is waited for.
-	forgetAfter   = 15 * time.Minute
+	// abandonAfter is how long a person, or a client in the middle of a call, is waited for.
+	abandonAfter  = 15 * time.Minute
 	progressEvery = 500 * time.Millisecond
 )
 
-// call is one use of a tool. The tool runs on its own, because a client on a revision with
-// rounds makes a new request for each round of questions that the call has for it.
+// call is one use of a tool. It can span several requests: in newer revisions of MCP a server asks its
+// questions by answering a request with them, and the client sends the answers in another. That is a round.
 type call struct {
 	*server
 	tool   string
 	client client
 	// waiting ends when the tool should return what it has.
-	waiting context.Context
-	wrapUp  context.CancelFunc
-	done    chan struct{}
-	result  *sdk.CallToolResult
+	waiting     context.Context
+	stopWaiting context.CancelFunc
+	done        chan struct{}
+	result      *sdk.CallToolResult
 	// projects is [call.findProjects], which may ask the client, and so runs once.
 	projects func() []string
 
 	// followed is the latest state of the run that the call waits for.
 	followed atomic.Pointer[runs.Run]
-	// carried is the lent model whose requests travel in this call's rounds.
+	// carried is the host model whose requests travel in this call's rounds.
 	carried atomic.Pointer[sampler]
 
 	// These belong to the request that is open.
 	deadline, roundBegan time.Time
-	round                []*ask
+	round                []*queued
 	rounds               int
 	// These are of the last notification of progress.
 	reported  float64
@@ -59,61 +59,61 @@ type call struct {
 func (s *server) handle(serve handler) sdk.ToolHandler {
 	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		if request.Params.RequestState == "" {
-			return s.begin(serve, request).attend(ctx, request, 0), nil
+			return s.begin(serve, request).serveRequest(ctx, request, 0), nil
 		}
-		c, ok := s.halfDone.take(request.Params.RequestState)
+		c, ok := s.suspended.take(request.Params.RequestState)
 		if !ok {
-			return failure(errors.New("this call has expired; odw_list shows whether its run began")), nil
+			return errorResult(errors.New("this call has expired; odw_list shows whether its run began")), nil
 		}
-		s.desk.deliver(c.round, request.Params.InputResponses)
-		return c.attend(ctx, request, time.Since(c.roundBegan)), nil
+		s.queue.deliver(c.round, request.Params.InputResponses)
+		return c.serveRequest(ctx, request, time.Since(c.roundBegan)), nil
 	}
 }
 
 func (s *server) begin(serve handler, request *sdk.CallToolRequest) *call {
 	c := &call{server: s, tool: request.Params.Name, client: clientOf(request), done: make(chan struct{}), deadline: time.Now().Add(s.Wait), reported: -1}
 	c.projects = sync.OnceValue(c.findProjects)
-	c.waiting, c.wrapUp = context.WithCancel(s.life)
+	c.waiting, c.stopWaiting = context.WithCancel(s.connected)
 	go func() {
 		defer close(c.done)
-		defer c.wrapUp()
+		defer c.stopWaiting()
 		var err error
 		if c.result, err = serve(c, request.Params.Arguments); err != nil {
-			c.result = failure(err)
+			c.result = errorResult(err)
 		}
 	}()
 	return c
 }
 
-// attend answers one request with the call's result, or with its next round. lastRound is how long the one before took.
-func (c *call) attend(ctx context.Context, request *sdk.CallToolRequest, lastRound time.Duration) *sdk.CallToolResult {
+// serveRequest answers one request with the call's result, or with its next round. lastRound is how long the one before took.
+func (c *call) serveRequest(ctx context.Context, request *sdk.CallToolRequest, lastRound time.Duration) *sdk.CallToolResult {
 	wait := time.Until(c.deadline)
 	if c.rounds > 0 {
 		wait = max(wait, afterRound)
 	}
-	defer time.AfterFunc(wait, c.wrapUp).Stop()
+	defer time.AfterFunc(wait, c.stopWaiting).Stop()
 	progress := time.NewTicker(progressEvery)
 	defer progress.Stop()
 	for {
-		var gathered <-chan time.Time
-		ready, changed := c.desk.ready(c)
+		var batched <-chan time.Time
+		ready, changed := c.queue.ready(c)
 		if ready && c.waiting.Err() == nil {
-			gathered, changed = time.After(gathering), nil
+			batched, changed = time.After(batchDelay), nil
 		}
 		select {
 		case <-c.done:
 			c.stopIfCancelled(ctx)
 			return c.result
 		case <-ctx.Done():
-			c.wrapUp()
+			c.stopWaiting()
 			<-c.done
 		case <-progress.C:
 			c.reportProgress(ctx, request)
 		case <-changed:
-		case <-gathered:
+		case <-batched:
 			if c.rounds == maxRounds || time.Until(c.deadline) < lastRound {
-				c.wrapUp()
-			} else if c.round = c.desk.take(c); len(c.round) > 0 {
+				c.stopWaiting()
+			} else if c.round = c.queue.take(c); len(c.round) > 0 {
 				return c.nextRound()
 			}
 		}
@@ -126,24 +126,24 @@ func (c *call) nextRound() *sdk.CallToolResult {
 		requests[a.id] = a.request
 	}
 	c.rounds, c.roundBegan = c.rounds+1, time.Now()
-	time.AfterFunc(forgetAfter, func() {
-		if _, abandoned := c.halfDone.take(state); abandoned {
-			c.desk.deliver(c.round, nil)
-			c.wrapUp()
+	time.AfterFunc(abandonAfter, func() {
+		if _, abandoned := c.suspended.take(state); abandoned {
+			c.queue.deliver(c.round, nil)
+			c.stopWaiting()
 		}
 	})
-	c.halfDone.put(state, c)
+	c.suspended.put(state, c)
 	return &sdk.CallToolResult{InputRequests: requests, RequestState: state}
 }
 
-// stopIfCancelled takes a cancelled call for the user's wish to stop the run that it waited for,
-// if this client started that. A client that timed out, or left, has wished nothing.
+// stopIfCancelled takes a cancelled call to mean that the user wants to stop the run that it waited for,
+// if this client started that. A client that timed out, or left, stops nothing.
 func (c *call) stopIfCancelled(ctx context.Context) {
 	run := c.followed.Load()
 	if run == nil || !run.Status.Active() {
 		return
 	}
-	if c.life.Err() != nil {
+	if c.connected.Err() != nil {
 		// A client that quits on Ctrl-C cancels and then signals, but the signal can overtake.
 		select {
 		case <-ctx.Done():
@@ -156,7 +156,7 @@ func (c *call) stopIfCancelled(ctx context.Context) {
 	// The SDK gives the client's reason only as text.
 	reason, byClient := strings.CutPrefix(strings.ToLower(context.Cause(ctx).Error()), "request cancelled by the peer")
 	if byClient && !strings.Contains(reason, "timed out") && !strings.Contains(reason, "timeout") && !strings.Contains(reason, "deadline") {
-		_, _ = c.runs.Stop(ctx, run.ID) // it may just have ended, and nobody is listening
+		_, _ = c.service.Stop(ctx, run.ID) // it may just have ended, and nobody is listening
 	}
 }
 
@@ -182,13 +182,13 @@ func (c *call) reportProgress(ctx context.Context, request *sdk.CallToolRequest)
 	})
 }
 
-// say is a result of text alone. Given structured content too, Codex would show its model only that.
-func say(lines ...string) *sdk.CallToolResult {
+// textResult is a result of text alone. Given structured content too, Codex would show its model only that.
+func textResult(lines ...string) *sdk.CallToolResult {
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: strings.Join(lines, "\n")}}}
 }
 
-func failure(err error) *sdk.CallToolResult {
-	result := say(err.Error())
+func errorResult(err error) *sdk.CallToolResult {
+	result := textResult(err.Error())
 	result.IsError = true
 	return result
 }

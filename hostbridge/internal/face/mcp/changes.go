@@ -25,7 +25,7 @@ func (c *call) diff(run *runs.Run, in struct {
 	if err != nil {
 		return nil, err
 	}
-	diff, err := c.runs.Diff(c.waiting, run.ID, string(in.Agent), rules)
+	diff, err := c.service.Diff(c.waiting, run.ID, string(in.Agent), rules)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func (c *call) diff(run *runs.Run, in struct {
 	if next > 0 {
 		page = append(page, "", fmt.Sprintf("For the rest, call odw_diff with offset %d.", next))
 	}
-	return say(page...), err
+	return textResult(page...), err
 }
 
 func (c *call) undo(run *runs.Run, in struct {
@@ -53,7 +53,7 @@ func (c *call) undo(run *runs.Run, in struct {
 		return nil, err
 	}
 	var refusal error
-	outcome, err := c.runs.Undo(c.waiting, run.ID, in.Paths, rules, func(presumed []string) bool {
+	outcome, err := c.service.Undo(c.waiting, run.ID, in.Paths, rules, func(presumed []string) bool {
 		if !in.Presumed {
 			return false
 		}
@@ -63,13 +63,13 @@ func (c *call) undo(run *runs.Run, in struct {
 	if err != nil {
 		return nil, err
 	}
-	result := told(outcome, "Undid", "odw_apply redoes them.")
+	result := outcomeLines(outcome, "Undid", "odw_apply redoes them.")
 	if refusal != nil {
 		result = append(result, "For the presumed changes, "+refusal.Error())
 	} else if outcome.LeftPresumed() {
 		result = append(result, "To have the user asked about the presumed changes, call again with presumed true.")
 	}
-	return say(result...), nil
+	return textResult(result...), nil
 }
 
 func (c *call) apply(run *runs.Run, in struct {
@@ -84,13 +84,13 @@ func (c *call) apply(run *runs.Run, in struct {
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := c.runs.Apply(c.waiting, run.ID, agents, rules)
-	return say(told(outcome, "Applied", "odw_undo takes them back.")...), err
+	outcome, err := c.service.Apply(c.waiting, run.ID, agents, rules)
+	return textResult(outcomeLines(outcome, "Applied", "odw_undo takes them back.")...), err
 }
 
 // mayChange returns the client's rules on a run's project, once the model may have that run change files there.
 func (c *call) mayChange(run *runs.Run, what, command string) (policy.Policy, error) {
-	models, err := c.runs.Catalog(c.life)
+	models, err := c.service.Catalog(c.connected)
 	if err != nil {
 		return policy.Policy{}, err
 	}
@@ -107,7 +107,7 @@ func (c *call) agreeTo(run *runs.Run, what, command string) error {
 	return c.askUser(service.Request{Resume: run.ID, Dir: run.Dir}, run, service.Escalation{What: what, Manual: manual})
 }
 
-func told(outcome runs.Merged, did, reverse string) []string {
+func outcomeLines(outcome runs.Merged, did, reverse string) []string {
 	lines := shorten(display.Outcome(outcome, did, reverse))
 	if len(outcome.Changed) > 0 {
 		lines = append(lines, "Changed: "+text.Some(outcome.Changed))

@@ -45,11 +45,11 @@ func (c *call) show(key string, fill func(context.Context) runs.Answer) *form {
 		if open, ok := c.forms.entries.LoadOrStore(key, f); ok {
 			return open.(*form)
 		}
-		ctx = c.life
+		ctx = c.connected
 	}
-	ctx, forget := context.WithCancel(ctx)
-	time.AfterFunc(forgetAfter, func() {
-		forget()
+	ctx, abandon := context.WithCancel(ctx)
+	time.AfterFunc(abandonAfter, func() {
+		abandon()
 		c.forms.entries.CompareAndDelete(key, f)
 	})
 	go func() {
@@ -72,7 +72,7 @@ func (c *call) elicit(ctx context.Context, message string, choices []choice) run
 	// A form that fails is one that was not answered.
 	var result *sdk.ElicitResult
 	if c.client.inRounds {
-		response, _, _ := c.desk.ask(ctx, c, params)
+		response, _, _ := c.queue.send(ctx, c, params)
 		result, _ = response.(*sdk.ElicitResult)
 	} else {
 		result, _ = c.client.session.Elicit(ctx, params)
@@ -138,13 +138,13 @@ func (c *call) relay(run *runs.Run) bool {
 		defer withdraw()
 		defer c.forms.take(key)
 		go func() {
-			_, _ = c.runs.Await(ctx, run.ID, closed)
+			_, _ = c.service.Await(ctx, run.ID, closed)
 			withdraw()
 		}()
 		message := fmt.Sprintf("%s\n\nThis is %s, in %s.", display.Approval(question), text.Line(run.Name, 60), text.Printable(run.Dir))
 		answer := c.elicit(ctx, message, choicesFor(question.Permission))
 		if answer != "" && ctx.Err() == nil {
-			if _, err := c.runs.Answer(ctx, run.ID, question.ID, answer); err == nil {
+			if _, err := c.service.Answer(ctx, run.ID, question.ID, answer); err == nil {
 				<-ctx.Done()
 			}
 		}
@@ -152,7 +152,7 @@ func (c *call) relay(run *runs.Run) bool {
 	})
 	select {
 	case <-f.done:
-		now, err := c.runs.Get(run.ID)
+		now, err := c.service.Get(run.ID)
 		return err != nil || closed(now) || c.waiting.Err() != nil
 	case <-c.waiting.Done():
 		return true

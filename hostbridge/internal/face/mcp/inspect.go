@@ -27,11 +27,11 @@ const (
 )
 
 func (c *call) status(run *runs.Run, _ runID) (*sdk.CallToolResult, error) {
-	lines := append(state(run), c.advice(run, c.client.elicits)...)
+	lines := append(statusLines(run), c.nextSteps(run, c.client.elicits)...)
 	if run.Status == runs.Completed || run.Status == runs.Partial {
 		lines = append(lines, "odw_result has its result.")
 	}
-	return say(lines...), nil
+	return textResult(lines...), nil
 }
 
 func (c *call) list(in struct {
@@ -43,8 +43,8 @@ func (c *call) list(in struct {
 		return nil, err
 	}
 	list, heading := c.startedRuns, "Runs that this client started, newest first:"
-	if known && c.sees(dir) {
-		list, heading = c.runs.List, "Runs, newest first, in "+dir+":"
+	if known && c.mayKnow(dir) {
+		list, heading = c.service.List, "Runs, newest first, in "+dir+":"
 	}
 	recent, err := list(dir, in.Offset, runsListed+1)
 	if err != nil {
@@ -62,19 +62,19 @@ func (c *call) list(in struct {
 
 	// Nothing is read from a folder that the user has not opened.
 	limits, err := c.policyIn(dir)
-	saved := library.Library{Project: dir, Home: c.runs.Home, Policy: limits}
+	saved := library.Library{Project: dir, Home: c.service.Home, Policy: limits}
 	if !known || err != nil {
-		saved.Project = string(c.runs.Home)
+		saved.Project = string(c.service.Home)
 	}
 	workflows := saved.Workflows()
 	lines = append(lines, "", "Saved workflows:")
 	for _, workflow := range workflows[:min(len(workflows), workflowsListed)] {
-		lines = append(lines, service.Mention(workflow))
+		lines = append(lines, service.WorkflowLine(workflow))
 	}
 	if more := len(workflows) - workflowsListed; more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more, which `odw-wasm workflows` lists", more))
 	}
-	return say(lines...), nil
+	return textResult(lines...), nil
 }
 
 // startedRuns lists, of a folder that the user has not opened, only the runs that they let this client start. "" is any folder.
@@ -84,7 +84,7 @@ func (c *call) startedRuns(dir string, offset, limit int) (listed []*runs.Run, e
 	}
 	for id := range c.started.entries.Range {
 		// A run may have been pruned since.
-		if run, err := c.runs.Get(id.(string)); err == nil && (dir == "" || run.Dir == dir) {
+		if run, err := c.service.Get(id.(string)); err == nil && (dir == "" || run.Dir == dir) {
 			listed = append(listed, run)
 		}
 	}
@@ -94,11 +94,11 @@ func (c *call) startedRuns(dir string, offset, limit int) (listed []*runs.Run, e
 }
 
 func (c *call) health(struct{}) (*sdk.CallToolResult, error) {
-	models, err := c.runs.Catalog(c.waiting)
+	models, err := c.service.Catalog(c.waiting)
 	if err != nil {
 		return nil, fmt.Errorf("no workflow can run until the user mends this: %w", err)
 	}
-	model, fault := c.defaultModel(models)
+	model, broken := c.defaultModel(models)
 	project, _, err := c.locate("")
 	if err != nil {
 		project = "unknown, so give cwd"
@@ -137,20 +137,20 @@ func (c *call) health(struct{}) (*sdk.CallToolResult, error) {
 	for _, warning := range models.Warnings {
 		lines = append(lines, "warning: "+text.Line(warning, 400))
 	}
-	result := say(lines...)
-	result.IsError = fault
+	result := textResult(lines...)
+	result.IsError = broken
 	return result, nil
 }
 
 // defaultModel says what a run that began now would use, or why none could.
-func (c *call) defaultModel(models *catalog.Catalog) (model string, fault bool) {
+func (c *call) defaultModel(models *catalog.Catalog) (model string, broken bool) {
 	switch {
 	case c.client.chat != nil:
 		return c.client.chat.Model(models.Config) + ", as in this chat", false
 	case c.client.samples && !models.Configured():
 		return c.client.name + "'s own, by sampling", false
 	}
-	route, err := agent.NewModels(c.runs.Module, models, "", nil).Route(c.waiting, "")
+	route, err := agent.NewModels(c.service.Module, models, "", nil).Route(c.waiting, "")
 	if err != nil {
 		return "none: " + err.Error(), true
 	}
@@ -158,5 +158,5 @@ func (c *call) defaultModel(models *catalog.Catalog) (model string, fault bool) 
 }
 
 func (c *call) guide(struct{}) (*sdk.CallToolResult, error) {
-	return say(planner.Guide, "Pass the script to odw_run as `script`. With `dryRun` it is rehearsed at no cost."), nil
+	return textResult(planner.Guide, "Pass the script to odw_run as `script`. With `dryRun` it is rehearsed at no cost."), nil
 }

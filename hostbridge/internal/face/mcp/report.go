@@ -18,14 +18,14 @@ const maxPhases = 12
 // asking says that the run's question, if it has one, can be put to the user. A model that
 // waited for a run that is still active will call again, so it is spared the checkpoints each time.
 func (c *call) report(run *runs.Run, asking, waited bool, offset int) (*sdk.CallToolResult, error) {
-	if err := c.runs.LoadResult(run); err != nil {
+	if err := c.service.LoadResult(run); err != nil {
 		return nil, err
 	}
-	lines := append(state(run), c.advice(run, asking)...)
+	lines := append(statusLines(run), c.nextSteps(run, asking)...)
 	returned := run.Status == runs.Completed || run.Status == runs.Partial
 	switch {
 	case returned && run.Options.PlanOnly:
-		plan, err := c.runs.PlanOf(run.ID)
+		plan, err := c.service.PlanOf(run.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -43,13 +43,13 @@ func (c *call) report(run *runs.Run, asking, waited bool, offset int) (*sdk.Call
 	case len(run.SoFar) > 0:
 		lines = append(lines, fmt.Sprintf("Checkpoints so far: %d. odw_result with wait false shows them.", len(run.SoFar)))
 	}
-	result := say(lines...)
+	result := textResult(lines...)
 	result.IsError = !returned && !run.Status.Active()
 	return result, nil
 }
 
-// state is where a run stands, and all that it has lost.
-func state(run *runs.Run) []string {
+// statusLines gives a run's status, progress and spending, and all that it has lost.
+func statusLines(run *runs.Run) []string {
 	lines := []string{
 		"workflowId: " + run.ID, "name: " + text.Line(run.Name, 60), "status: " + display.Status(run),
 		"progress: " + display.Agents(run.Agents), "spent: " + run.Usage.String(),
@@ -71,8 +71,8 @@ func state(run *runs.Run) []string {
 	return append(lines, display.Remarks(display.MCP.Run(run))...)
 }
 
-// advice tells the model what it, or its user, can do next.
-func (c *call) advice(run *runs.Run, asking bool) []string {
+// nextSteps tells the model what it, or its user, can do next.
+func (c *call) nextSteps(run *runs.Run, asking bool) []string {
 	const resume = "odw_control can resume it, and repeats nothing that finished"
 	var lines []string
 	switch run.Status {

@@ -24,23 +24,23 @@ type limits struct {
 	MaxCostUSD *float64 `json:"maxCostUSD"`
 }
 
-// terms are what a start and a resume share.
-type terms struct {
+// runArguments are what a start and a resume share.
+type runArguments struct {
 	limits
 	Concurrency *int     `json:"concurrency"`
 	Permissions []string `json:"permissions"`
 	Wait        *bool    `json:"wait"`
 }
 
-// task is what a run and a plan share.
-type task struct {
+// taskArguments is what a run and a plan share.
+type taskArguments struct {
 	Prompt string          `json:"prompt"`
 	Mode   string          `json:"mode"`
 	Args   json.RawMessage `json:"args"`
 	Cwd    string          `json:"cwd"`
 }
 
-func (t terms) options() (options runs.Options, err error) {
+func (t runArguments) options() (options runs.Options, err error) {
 	err = errors.Join(
 		positive("maxAgents", t.MaxAgents, &options.MaxAgents), positive("maxTokens", t.MaxTokens, &options.MaxTokens),
 		positive("maxCostUSD", t.MaxCostUSD, &options.MaxCostUSD), positive("concurrency", t.Concurrency, &options.Concurrency),
@@ -66,7 +66,7 @@ func positive[N int | int64 | float64](name string, given, into *N) error {
 
 func number(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 
-func (t task) request() service.Request {
+func (t taskArguments) request() service.Request {
 	args := string(t.Args)
 	// Models often send JSON as a string.
 	var inner string
@@ -81,8 +81,8 @@ func (t task) request() service.Request {
 }
 
 func (c *call) run(in struct {
-	task
-	terms
+	taskArguments
+	runArguments
 	Script string `json:"script"`
 	Name   string `json:"name"`
 	PlanID string `json:"planId"`
@@ -107,13 +107,13 @@ func (c *call) run(in struct {
 }
 
 func (c *call) plan(in struct {
-	task
+	taskArguments
 	limits
 	// Topology is ODW-JS's name for the shape of a workflow.
 	Topology string `json:"topology"`
 }) (_ *sdk.CallToolResult, err error) {
 	request := in.request()
-	if request.Options, err = (terms{limits: in.limits}).options(); err != nil {
+	if request.Options, err = (runArguments{limits: in.limits}).options(); err != nil {
 		return nil, err
 	}
 	if in.Topology != "" && in.Prompt != "" {
@@ -138,7 +138,7 @@ func (c *call) fetch(run *runs.Run, in struct {
 }) (*sdk.CallToolResult, error) {
 	// A client that asks anew has dropped the round that it was given.
 	if model, _ := c.started.get(run.ID); model != nil && (in.Wait == nil || *in.Wait) {
-		c.desk.giveUp(model)
+		c.queue.giveUp(model)
 	}
 	return c.follow(run, in.Wait, in.Offset)
 }
@@ -151,11 +151,11 @@ func (c *call) find(id string) (*runs.Run, error) {
 	if id == service.Last {
 		return c.last()
 	}
-	run, err := c.runs.Get(id)
+	run, err := c.service.Get(id)
 	if errors.Is(err, service.ErrNotFound) {
 		err = fmt.Errorf("there is no run %.40q; odw_list shows the runs", id)
 	}
-	if _, ours := c.started.get(id); err == nil && !ours && !c.sees(run.Dir) {
+	if _, ours := c.started.get(id); err == nil && !ours && !c.mayKnow(run.Dir) {
 		return nil, fmt.Errorf("run %s belongs to another project. The user can reach it from there or in a terminal, "+
 			"or add `--root FOLDER` to this server's arguments in the client's MCP settings", id)
 	}
@@ -167,7 +167,7 @@ func (c *call) last() (*runs.Run, error) {
 	list := c.startedRuns
 	dir, known, _ := c.locate("")
 	if known {
-		list = c.runs.List
+		list = c.service.List
 	}
 	newest, err := list(dir, 0, 1)
 	if err != nil || len(newest) == 0 {
@@ -176,13 +176,13 @@ func (c *call) last() (*runs.Run, error) {
 	return newest[0], nil
 }
 
-// follow waits for a run, unless told not to, and puts its questions to the user. It reports the run as it then stands.
+// follow waits for a run, unless told not to, and puts its questions to the user. It reports the run as it then is.
 func (c *call) follow(run *runs.Run, wait *bool, offset int) (*sdk.CallToolResult, error) {
 	asking := c.client.elicits
 	for id := run.ID; wait == nil || *wait; {
 		c.attach(run)
 		var err error
-		run, err = c.runs.Await(c.waiting, id, func(run *runs.Run) bool {
+		run, err = c.service.Await(c.waiting, id, func(run *runs.Run) bool {
 			c.followed.Store(run)
 			return run.Question != nil
 		})
@@ -204,11 +204,11 @@ func (c *call) attach(run *runs.Run) {
 	model, _ := c.started.get(run.ID)
 	c.carried.Store(model)
 	c.followed.Store(run)
-	c.desk.wake()
+	c.queue.wake()
 }
 
 func (c *call) control(run *runs.Run, in struct {
-	terms
+	runArguments
 	runID
 	Action string `json:"action"`
 	Script string `json:"script"`
@@ -225,15 +225,15 @@ func (c *call) control(run *runs.Run, in struct {
 		return c.launch(request, run, in.Wait)
 	case "pause":
 		c.attach(run) // a pause waits for the requests in flight, while a stop drops them
-		run, err = c.runs.Pause(c.waiting, run.ID)
+		run, err = c.service.Pause(c.waiting, run.ID)
 		c.followed.Store(run)
 	case "stop":
-		run, err = c.runs.Stop(c.waiting, run.ID)
+		run, err = c.service.Stop(c.waiting, run.ID)
 	case "deny":
 		if run.Question == nil {
 			return nil, fmt.Errorf("run %s is %s, and not waiting for the user", run.ID, run.Status)
 		}
-		run, err = c.runs.Answer(c.waiting, run.ID, run.Question.ID, runs.No)
+		run, err = c.service.Answer(c.waiting, run.ID, run.Question.ID, runs.No)
 	default:
 		err = fmt.Errorf("action is pause, resume, stop or deny, not %.40q; only the user can approve", in.Action)
 	}
@@ -241,7 +241,7 @@ func (c *call) control(run *runs.Run, in struct {
 		return nil, err
 	}
 	if run.Status.Active() && in.Action != "deny" {
-		return say(append(state(run), "", "It will "+in.Action+" once its requests in flight have ended. odw_result waits for that.")...), nil
+		return textResult(append(statusLines(run), "", "It will "+in.Action+" once its requests in flight have ended. odw_result waits for that.")...), nil
 	}
-	return say(append(state(run), c.advice(run, c.client.elicits)...)...), nil
+	return textResult(append(statusLines(run), c.nextSteps(run, c.client.elicits)...)...), nil
 }

@@ -1,4 +1,4 @@
-//nolint:staticcheck // Sampling is deprecated, but it is how a client lends its model.
+//nolint:staticcheck // Sampling is deprecated, but it is how a client offers its model.
 package mcp
 
 import (
@@ -22,7 +22,7 @@ import (
 // codeRejected is the error with which a client says that its user refused to sample.
 const codeRejected = -1
 
-// sampler is the client's model, as one run uses it.
+// sampler is the host model of one run, reached by MCP sampling.
 type sampler struct {
 	*server
 	client client
@@ -33,7 +33,7 @@ func (m *sampler) hostModel() *agent.HostModel {
 	if !m.client.samplesTools {
 		model = intext.Tools(model)
 	}
-	return &agent.HostModel{Name: m.client.name, Model: intext.Schema(m.runs.Module, model)}
+	return &agent.HostModel{Name: m.client.name, Model: intext.Schema(m.service.Module, model)}
 }
 
 // Complete implements [provider.Model]. Sampling reports no usage, so the engine estimates it.
@@ -74,7 +74,7 @@ func (m *sampler) sample(ctx context.Context, params *sdk.CreateMessageWithTools
 		result, err := m.client.session.CreateMessageWithTools(ctx, params)
 		return result, true, err
 	}
-	response, sent, err := m.desk.ask(ctx, m, params)
+	response, sent, err := m.queue.send(ctx, m, params)
 	result, ok := response.(*sdk.CreateMessageWithToolsResult)
 	if err == nil && !ok {
 		err = errUnanswered

@@ -1,5 +1,6 @@
 // Package mcp serves workflows to an MCP client over standard input and output.
-// A tool's arguments are a model's words: only the user, asked through the client, can widen a run.
+// [Serve] enters it, and addTools maps each tool to its handler. A tool's arguments come from a model,
+// so only the user, asked through the client, can widen a run.
 package mcp
 
 import (
@@ -42,24 +43,24 @@ type Options struct {
 
 type server struct {
 	Options
-	runs *service.Service
-	// life ends when the client has gone.
-	life context.Context
-	desk desk
-	// held counts the runs in this process.
-	held sync.WaitGroup
+	service *service.Service
+	// connected ends when the client has gone.
+	connected context.Context
+	queue     roundQueue
+	// executing counts the runs in this process.
+	executing sync.WaitGroup
 
-	started  table[*sampler] // the runs that this client started or resumed, each with the model that it lent, if any
-	begun    table[bool]     // those of them that were new, whose limits are therefore its model's own
-	halfDone table[*call]    // by request state
-	forms    table[*form]    // by what they ask
+	started   syncMap[*sampler] // the runs that this client started or resumed, each with its host model, if any
+	created   syncMap[bool]     // those of them that were new, so that its model chose their ceilings
+	suspended syncMap[*call]    // calls that wait for their next round, by request state
+	forms     syncMap[*form]    // open questions, by what they ask
 }
 
 // Serve answers one client until it leaves or ctx ends. Runs on its model are then left interrupted.
 func Serve(ctx context.Context, svc *service.Service, options Options) error {
-	life, leave := context.WithCancelCause(context.WithoutCancel(ctx))
+	connected, leave := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, func() { leave(errClientGone) })()
-	s := &server{Options: options, runs: svc, life: life}
+	s := &server{Options: options, service: svc, connected: connected}
 
 	settings := &sdk.ServerOptions{Instructions: instructions, Capabilities: &sdk.ServerCapabilities{
 		Tools: &sdk.ToolCapabilities{}, Experimental: host.ChatCapabilities(),
@@ -71,21 +72,21 @@ func Serve(ctx context.Context, svc *service.Service, options Options) error {
 	s.addTools(served)
 	err := served.Run(ctx, &sdk.StdioTransport{MaxLineLength: maxMessageBytes})
 	leave(errClientGone)
-	s.held.Wait()
+	s.executing.Wait()
 	if ctx.Err() != nil {
 		return nil
 	}
 	return err
 }
 
-// table is a map that is safe for concurrent use.
-type table[V any] struct{ entries sync.Map }
+// syncMap is a map that is safe for concurrent use.
+type syncMap[V any] struct{ entries sync.Map }
 
-func (t *table[V]) put(key string, value V) { t.entries.Store(key, value) }
+func (t *syncMap[V]) put(key string, value V) { t.entries.Store(key, value) }
 
-func (t *table[V]) get(key string) (V, bool) { return typed[V](t.entries.Load(key)) }
+func (t *syncMap[V]) get(key string) (V, bool) { return typed[V](t.entries.Load(key)) }
 
-func (t *table[V]) take(key string) (V, bool) { return typed[V](t.entries.LoadAndDelete(key)) }
+func (t *syncMap[V]) take(key string) (V, bool) { return typed[V](t.entries.LoadAndDelete(key)) }
 
 func typed[V any](entry any, ok bool) (V, bool) {
 	value, _ := entry.(V)

@@ -31,7 +31,7 @@ func (c *call) start(request service.Request, was *runs.Run) (*runs.Run, error) 
 	chat, env := c.client.chat, []string(nil)
 	sample := c.client.samples && chat == nil && !request.Options.DryRun && (was == nil || was.Options.Model == "")
 	if sample || chat != nil {
-		models, err := c.runs.Catalog(c.life)
+		models, err := c.service.Catalog(c.connected)
 		if err != nil {
 			return nil, err
 		}
@@ -42,26 +42,26 @@ func (c *call) start(request service.Request, was *runs.Run) (*runs.Run, error) 
 		}
 	}
 	caller := service.Caller{Policy: limits, Ask: func(all []service.Escalation) error { return c.askUser(request, was, all...) }}
-	if caller.BeganRun, _ = c.begun.get(request.Resume); !known {
+	if caller.BeganRun, _ = c.created.get(request.Resume); !known {
 		caller.Escalations = []service.Escalation{{
 			What: "work in " + dir + ", which is outside the project", Manual: "add `--root FOLDER` to this server's arguments in the client's MCP settings",
 		}}
 	}
-	if request, err = c.runs.Authorize(c.life, request, caller); err != nil {
+	if request, err = c.service.Authorize(c.connected, request, caller); err != nil {
 		return nil, err
 	}
 
 	var run *runs.Run
 	if sample {
 		run, err = c.startHere(request)
-	} else if run, err = c.runs.Detach(request, true, env...); err == nil {
+	} else if run, err = c.service.Detach(request, true, env...); err == nil {
 		c.started.put(run.ID, nil)
 	}
 	if err != nil {
 		return nil, display.MCP.Error(err)
 	}
 	if was == nil {
-		c.begun.put(run.ID, true)
+		c.created.put(run.ID, true)
 	}
 	return run, nil
 }
@@ -98,13 +98,13 @@ func (c *call) startHere(request service.Request) (*runs.Run, error) {
 	model := &sampler{server: c.server, client: c.client}
 	frontend := service.Frontend{Model: model.hostModel()}
 	frontend.Wait = true
-	started, err := c.runs.Start(c.life, request, frontend)
+	started, err := c.service.Start(c.connected, request, frontend)
 	if err != nil {
 		return nil, err
 	}
 	run := started.Snapshot()
 	c.started.put(run.ID, model)
-	c.held.Go(func() { started.Run(c.life) })
+	c.executing.Go(func() { started.Run(c.connected) })
 	return run, nil
 }
 

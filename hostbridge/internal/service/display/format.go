@@ -1,4 +1,5 @@
-// Package display puts runs into words for people. The lines that it returns are safe for a terminal.
+// Package display puts runs into words for all faces. Its functions speak of the command line, and a
+// [Voice] words remedies for the other places. The lines that it returns are safe for a terminal.
 package display
 
 import (

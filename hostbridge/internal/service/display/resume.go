@@ -1,6 +1,7 @@
 package display
 
 import (
+	"fmt"
 	"strings"
 
 	"odw-wasm/hostbridge/internal/runs"
@@ -51,4 +52,18 @@ func ResumeCommand(run *runs.Run, flags ...string) string {
 		words = append(words, "--allow", strings.Join(run.Refused, ","))
 	}
 	return strings.Join(append(words, flags...), " ")
+}
+
+// Outlook tells of a rehearsal's forecast, and of the flags that a real run would need.
+func Outlook(run *runs.Run) (lines []string) {
+	if run.Forecast == nil || !run.Options.DryRun {
+		return nil
+	}
+	lines = []string{"Forecast for a real run: " + run.Forecast.String()}
+	for _, ceiling := range run.Limits.Ceilings(run.Forecast.Needs) {
+		if ceiling.Needed > 0 {
+			lines = append(lines, fmt.Sprintf("That passes its %s of %s; give it %s %s", ceiling.Name, ceiling.Amount(ceiling.Now), ceiling.Flag, ceiling.Figure()))
+		}
+	}
+	return lines
 }

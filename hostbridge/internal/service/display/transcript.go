@@ -7,7 +7,7 @@ import (
 	"odw-wasm/hostbridge/internal/runs"
 )
 
-// Entry is one step of an agent's story. Its text is as it was written, and not yet safe for a terminal.
+// Entry is one step of an agent's transcript. Its text is as it was written, and not yet safe for a terminal.
 type Entry struct {
 	// Kind is prompt, reasoning, reply, tool_call, tool_result, correction, note, error or result.
 	Kind string `json:"kind"`
@@ -16,7 +16,7 @@ type Entry struct {
 	At   int64  `json:"at"`
 }
 
-// Transcript tells a call's events, with their bodies, as a story.
+// Transcript turns a call's events, with their bodies, into entries.
 func Transcript(events []runs.Event) []Entry {
 	entries := []Entry{}
 	for _, event := range events {

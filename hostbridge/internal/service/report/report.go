@@ -1,5 +1,5 @@
 // Package report lays out what a run has found for where it goes: a terminal, Markdown or SARIF.
-// Text from a model or a script stays text in each.
+// Text from a model or a script stays text in each. [Of] makes a [Report], which has a method for each form.
 package report
 
 import (
@@ -7,9 +7,9 @@ import (
 	"encoding/json"
 	"slices"
 
-	"odw-wasm/hostbridge/internal/runs"
-
 	"github.com/tidwall/gjson"
+
+	"odw-wasm/hostbridge/internal/runs"
 )
 
 // Report is a run's result or, if it has none, its checkpoints.

@@ -49,29 +49,29 @@ const (
 // Cancel asks the other side to end one of the sender's own requests.
 const Cancel = "cancel"
 
-// LendKind is which callback a host serves.
-type LendKind string
+// HostModelKind is which callback a host serves.
+type HostModelKind string
 
 // The kinds.
 const (
-	LendAgents      LendKind = "agents"
-	LendCompletions LendKind = "completions"
+	HostAgents      HostModelKind = "agents"
+	HostCompletions HostModelKind = "completions"
 )
 
-// Lend is a host's offer of its own model.
-type Lend struct {
+// HostModel is a host's offer of its own model.
+type HostModel struct {
 	// Name is how the user knows it.
-	Name string   `json:"name"`
-	Kind LendKind `json:"kind"`
+	Name string        `json:"name"`
+	Kind HostModelKind `json:"kind"`
 	// Always uses it even where the user has configured a model.
 	Always bool `json:"always,omitempty"`
 	// MaxInputTokens is the most that one completion may be sent.
 	MaxInputTokens int64 `json:"maxInputTokens,omitempty"`
-	// OpenCode bounds the run by the rights of the session that starts it.
+	// OpenCode limits the run by the rights of the session that starts it.
 	OpenCode *opencode.Rights `json:"openCode,omitempty"`
 }
 
-// Progress is a run as it stands.
+// Progress is a run's current state.
 type Progress struct {
 	View
 	// Ticker is the run, its phase, its counts and its latest log line, in one line.

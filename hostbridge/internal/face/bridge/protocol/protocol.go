@@ -1,5 +1,5 @@
 // Package protocol defines every message between an adapter and `odw-wasm bridge`.
-// The adapters' TypeScript types are generated from it.
+// The adapters' TypeScript types are generated from it, by this package's test when given -update.
 package protocol
 
 import (
@@ -28,7 +28,7 @@ const (
 	Plan Call[RunRequest, Report] = "plan"
 	// Pause lets a run's requests in flight finish, then pauses it.
 	Pause Call[ProjectRun, View] = "pause"
-	// Stop aborts a run, whichever process holds it.
+	// Stop aborts a run, whichever process executes it.
 	Stop Call[ProjectRun, View] = "stop"
 	// Answer gives a person's answer to the question that a run is waiting on.
 	Answer Call[AnswerRequest, View] = "answer"
@@ -42,7 +42,7 @@ const (
 	Overview Call[Project, string] = "overview"
 	// Agents returns the agents that a run has started.
 	Agents Call[RunID, []*runs.Call] = "agents"
-	// Changes returns what has become of a run since an event. It is cheap to ask again and again.
+	// Changes returns what has changed in a run since an event. It is cheap to ask again and again.
 	Changes Call[EventsRequest, service.Changes] = "changes"
 	// Agent returns one agent with its transcript.
 	Agent Call[AgentRequest, service.Agent] = "agent"
@@ -96,7 +96,7 @@ func (r ProjectRun) Target() ProjectRun { return r }
 
 // RunRequest asks for a new run, or for more of an old one. On a resume, what is left out stays as it was.
 type RunRequest struct {
-	// Resume is the id of a run that no process holds.
+	// Resume is the id of a run that is not active.
 	Resume string `json:"resume,omitempty"`
 	// Workflow is a script's file, absolute or relative to the project, or a saved workflow's name.
 	Workflow string `json:"workflow,omitempty"`
@@ -118,8 +118,8 @@ type RunRequest struct {
 	// ByModel says that a model made this request. A person is then asked before a large run, and before
 	// it gets more than they have allowed. Without it, a person is asked only to confirm a prompt's plan.
 	ByModel bool `json:"byModel,omitempty"`
-	// Lend offers the host's own model. Without it, the user's config chooses one.
-	Lend *Lend `json:"lend,omitempty"`
+	// HostModel offers the host model. Without it, the user's config chooses one.
+	HostModel *HostModel `json:"lend,omitempty"`
 }
 
 // View is a run, and ready-made words for it. The words hold no control characters but line breaks and tabs.

@@ -8,8 +8,8 @@ import (
 	"odw-wasm/hostbridge/internal/service/display"
 )
 
-// standing is where a run stands.
-type standing struct {
+// summary is a run's status, as most routes report it.
+type summary struct {
 	WorkflowID string      `json:"workflowId"`
 	Status     runs.Status `json:"status"`
 	// Error says why the run has not completed.
@@ -19,8 +19,8 @@ type standing struct {
 	WaitingFor string             `json:"waitingFor,omitempty"`
 }
 
-func standingOf(run *runs.Run) standing {
-	s := standing{WorkflowID: run.ID, Status: run.Status, Needs: map[string]float64{}, WaitingFor: run.WaitingFor}
+func summaryOf(run *runs.Run) summary {
+	s := summary{WorkflowID: run.ID, Status: run.Status, Needs: map[string]float64{}, WaitingFor: run.WaitingFor}
 	for _, ceiling := range display.Needs(run) {
 		s.Needs[ceiling.Key] = ceiling.Needed
 	}
@@ -31,9 +31,9 @@ func standingOf(run *runs.Run) standing {
 	return s
 }
 
-// record is a run under ODW-JS's names, with the whole of it in Run.
-type record struct {
-	standing
+// entry is a run under ODW-JS's names, with the whole of it in Run.
+type entry struct {
+	summary
 	ID        string   `json:"workflow_id"`
 	Prompt    string   `json:"root_prompt"`
 	Topology  string   `json:"topology"`
@@ -53,9 +53,9 @@ type record struct {
 // topology is ODW-JS's label for a workflow of no fixed shape.
 const topology = "hybrid"
 
-func recordOf(run *runs.Run) record {
-	return record{
-		standing: standingOf(run), ID: run.ID, Prompt: run.Name, Topology: topology,
+func entryOf(run *runs.Run) entry {
+	return entry{
+		summary: summaryOf(run), ID: run.ID, Prompt: run.Name, Topology: topology,
 		Total: run.Agents.Total, Completed: run.Agents.Done, Failed: run.Agents.Failed,
 		Input: run.Usage.Input, Output: run.Usage.Output, Cost: run.Usage.CostUSD, MaxCost: run.Limits.MaxCostUSD,
 		CreatedAt: run.CreatedAt / 1000, UpdatedAt: run.UpdatedAt / 1000, Run: run,
