@@ -59,24 +59,23 @@ func (s *Service) fileSettings(ctx context.Context) (config tools.Config, redact
 	return config, command.NewRunner("", config.SecretVariables).Redacting(keys...).Redact
 }
 
-// errFormat1 explains why an old run has no changes to show.
-var errFormat1 = errors.New("was made by an older odw-wasm, which kept no record of its changes")
-
-func checkRecorded(db *store.Store, run *runs.Run) error {
+// getRecorded is get for a run whose changes were recorded.
+func (s *Service) getRecorded(id string) (*runs.Run, *store.Store, error) {
+	run, db, err := s.get(id)
+	if err != nil {
+		return nil, nil, err
+	}
 	history, err := db.History(run, false)
 	if err == nil && history.Format1 && len(history.Changes) == 0 && slices.ContainsFunc(history.Calls, func(call *runs.Call) bool { return call.Wrote }) {
-		return fmt.Errorf("%w: run %s %w", ErrState, run.ID, errFormat1)
+		err = fmt.Errorf("%w: run %s was made by an older odw-wasm, which kept no record of its changes", ErrState, id)
 	}
-	return err
+	return run, db, err
 }
 
 // Diff returns the changes of a run or, given its number or label, of one agent. The patch's paths start from the
 // top of the repository, as `git apply` wants them, and the user's keys are redacted.
 func (s *Service) Diff(ctx context.Context, id, agent string, limits policy.Policy) (runs.Diff, error) {
-	run, db, err := s.get(id)
-	if err == nil {
-		err = checkRecorded(db, run)
-	}
+	run, db, err := s.getRecorded(id)
 	var numbers []int
 	if err == nil && agent != "" {
 		numbers, err = s.agentNumbers(id, []string{agent})
@@ -197,11 +196,9 @@ func (s *Service) changeFiles(ctx context.Context, id string, limits policy.Poli
 	if Nested() {
 		return outcome, errors.New("an agent of a workflow cannot undo or apply a run's changes")
 	}
-	run, db, err := s.get(id)
+	run, db, err := s.getRecorded(id)
 	if err == nil && run.Status.Active() {
 		err = fmt.Errorf("%w: run %s is %s; pause or stop it first", ErrState, id, run.Status)
-	} else if err == nil {
-		err = checkRecorded(db, run)
 	}
 	if err != nil {
 		return outcome, err

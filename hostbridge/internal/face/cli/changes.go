@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,22 +20,16 @@ import (
 func (a *app) diffCommand() *cobra.Command {
 	command := a.runIDCommand("diff ID [AGENT]", "Print a run's changes, or one agent's, as a patch")
 	command.Args = cobra.RangeArgs(1, 2)
-	asJSON := jsonFlag(command)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		diff, err := a.service.Diff(command.Context(), args[0], strings.Join(args[1:], ""), policy.Policy{})
-		if err != nil {
-			return err
-		} else if *asJSON {
-			return printJSON(diff)
-		}
+	return printsData(command, func(ctx context.Context, args []string) (runs.Diff, error) {
+		return a.service.Diff(ctx, args[0], strings.Join(args[1:], ""), policy.Policy{})
+	}, func(diff runs.Diff) error {
 		if isTerminal(os.Stdout) {
 			diff.Patch = text.Printable(diff.Patch)
 		}
-		_, err = fmt.Print(diff.Patch)
+		_, err := fmt.Print(diff.Patch)
 		printStderr(display.Files(diff.Files)...)
 		return err
-	}
-	return command
+	})
 }
 
 func (a *app) undoCommand() *cobra.Command {

@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,19 +10,7 @@ import (
 	"github.com/tidwall/pretty"
 
 	"odw-wasm/hostbridge/internal/setup/config"
-	"odw-wasm/hostbridge/internal/sys/text"
 )
-
-func (a *app) configCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "config",
-		Short: "Read, change or import the config",
-		Args:  cobra.NoArgs,
-		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
-	command.AddCommand(a.configGetCommand(), a.configSetCommand(), a.configUnsetCommand(), a.configPathCommand(), a.configImportCommand())
-	return command
-}
 
 func (a *app) configEditor() config.Editor {
 	return config.Editor{Module: a.module, Path: a.home.Config()}
@@ -54,13 +42,11 @@ func (a *app) configGetCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case *asJSON:
-			_, err = fmt.Println(value.Raw)
+			return printLines(value.Raw)
 		case value.Type == gjson.String:
-			_, err = fmt.Println(text.Printable(value.Str))
-		default:
-			_, err = fmt.Print(text.Printable(string(pretty.Pretty([]byte(value.Raw)))))
+			return printText(value.Str + "\n")
 		}
-		return err
+		return printText(string(pretty.Pretty([]byte(value.Raw))))
 	}
 	return command
 }
@@ -96,14 +82,9 @@ func (a *app) configUnsetCommand() *cobra.Command {
 
 func (a *app) configPathCommand() *cobra.Command {
 	command := &cobra.Command{Use: "path", Short: "Print where the config file is", Args: cobra.NoArgs}
-	asJSON := jsonFlag(command)
-	command.RunE = func(*cobra.Command, []string) error {
-		if *asJSON {
-			return printJSON(map[string]string{"path": a.home.Config()})
-		}
-		return printLines(a.home.Config())
-	}
-	return command
+	return printsData(command, func(context.Context, []string) (map[string]string, error) {
+		return map[string]string{"path": a.home.Config()}, nil
+	}, func(found map[string]string) error { return printLines(found["path"]) })
 }
 
 func (a *app) configImportCommand() *cobra.Command {
@@ -113,35 +94,23 @@ func (a *app) configImportCommand() *cobra.Command {
 		Example: "  odw-wasm config import ~/.odw/config.json\n  odw-wasm config import ~/.opencodex/config.json",
 		Args:    cobra.ExactArgs(1),
 	}
-	asJSON, dryRun := jsonFlag(command), command.Flags().Bool("dry-run", false, "say what would happen, and change nothing")
-	command.RunE = func(command *cobra.Command, args []string) error {
-		imported, err := a.configEditor().Import(command.Context(), args[0], *dryRun)
-		if err != nil {
-			return err
+	dryRun := command.Flags().Bool("dry-run", false, "say what would happen, and change nothing")
+	return printsData(command, func(ctx context.Context, args []string) (config.Imported, error) {
+		return a.configEditor().Import(ctx, args[0], *dryRun)
+	}, func(imported config.Imported) error {
+		heading := "Added to %s:"
+		if len(imported.Carried) == 0 {
+			heading = "Nothing new for %s."
+		} else if *dryRun {
+			heading = "Would add to %s:"
 		}
-		if *asJSON {
-			return printJSON(imported)
-		}
-		var report strings.Builder
-		switch {
-		case len(imported.Carried) == 0:
-			fmt.Fprintf(&report, "Nothing new for %s.\n", a.home.Config())
-		case *dryRun:
-			fmt.Fprintf(&report, "Would add to %s:\n", a.home.Config())
-		default:
-			fmt.Fprintf(&report, "Added to %s:\n", a.home.Config())
-		}
-		for _, key := range imported.Carried {
-			fmt.Fprintf(&report, "  %s\n", key)
-		}
+		report := strings.Join(append([]string{fmt.Sprintf(heading, a.home.Config())}, imported.Carried...), "\n  ")
 		if len(imported.Left) > 0 {
-			report.WriteString("Not carried over:\n")
+			report += "\nNot carried over:"
 		}
 		for _, left := range imported.Left {
-			fmt.Fprintf(&report, "  %s: %s\n", left.Key, left.Reason)
+			report += fmt.Sprintf("\n  %s: %s", left.Key, left.Reason)
 		}
-		_, err = os.Stdout.WriteString(text.Printable(report.String()))
-		return err
-	}
-	return command
+		return printText(report + "\n")
+	})
 }

@@ -20,20 +20,14 @@ import (
 // controlCommand sends a request to a run, and prints how the run took it.
 func (a *app) controlCommand(use, short string, send func(*service.Service, context.Context, string) (*runs.Run, error)) *cobra.Command {
 	command := a.runIDCommand(use, short)
-	asJSON := jsonFlag(command)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		run, err := send(a.service, command.Context(), args[0])
-		switch {
-		case err != nil:
-			return err
-		case *asJSON:
-			return printJSON(run)
-		case run.Status.Active():
+	return printsData(command, func(ctx context.Context, args []string) (*runs.Run, error) {
+		return send(a.service, ctx, args[0])
+	}, func(run *runs.Run) error {
+		if run.Status.Active() {
 			return printLines(display.Headline(run), "It has been asked to "+command.Name()+", and will once its work in flight has ended.")
 		}
 		return printLines(slices.Concat([]string{display.Headline(run)}, display.Reasons(run), display.Next(run))...)
-	}
-	return command
+	})
 }
 
 func (a *app) approveCommand() *cobra.Command {

@@ -16,7 +16,6 @@ import (
 	"odw-wasm/hostbridge/internal/setup/check"
 	"odw-wasm/hostbridge/internal/setup/doctor"
 	"odw-wasm/hostbridge/internal/setup/install"
-	"odw-wasm/hostbridge/internal/sys/text"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -83,6 +82,5 @@ func printChecks(checks []check.Result) error {
 	if skipped != nil {
 		fmt.Fprintln(&out, "Not integrated, so skipped:", strings.Join(skipped, ", "))
 	}
-	_, err := fmt.Print(text.Printable(out.String()))
-	return err
+	return printText(out.String())
 }

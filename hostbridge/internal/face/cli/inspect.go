@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
@@ -70,15 +71,9 @@ func (a *app) listCommand() *cobra.Command {
 
 func (a *app) statusCommand() *cobra.Command {
 	command := a.runIDCommand("status ID", "Show where a run stands")
-	asJSON := jsonFlag(command)
-	command.RunE = func(_ *cobra.Command, args []string) error {
-		run, err := a.service.WithResult(args[0])
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(run)
-		}
+	return printsData(command, func(_ context.Context, args []string) (*runs.Run, error) {
+		return a.service.WithResult(args[0])
+	}, func(run *runs.Run) error {
 		lines := append([]string{display.Headline(run)}, phaseLines(run)...)
 		for _, note := range run.Notes {
 			lines = append(lines, "note: "+text.Printable(note))
@@ -90,8 +85,7 @@ func (a *app) statusCommand() *cobra.Command {
 			}
 		}
 		return printLines(append(lines, display.Next(run)...)...)
-	}
-	return command
+	})
 }
 
 func (a *app) resultCommand() *cobra.Command {

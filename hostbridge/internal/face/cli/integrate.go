@@ -11,12 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"odw-wasm/hostbridge/internal/face/httpapi"
 	"odw-wasm/hostbridge/internal/host"
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/setup/install"
 	"odw-wasm/hostbridge/internal/sys/paths"
-	"odw-wasm/hostbridge/internal/sys/text"
 )
 
 func (a *app) integrateCommand() *cobra.Command {
@@ -132,8 +130,7 @@ func printInstall(plan *install.Plan, none string, dryRun, asJSON bool) error {
 	if dryRun {
 		fmt.Fprintf(&out, "\n%sThis was a dry run, so nothing was changed.\n", diff)
 	}
-	_, err := fmt.Print(text.Printable(out.String()))
-	return err
+	return printText(out.String())
 }
 
 // shortPath returns a path relative to the project, if there is one, or else to the home folder.
@@ -146,19 +143,4 @@ func shortPath(path, project string) string {
 		return filepath.Join("~", name)
 	}
 	return path
-}
-
-func (a *app) tokenCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "token",
-		Short: "Print the bearer token of serve; Codex's gateway profile runs this",
-		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			token, err := httpapi.Token(a.home)
-			if err != nil {
-				return err
-			}
-			return printLines(token)
-		},
-	}
 }

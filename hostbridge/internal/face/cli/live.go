@@ -64,20 +64,15 @@ func (v *liveView) begin(snapshot func() *runs.Run) {
 	if v.interactive {
 		interval = 100 * time.Millisecond
 	}
-	go func() {
-		for range time.Tick(interval) {
-			if !v.tick() {
-				return
-			}
-		}
-	}()
+	time.AfterFunc(interval, func() { v.tick(interval) })
 }
 
-func (v *liveView) tick() bool {
+// tick shows the progress, and does so again after each interval until the run ends.
+func (v *liveView) tick(interval time.Duration) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.snapshot == nil {
-		return false
+		return
 	}
 	if run := v.snapshot(); !v.interactive {
 		line := display.Agents(run.Agents) + ", " + run.Usage.String()
@@ -89,7 +84,7 @@ func (v *liveView) tick() bool {
 		}
 	}
 	v.draw()
-	return true
+	time.AfterFunc(interval, func() { v.tick(interval) })
 }
 
 func (v *liveView) events(events []runs.Event) {

@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -23,28 +24,21 @@ func (a *app) triggerCommand() *cobra.Command {
   odw-wasm trigger --json - < prompt.txt`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	asJSON := jsonFlag(command)
 	origin := command.Flags().String("origin", abi.OriginUser, "who wrote the prompt: user or agent")
-	command.RunE = func(command *cobra.Command, args []string) (err error) {
+	return printsData(command, func(ctx context.Context, args []string) (found abi.Trigger, err error) {
 		prompt := strings.Join(args, " ")
 		if prompt == "-" {
 			if prompt, err = text.Read(os.Stdin, "the prompt", abi.MaxTextBytes); err != nil {
-				return err
+				return found, err
 			}
 		}
-		found, err := a.module.DetectTrigger(command.Context(), abi.TriggerRequest{Prompt: prompt, Origin: *origin})
-		switch {
-		case err != nil:
-		case *asJSON:
-			err = printJSON(found)
-		case found.Triggered:
-			_, err = fmt.Printf("triggered (%s)\n%s\n", found.Mode, text.Printable(found.Task))
-		default:
-			_, err = fmt.Println("not triggered")
+		return a.module.DetectTrigger(ctx, abi.TriggerRequest{Prompt: prompt, Origin: *origin})
+	}, func(found abi.Trigger) error {
+		if !found.Triggered {
+			return printLines("not triggered")
 		}
-		return err
-	}
-	return command
+		return printText(fmt.Sprintf("triggered (%s)\n%s\n", found.Mode, found.Task))
+	})
 }
 
 const maxCallLine = 64 << 20

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -74,4 +75,26 @@ func warn(messages ...string) {
 	for _, message := range messages {
 		fmt.Fprintln(os.Stderr, "warning:", text.Printable(message))
 	}
+}
+
+// printsData completes a command that gets one value, and prints it as JSON with --json and otherwise with show.
+func printsData[T any](command *cobra.Command, get func(ctx context.Context, args []string) (T, error), show func(T) error) *cobra.Command {
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		value, err := get(command.Context(), args)
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return printJSON(value)
+		}
+		return show(value)
+	}
+	return command
+}
+
+// printText prints text as it is, but for what is not printable.
+func printText(s string) error {
+	_, err := fmt.Print(text.Printable(s))
+	return err
 }

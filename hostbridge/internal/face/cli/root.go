@@ -129,7 +129,7 @@ func newRoot(a *app) *cobra.Command {
 	group("Models and config",
 		a.modelsCommand(),
 		a.catalogCommand(),
-		a.configCommand(),
+		parent("config", "Read, change or import the config", a.configGetCommand(), a.configSetCommand(), a.configUnsetCommand(), a.configPathCommand(), a.configImportCommand()),
 	)
 	group("Hosts",
 		a.integrateCommand(),
@@ -143,9 +143,16 @@ func newRoot(a *app) *cobra.Command {
 	)
 	group("The module",
 		a.triggerCommand(),
-		a.schemaCommand(),
+		parent("schema", "Convert a schema for a provider, or check a value against one", a.schemaConvertCommand(), a.schemaValidateCommand()),
 		a.callCommand(),
 	)
 	root.AddCommand(a.workerCommand())
 	return root
+}
+
+// parent returns a command that only has subcommands.
+func parent(use, short string, children ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
+	command.AddCommand(children...)
+	return command
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,17 +18,6 @@ import (
 	"odw-wasm/hostbridge/internal/sys/text"
 )
 
-func (a *app) schemaCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "schema",
-		Short: "Convert a schema for a provider, or check a value against one",
-		Args:  cobra.NoArgs,
-		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
-	command.AddCommand(a.schemaConvertCommand(), a.schemaValidateCommand())
-	return command
-}
-
 func (a *app) schemaConvertCommand() *cobra.Command {
 	var request abi.ConvertRequest
 	command := &cobra.Command{
@@ -41,24 +31,17 @@ func (a *app) schemaConvertCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&request.Target, "target", "", "the provider's dialect (default plain JSON Schema)")
 	command.Flags().BoolVar(&request.Literal, "literal", false, "read it as a tool's JSON Schema: never shorthand, and loosened where invalid")
-	asJSON := jsonFlag(command)
-	command.RunE = func(command *cobra.Command, args []string) (err error) {
+	return printsData(command, func(ctx context.Context, args []string) (converted abi.Converted, err error) {
 		if request.Schema, err = readJSONArgument(args, 0, "the schema", abi.MaxSchemaBytes); err != nil {
-			return err
+			return converted, err
 		}
-		converted, err := a.module.ConvertSchema(command.Context(), request)
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(converted)
-		}
+		return a.module.ConvertSchema(ctx, request)
+	}, func(converted abi.Converted) error {
 		for _, note := range converted.Notes {
-			fmt.Fprintln(os.Stderr, "note:", text.Printable(note))
+			printStderr("note: " + text.Printable(note))
 		}
 		return printLines(display.JSON(converted.Schema))
-	}
-	return command
+	})
 }
 
 func (a *app) schemaValidateCommand() *cobra.Command {

@@ -119,3 +119,18 @@ func (a *app) bridgeCommand() *cobra.Command {
 func untilSignalled(command *cobra.Command) (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }
+
+func (a *app) tokenCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "token",
+		Short: "Print the bearer token of serve; Codex's gateway profile runs this",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			token, err := httpapi.Token(a.home)
+			if err != nil {
+				return err
+			}
+			return printLines(token)
+		},
+	}
+}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -36,16 +37,14 @@ func (a *app) completeWorkflow(_ *cobra.Command, args []string, _ string) (names
 
 func (a *app) workflowsCommand() *cobra.Command {
 	command := &cobra.Command{Use: "workflows", Short: "List the saved and built-in workflows", Args: cobra.NoArgs}
-	asJSON, dir := jsonFlag(command), cwdFlag(command)
-	command.RunE = func(*cobra.Command, []string) error {
+	dir := cwdFlag(command)
+	return printsData(command, func(context.Context, []string) ([]library.Workflow, error) {
 		saved, err := a.library(*dir)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		list := saved.Workflows()
-		if *asJSON {
-			return printJSON(list)
-		}
+		return saved.Workflows(), nil
+	}, func(list []library.Workflow) error {
 		rows := [][]string{{"NAME", "FROM", "DESCRIPTION"}}
 		for _, workflow := range list {
 			if workflow.Error != "" {
@@ -55,8 +54,7 @@ func (a *app) workflowsCommand() *cobra.Command {
 			rows = append(rows, []string{workflow.Name, workflow.Scope, workflow.Description})
 		}
 		return printTable(rows)
-	}
-	return command
+	})
 }
 
 func (a *app) checkCommand() *cobra.Command {

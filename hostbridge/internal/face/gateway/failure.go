@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -51,34 +52,23 @@ func describe(err error) *failure {
 		}
 	}
 	if upstream, ok := errors.AsType[*provider.Error](err); ok {
-		f.status, f.code = answerTo(upstream.Kind)
-		f.retryAfter = upstream.RetryAfter
+		known := cmp.Or(upstreamFailures[upstream.Kind], failure{status: http.StatusBadGateway, code: "server_error"})
+		f.status, f.code, f.retryAfter = known.status, known.code, upstream.RetryAfter
 	}
 	return f
 }
 
-func answerTo(kind provider.ErrorKind) (status int, code string) {
-	switch kind {
-	case provider.RateLimited:
-		return http.StatusTooManyRequests, "rate_limit_exceeded"
-	case provider.Quota:
-		return http.StatusTooManyRequests, codeQuota
-	case provider.Auth:
-		return http.StatusUnauthorized, "provider_auth_failed"
-	case provider.NotFound:
-		return http.StatusNotFound, string(kind)
-	case provider.Overflow:
-		return http.StatusBadRequest, codeOverflow
-	case provider.Refused:
-		return http.StatusBadRequest, codeRefused
-	case provider.Invalid:
-		return http.StatusBadRequest, string(kind)
-	case provider.CutOff:
-		return http.StatusOK, codeCutOff
-	case provider.Stalled:
-		return http.StatusGatewayTimeout, string(kind)
-	}
-	return http.StatusBadGateway, "server_error"
+// upstreamFailures are the statuses and codes of a provider's errors. Any other kind is a 502.
+var upstreamFailures = map[provider.ErrorKind]failure{
+	provider.RateLimited: {status: http.StatusTooManyRequests, code: "rate_limit_exceeded"},
+	provider.Quota:       {status: http.StatusTooManyRequests, code: codeQuota},
+	provider.Auth:        {status: http.StatusUnauthorized, code: "provider_auth_failed"},
+	provider.NotFound:    {status: http.StatusNotFound, code: string(provider.NotFound)},
+	provider.Overflow:    {status: http.StatusBadRequest, code: codeOverflow},
+	provider.Refused:     {status: http.StatusBadRequest, code: codeRefused},
+	provider.Invalid:     {status: http.StatusBadRequest, code: string(provider.Invalid)},
+	provider.CutOff:      {status: http.StatusOK, code: codeCutOff},
+	provider.Stalled:     {status: http.StatusGatewayTimeout, code: string(provider.Stalled)},
 }
 
 func (f *failure) write(w http.ResponseWriter) {

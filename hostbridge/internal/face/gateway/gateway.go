@@ -20,7 +20,7 @@ import (
 )
 
 // Codex does not try again after a 429, so for it the gateway waits one out, for up to this long.
-const codexPatience = time.Minute
+const codexRateLimitWait = time.Minute
 
 // Options are what a gateway is made from. All are needed.
 type Options struct {
@@ -70,7 +70,7 @@ func (g *gateway) respond(w http.ResponseWriter, r *http.Request) {
 
 	giveUp := time.Now()
 	if r.Header.Get("Originator") != "" { // only Codex sends this
-		giveUp = giveUp.Add(codexPatience)
+		giveUp = giveUp.Add(codexRateLimitWait)
 	}
 	for {
 		err = g.Router.Do(ctx, route, func(target abi.Target) error { return g.attempt(ctx, route, target, in, out) })
@@ -124,7 +124,7 @@ func (g *gateway) attempt(ctx context.Context, route abi.Route, target abi.Targe
 	if err := g.check(ctx, in, reply, out.buffered); err != nil {
 		return err
 	}
-	out.sendHeld()
+	out.sendBuffered()
 	return nil
 }
 

@@ -174,7 +174,7 @@ func TestAReplyThatIsNotWhatWasAskedForFails(t *testing.T) {
 		says     string
 	}{
 		"another shape": {schema, mock.Response{Text: `{"town":"Oslo"}`}, "city"},
-		"prose":         {`"text":{"format":{"type":"json_object"}}`, mock.Response{Text: "Oslo"}, "text.format"},
+		"textItem":      {`"text":{"format":{"type":"json_object"}}`, mock.Response{Text: "Oslo"}, "text.format"},
 		"no text":       {schema, mock.Response{}, "text.format"},
 		"no call":       {tools + `"required"`, mock.Response{}, "tool_choice"},
 		"another call":  {tools + `{"type":"function","namespace":"mcp__garden","name":"water"}`, patching, "tool_choice"},

@@ -93,7 +93,7 @@ func (h *history) message(it item) error {
 	return h.accept(it.content)
 }
 
-// accept turns down content that no provider here could be sent.
+// accept refuses content that no provider here could be sent.
 func (h *history) accept(content []piece) error {
 	for _, piece := range content {
 		if h.images = h.images || piece.url != ""; piece.blank() {

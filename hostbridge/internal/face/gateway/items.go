@@ -10,20 +10,20 @@ import (
 	"odw-wasm/wasm/jsonw"
 )
 
-// prose names the events and members of an item that holds text. Each piece of JSON stops where the next value goes.
-type prose struct {
+// textItem names the events and members of an item that holds text. Each piece of JSON stops where the next value goes.
+type textItem struct {
 	prefix, head, list, index   string
 	part, partAdded, partDone   string
 	delta, textDone, textSuffix string
 }
 
 var (
-	messageItem = prose{
+	messageItem = textItem{
 		prefix: "msg_", head: `"type":"message","role":"assistant"`, list: `,"content":[`, index: `,"content_index":0`,
 		part: `{"type":"output_text","annotations":[],"text":`, partAdded: "response.content_part.added", partDone: "response.content_part.done",
 		delta: "response.output_text.delta", textDone: "response.output_text.done", textSuffix: `,"logprobs":[]`,
 	}
-	reasoningItem = prose{
+	reasoningItem = textItem{
 		prefix: "rs_", head: `"type":"reasoning"`, list: `,"summary":[`, index: `,"summary_index":0`,
 		part: `{"type":"summary_text","text":`, partAdded: "response.reasoning_summary_part.added", partDone: "response.reasoning_summary_part.done",
 		delta: "response.reasoning_summary_text.delta", textDone: "response.reasoning_summary_text.done",
@@ -32,7 +32,7 @@ var (
 
 // openItem is a message or reasoning item whose text is still arriving.
 type openItem struct {
-	*prose
+	*textItem
 	// start is the item up to its list, and place the members by which events point to it.
 	start, place string
 	text         strings.Builder
@@ -40,17 +40,17 @@ type openItem struct {
 
 // take is the provider's stream.
 func (o *output) take(delta provider.Delta) {
-	switch holding := len(o.in.Output) > 0 && (delta.Kind == provider.PartText || o.buffered != nil); {
-	case holding && delta.Done != nil:
+	switch buffering := len(o.in.Output) > 0 && (delta.Kind == provider.PartText || o.buffered != nil); {
+	case buffering && delta.Done != nil:
 		o.buffered = append(o.buffered, *delta.Done)
 	case delta.Done != nil:
 		o.finishPart(delta.Done)
-	case !holding && delta.Kind != provider.PartToolCall:
+	case !buffering && delta.Kind != provider.PartToolCall:
 		o.say(delta.Kind, delta.Text)
 	}
 }
 
-func (o *output) sendHeld() {
+func (o *output) sendBuffered() {
 	for i, part := range o.buffered {
 		if part.Text != "" {
 			o.say(part.Kind, part.Text)
@@ -64,10 +64,10 @@ func (o *output) say(kind provider.PartKind, text string) {
 	if kind == provider.PartReasoning {
 		shape = &reasoningItem
 	}
-	if o.open == nil || o.open.prose != shape {
+	if o.open == nil || o.open.textItem != shape {
 		o.closeOpen("completed", "")
 		id := o.itemID(shape.prefix)
-		o.open = &openItem{prose: shape, start: `{"id":` + id + `,` + shape.head, place: o.place(id) + shape.index}
+		o.open = &openItem{textItem: shape, start: `{"id":` + id + `,` + shape.head, place: o.place(id) + shape.index}
 		o.addItem(o.open.start + `,"status":"in_progress"` + shape.list + `]}`)
 		o.done(o.event(shape.partAdded).Raw(o.open.place).Raw(`,"part":`).Raw(shape.part).Raw(`""}`))
 	}
@@ -75,7 +75,7 @@ func (o *output) say(kind provider.PartKind, text string) {
 	o.done(o.event(shape.delta).Raw(o.open.place).Raw(`,"delta":`).String(text).Raw(shape.textSuffix))
 }
 
-// finishPart ends a part's item. Opaque data rides on a reasoning item: the part's own, or one beside it.
+// finishPart ends a part's item. Opaque data is sent on a reasoning item: the part's own, or one beside it.
 func (o *output) finishPart(part *provider.Part) {
 	if part.Kind == provider.PartToolCall && (o.serial && o.called || !o.in.permits(part.Name)) {
 		return // the model can ask again in its next turn
@@ -84,7 +84,7 @@ func (o *output) finishPart(part *provider.Part) {
 	if part.Opaque != nil {
 		sealed = `,"encrypted_content":"` + seal(part) + `"`
 	}
-	if part.Kind == provider.PartReasoning && o.open != nil && o.open.prose == &reasoningItem {
+	if part.Kind == provider.PartReasoning && o.open != nil && o.open.textItem == &reasoningItem {
 		o.closeOpen("completed", sealed)
 		return
 	}

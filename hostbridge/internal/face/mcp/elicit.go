@@ -12,6 +12,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/service/display"
@@ -23,19 +24,6 @@ type form struct {
 	done chan struct{}
 	// answer is empty if they gave none.
 	answer runs.Answer
-}
-
-// choice is an answer as the user sees it.
-type choice struct {
-	label  string
-	answer runs.Answer
-}
-
-func choicesFor(permission string) []choice {
-	if permission == "" {
-		return []choice{{"no", runs.No}, {"yes", runs.Once}}
-	}
-	return []choice{{"no", runs.No}, {"once", runs.Once}, {"for this run", runs.Always}}
 }
 
 // show returns the open form that has a key, or else opens one and has fill see to it.
@@ -59,11 +47,12 @@ func (c *call) show(key string, fill func(context.Context) runs.Answer) *form {
 	return f
 }
 
-// elicit asks the user to choose. The field has no default, so a client that accepts forms unseen grants nothing.
-func (c *call) elicit(ctx context.Context, message string, choices []choice) runs.Answer {
-	var labels []string
-	for _, choice := range choices {
-		labels = append(labels, choice.label)
+// elicit asks the user to allow a permission or, for "", to say yes or no.
+// The field has no default, so a client that accepts forms unseen grants nothing.
+func (c *call) elicit(ctx context.Context, message string, permission policy.Permission) runs.Answer {
+	labels, answers := []string{"no", "once", "for this run"}, []runs.Answer{runs.No, runs.Once, runs.Always}
+	if permission == "" {
+		labels = []string{"no", "yes"}
 	}
 	params := &sdk.ElicitParams{Mode: "form", Message: message, RequestedSchema: map[string]any{
 		"type": "object", "required": []string{"allow"},
@@ -80,8 +69,8 @@ func (c *call) elicit(ctx context.Context, message string, choices []choice) run
 	if result == nil {
 		return ""
 	}
-	if i := slices.IndexFunc(choices, func(c choice) bool { return result.Content["allow"] == c.label }); i >= 0 && result.Action == "accept" {
-		return choices[i].answer
+	if i := slices.IndexFunc(labels, func(label string) bool { return result.Content["allow"] == label }); i >= 0 && result.Action == "accept" {
+		return answers[i]
 	}
 	if result.Action == "decline" {
 		return runs.No
@@ -107,7 +96,7 @@ func (c *call) askUser(request service.Request, was *runs.Run, all ...service.Es
 	encoded, _ := json.Marshal([]any{request, whats})
 	key := fmt.Sprintf("%x", sha256.Sum256(encoded))
 	f := c.show(key, func(ctx context.Context) runs.Answer {
-		return c.elicit(ctx, fmt.Sprintf("Allow %s, in %s, to:\n%s", title(request, was), text.Printable(request.Dir), strings.Join(whats, "\n")), choicesFor(""))
+		return c.elicit(ctx, fmt.Sprintf("Allow %s, in %s, to:\n%s", title(request, was), text.Printable(request.Dir), strings.Join(whats, "\n")), "")
 	})
 	select {
 	case <-f.done:
@@ -142,7 +131,7 @@ func (c *call) relay(run *runs.Run) bool {
 			withdraw()
 		}()
 		message := fmt.Sprintf("%s\n\nThis is %s, in %s.", display.Approval(question), text.Line(run.Name, 60), text.Printable(run.Dir))
-		answer := c.elicit(ctx, message, choicesFor(question.Permission))
+		answer := c.elicit(ctx, message, question.Permission)
 		if answer != "" && ctx.Err() == nil {
 			if _, err := c.service.Answer(ctx, run.ID, question.ID, answer); err == nil {
 				<-ctx.Done()

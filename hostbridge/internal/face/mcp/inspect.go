@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,7 +17,6 @@ import (
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/service/display"
 	"odw-wasm/hostbridge/internal/sys/text"
-	"odw-wasm/hostbridge/internal/workflow/library"
 	"odw-wasm/hostbridge/internal/workflow/planner"
 	"odw-wasm/hostbridge/version"
 )
@@ -62,7 +62,7 @@ func (c *call) list(in struct {
 
 	// Nothing is read from a folder that the user has not opened.
 	limits, err := c.policyIn(dir)
-	saved := library.Library{Project: dir, Home: c.service.Home, Policy: limits}
+	saved := c.service.Library(limits)
 	if !known || err != nil {
 		saved.Project = string(c.service.Home)
 	}
@@ -112,7 +112,7 @@ func (c *call) health(struct{}) (*sdk.CallToolResult, error) {
 		if value == 0 {
 			return "unlimited"
 		}
-		return number(value)
+		return strconv.FormatFloat(value, 'f', -1, 64)
 	}
 	tokens := ceiling(float64(settings.Budget.DefaultMaxTokens))
 	if !models.Written.MaxTokens {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -64,8 +63,6 @@ func positive[N int | int64 | float64](name string, given, into *N) error {
 	return nil
 }
 
-func number(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
-
 func (t taskArguments) request() service.Request {
 	args := string(t.Args)
 	// Models often send JSON as a string.
@@ -103,7 +100,7 @@ func (c *call) run(in struct {
 		}
 		request.Plan, request.Dir = planning.ID, cmp.Or(request.Dir, planning.Dir)
 	}
-	return c.launch(request, nil, in.Wait)
+	return c.start(request, nil, in.Wait)
 }
 
 func (c *call) plan(in struct {
@@ -120,15 +117,7 @@ func (c *call) plan(in struct {
 		request.Prompt += "\n\nIf it suits the task, give the workflow this shape: " + in.Topology
 	}
 	request.Options.PlanOnly = true
-	return c.launch(request, nil, nil)
-}
-
-func (c *call) launch(request service.Request, was *runs.Run, wait *bool) (*sdk.CallToolResult, error) {
-	run, err := c.start(request, was)
-	if err != nil {
-		return nil, err
-	}
-	return c.follow(run, wait, 0)
+	return c.start(request, nil, nil)
 }
 
 func (c *call) fetch(run *runs.Run, in struct {
@@ -222,7 +211,7 @@ func (c *call) control(run *runs.Run, in struct {
 		if request.Options, err = in.options(); err != nil {
 			return nil, err
 		}
-		return c.launch(request, run, in.Wait)
+		return c.start(request, run, in.Wait)
 	case "pause":
 		c.attach(run) // a pause waits for the requests in flight, while a stop drops them
 		run, err = c.service.Pause(c.waiting, run.ID)

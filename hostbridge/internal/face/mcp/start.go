@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service"
@@ -11,9 +13,9 @@ import (
 	"odw-wasm/hostbridge/internal/sys/text"
 )
 
-// start begins or resumes a run, with the user's consent to whatever goes past their settings.
+// start begins or resumes a run, with the user's approval of whatever goes past their settings, and follows it.
 // request.Dir is as the model gave it, and request.Options.Allow is what it would like. was is the run to resume, or nil.
-func (c *call) start(request service.Request, was *runs.Run) (*runs.Run, error) {
+func (c *call) start(request service.Request, was *runs.Run, wait *bool) (*sdk.CallToolResult, error) {
 	if err := request.FromHost(true); err != nil {
 		return nil, err
 	}
@@ -63,7 +65,7 @@ func (c *call) start(request service.Request, was *runs.Run) (*runs.Run, error) 
 	if was == nil {
 		c.created.put(run.ID, true)
 	}
-	return run, nil
+	return c.follow(run, wait, 0)
 }
 
 // policyIn returns the limit that the client's chat puts on a folder, if it has one.

@@ -16,7 +16,7 @@ var verbatim = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("(?i)`[^`]*[^`\\s][^`]*`|" + address + `|[\w.+-]*@[\w./-]*[\w-]|(?:#|\bgh-)\d+`)
 })
 
-// Escape makes one line of Markdown that shows plain text as it is, wherever in a line it stands.
+// Escape makes one line of Markdown that shows plain text as it is, wherever in a line it is put.
 // Only code in backticks keeps its meaning. An address or a mention is set as code too, where it leads nowhere.
 func Escape(plain string) string {
 	plain = text.Line(plain, math.MaxInt)

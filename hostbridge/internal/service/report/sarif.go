@@ -35,7 +35,7 @@ func (r *Report) SARIF() string {
 		f := r.findings[i]
 		results = append(results, object{
 			"ruleId": rule, "ruleIndex": 0, "level": []string{"warning", "note", "warning", "error", "error"}[f.severity.rank()],
-			"message": message(f.story()), "locations": []object{f.location(r.run.Dir, root)},
+			"message": message(f.plainText()), "locations": []object{f.location(r.run.Dir, root)},
 			// GitHub reads no fingerprint of another name.
 			"partialFingerprints": object{"primaryLocationLineHash": fingerprint},
 			"properties":          object{"severity": f.severity.label()},
@@ -72,7 +72,7 @@ func (r *Report) invocation(root string) object {
 		notifications = append(notifications, object{"level": "error", "message": message(fault)})
 	}
 	for _, f := range r.unverified {
-		notifications = append(notifications, object{"level": "warning", "message": message("Unverified: " + f.story()), "locations": []object{f.location(r.run.Dir, root)}})
+		notifications = append(notifications, object{"level": "warning", "message": message("Unverified: " + f.plainText()), "locations": []object{f.location(r.run.Dir, root)}})
 	}
 	asIs := func(s string) string { return s }
 	for _, line := range r.coverage.lines(asIs, asIs) {
@@ -81,8 +81,8 @@ func (r *Report) invocation(root string) object {
 	return object{"executionSuccessful": r.run.Status == runs.Completed && faults == nil, "toolExecutionNotifications": notifications}
 }
 
-// story is a finding as plain text.
-func (f finding) story() string {
+// plainText is a finding as plain text.
+func (f finding) plainText() string {
 	parts := []string{f.title}
 	for _, remark := range f.remarks() {
 		parts = append(parts, joinFilled(": ", remark.label, remark.text))
