@@ -91,7 +91,7 @@ func (p *Project) walk(ctx context.Context, s scope, visit visitor) (unreadable 
 	rules, place := p.outerIgnores(s.start)
 	w := &walker{Project: p, scope: s, visit: visit, place: place, tracked: p.trackedOnce(ctx)}
 	w.group, w.ctx = errgroup.WithContext(ctx)
-	w.group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
+	w.group.SetLimit(2 * min(runtime.GOMAXPROCS(0), 8)) // the spare ones keep the cores busy between folders
 	w.group.Go(func() error { return w.folder(s.start, rules) })
 	err = w.group.Wait()
 	slices.Sort(w.unreadable.items)
