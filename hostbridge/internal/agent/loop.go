@@ -18,7 +18,7 @@ import (
 
 const (
 	schemaTries = 5
-	// framing opens every agent's system prompt.
+	// preamble opens every agent's system prompt.
 	preamble = "You are one agent in a scripted workflow. A program reads your final reply, so give only what the task asks for."
 	lastTurn = "You have no more tool calls. Give your final answer now, and say what you did not get to."
 )
@@ -112,7 +112,7 @@ func (a *agent) run() (err error) {
 	return a.loop()
 }
 
-// converse alternates replies and tools until a reply is an answer.
+// loop alternates replies and tools until a reply is an answer.
 func (a *agent) loop() error {
 	toolTurns, misses := 0, a.Earlier.misses
 	for {

@@ -38,31 +38,31 @@ type Models struct {
 	// Backends run whole agents, by the adapter that names each. Routing alone needs none.
 	Backends map[string]backend.Backend
 
-	catalog *catalog.Catalog
-	router  *router.Router
-	client  *provider.Client
-	host    *HostModel
-	chosen  string
-	usable  sync.Map // the names whose routes have been checked
-	// inWords describes tools in the prompt, for models that refuse them. It uses no native format, which would leave them no way to call one.
+	catalog   *catalog.Catalog
+	router    *router.Router
+	client    *provider.Client
+	hostModel *HostModel
+	chosen    string
+	usable    sync.Map // the names whose routes have been checked
+	// textTools describes tools in the prompt, for models that refuse them. It uses no native format, which would leave them no way to call one.
 	textTools provider.Model
 }
 
-// NewModels routes by the catalog, or to host, which may be nil. chosen is the user's --model.
-func NewModels(module *wasm.Client, models *catalog.Catalog, chosen string, host *HostModel) *Models {
-	if host != nil && !host.Always && (chosen != "" || models.Configured()) {
-		host = nil
+// NewModels routes by the catalog, or to hostModel, which may be nil. chosen is the user's --model.
+func NewModels(module *wasm.Client, models *catalog.Catalog, chosen string, hostModel *HostModel) *Models {
+	if hostModel != nil && !hostModel.Always && (chosen != "" || models.Configured()) {
+		hostModel = nil
 	}
 	client := provider.NewClient(module)
 	return &Models{
-		catalog: models.WithDefault(chosen), router: router.New(), host: host, chosen: chosen,
+		catalog: models.WithDefault(chosen), router: router.New(), hostModel: hostModel, chosen: chosen,
 		client: client, textTools: intext.Schema(module, intext.Tools(client)),
 	}
 }
 
 // Route resolves a name; "" is the default model. It fails if no request could be sent.
 func (m *Models) Route(ctx context.Context, name string) (abi.Route, error) {
-	if m.host != nil {
+	if m.hostModel != nil {
 		return m.hostRoute(name), nil
 	}
 	route, err := m.catalog.Route(ctx, name)
@@ -84,17 +84,17 @@ func (m *Models) Route(ctx context.Context, name string) (abi.Route, error) {
 func (m *Models) hostRoute(name string) abi.Route {
 	var notes []string
 	if slices.Contains([]string{"haiku", "sonnet", "opus"}, name) {
-		notes, name = []string{name + " runs on " + m.host.Name + "'s own model"}, ""
+		notes, name = []string{name + " runs on " + m.hostModel.Name + "'s own model"}, ""
 	}
 	if slices.Contains([]string{"", "default", "planning", "fallback"}, name) {
 		name = m.chosen
 	}
-	slug := cmp.Or(name, m.host.Name)
-	return abi.Route{Name: slug, Notes: notes, Targets: []abi.Target{{Provider: m.host.Name, Model: name, Slug: slug, Adapter: HostAdapter}}}
+	slug := cmp.Or(name, m.hostModel.Name)
+	return abi.Route{Name: slug, Notes: notes, Targets: []abi.Target{{Provider: m.hostModel.Name, Model: name, Slug: slug, Adapter: HostAdapter}}}
 }
 
 func (m *Models) fallback(ctx context.Context) (abi.Route, bool, error) {
-	if m.host != nil {
+	if m.hostModel != nil {
 		return abi.Route{}, false, nil
 	}
 	return m.catalog.Fallback(ctx)
@@ -103,7 +103,7 @@ func (m *Models) fallback(ctx context.Context) (abi.Route, bool, error) {
 // backend returns the one that runs a target's whole loop, or nil if ours does.
 func (m *Models) backend(target abi.Target) backend.Backend {
 	if target.Adapter == HostAdapter {
-		return m.host.Backend
+		return m.hostModel.Backend
 	}
 	return m.Backends[target.Adapter]
 }
@@ -112,7 +112,7 @@ func (m *Models) backend(target abi.Target) backend.Backend {
 func (m *Models) model(target abi.Target, request *provider.Request) provider.Model {
 	switch {
 	case target.Adapter == HostAdapter:
-		return m.host.Model
+		return m.hostModel.Model
 	case len(request.Tools) == 0 || !m.client.RefusesTools(target):
 		return m.client
 	case request.NoToolCalls:

@@ -40,13 +40,13 @@ func (f modelFunc) Complete(_ context.Context, _ abi.Target, request *provider.R
 	return f(request)
 }
 
-// runLent runs a script in this process, on what a host lends.
-func (r *rig) runLent(lent agent.HostModel, body string) *runs.Run {
+// runOnHostModel runs a script in this process, on a host model.
+func (r *rig) runOnHostModel(offered agent.HostModel, body string) *runs.Run {
 	r.t.Helper()
 	svc := &service.Service{Home: r.Home, Module: hosttest.Module()}
 	defer svc.Close()
-	lent.Name, lent.Always = "Host", true
-	started, err := svc.Start(r.t.Context(), service.Request{Script: meta + body, Dir: r.Project}, service.Frontend{Model: &lent})
+	offered.Name, offered.Always = "Host", true
+	started, err := svc.Start(r.t.Context(), service.Request{Script: meta + body, Dir: r.Project}, service.Frontend{Model: &offered})
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -118,8 +118,8 @@ func TestACutReplyIsNotAskedForAgainUntilTheBudgetHasRoomForMore(t *testing.T) {
 	r.wantCaps(32768)
 }
 
-func TestALentModelsCutReplyIsAskedForAgain(t *testing.T) {
-	run := newRig(t, echo).runLent(agent.HostModel{Model: modelFunc(func(request *provider.Request) (*provider.Reply, error) {
+func TestAHostModelsCutReplyIsAskedForAgain(t *testing.T) {
+	run := newRig(t, echo).runOnHostModel(agent.HostModel{Model: modelFunc(func(request *provider.Request) (*provider.Reply, error) {
 		if request.MaxTokens < 12_000 {
 			return nil, &provider.Error{Kind: provider.CutOff, Accepted: true}
 		}

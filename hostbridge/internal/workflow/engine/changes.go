@@ -31,7 +31,7 @@ func (e *Engine) mayWrite(c *call) bool {
 	return c.Kind == script.KindTool && (c.Text == changesMerge || c.Text == changesUndo || !e.job.Tools.ReadOnly(c.Text, c.Options))
 }
 
-// changesPlan is what a call on `changes` comes to, at one place in the journal.
+// changesPlan is what a call on `changes` comes to, at one position in the journal.
 type changesPlan struct {
 	list     []runs.ChangedFile
 	transfer record.Transfer

@@ -37,7 +37,7 @@ type driver struct {
 	// A call is in the round after that one, so the calls of one fan-out share a round and a loop counts up.
 	rounds map[string]int
 
-	// A call that has been issued is in recorded, by the place of its result in the journal, or else in pending.
+	// A call that has been issued is in recorded, by the position of its result in the journal, or else in pending.
 	// From pending it moves to live, by its number; a timer first waits in timers, by when it is due.
 	recorded, timers queue[*call]
 	pending          []*call
@@ -48,7 +48,7 @@ type driver struct {
 	// outdated is what the replay has found changed, and isolated holds the isolated agents that have answered.
 	outdated outdated
 	isolated []*call
-	// lastLasting is the place in the journal of the last effect that is outside the record.
+	// lastLasting is the position in the journal of the last effect that is outside the record.
 	lastLasting int64
 	format1     format1
 	// reused holds the agents that were answered from the journal and are not yet noted in it.

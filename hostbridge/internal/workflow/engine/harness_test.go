@@ -1,9 +1,12 @@
 package engine_test
 
 import (
+	"flag"
 	"fmt"
 	"os/exec"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -22,6 +25,12 @@ type (
 )
 
 const meta = "export const meta = { name: 'test', description: 'A test' }\n"
+
+// Many of these tests mostly wait for a backoff or a timer, so by default more run at once than there are cores.
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", strconv.Itoa(3*runtime.GOMAXPROCS(0)))
+	m.Run()
+}
 
 // rig is a user whose model is a mock.
 type rig struct {
@@ -129,8 +138,9 @@ func (r *rig) wantSent(prompts ...string) {
 
 func (r *rig) await(what string, done func() bool) {
 	r.t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	// Most checks start a process, so they grow rarer as the wait goes on.
+	for began := time.Now(); !done(); time.Sleep(min(10*time.Millisecond+time.Since(began)/2, 200*time.Millisecond)) {
+		if time.Since(began) > 2*time.Minute {
 			r.t.Fatal("gave up waiting for", what)
 		}
 	}

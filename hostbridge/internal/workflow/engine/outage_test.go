@@ -88,7 +88,7 @@ func TestALongOutagePausesTheRunWithItsQueueAndItsBudget(t *testing.T) {
 
 func TestAProviderThatHangsIsDown(t *testing.T) {
 	r := newRig(t, hanging("a", "Reply with OK."))
-	r.Env = append(r.Env, "ODW_STALL_TIMEOUT=100ms")
+	r.Env = append(r.Env, "ODW_STALL_TIMEOUT=1s") // long enough to connect on a busy machine
 	r.use("openai-chat", "", `"daemon": {"outageTimeout": 0, "retryAttempts": 1},`)
 	r.run(`return agent("a")`).is("paused", "").says("stalled").has("agents.failed", "0")
 }
@@ -229,7 +229,7 @@ func (f failingRunner) Run(context.Context, abi.Target, backend.Job) (backend.Ou
 	return backend.Outcome{Text: "ok"}, f()
 }
 
-func TestAnOutageOfWhatAHostLendsLosesNoAgent(t *testing.T) {
+func TestAnOutageOfAHostModelLosesNoAgent(t *testing.T) {
 	for _, kind := range []string{"a model", "agents"} {
 		t.Run(kind, func(t *testing.T) {
 			var requests atomic.Int32
@@ -239,13 +239,13 @@ func TestAnOutageOfWhatAHostLendsLosesNoAgent(t *testing.T) {
 				}
 				return nil
 			}
-			lent := agent.HostModel{Backend: failingRunner(fault)}
+			offered := agent.HostModel{Backend: failingRunner(fault)}
 			if kind == "a model" {
-				lent = agent.HostModel{Model: modelFunc(func(*provider.Request) (*provider.Reply, error) {
+				offered = agent.HostModel{Model: modelFunc(func(*provider.Request) (*provider.Reply, error) {
 					return &provider.Reply{Message: provider.Say(provider.RoleAssistant, "ok")}, fault()
 				})}
 			}
-			if run := newRig(t, echo).runLent(lent, `return agent("a")`); run.Status != runs.Completed {
+			if run := newRig(t, echo).runOnHostModel(offered, `return agent("a")`); run.Status != runs.Completed {
 				t.Errorf("the run is %s: %s %v", run.Status, run.Error, run.Problems)
 			}
 		})

@@ -13,7 +13,7 @@ const ask = (prompt, schema) => agent(prompt, {schema})
 `
 
 func TestARehearsalDrivesAScriptToItsEnd(t *testing.T) {
-	box := hosttest.New(t)
+	t.Parallel()
 	for name, c := range map[string]struct{ body, want string }{
 		"gates open": {`const shut = []
 			for (let i = 0; i < 12; i++) {
@@ -57,6 +57,8 @@ func TestARehearsalDrivesAScriptToItsEnd(t *testing.T) {
 			return [r.ok, r.blockers.length > 0]`, `[false,true]`},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			box := hosttest.New(t)
 			out := box.Run("run", box.Write("trial.js", rehearsalHead+c.body), "--dry-run", "--json", "--max-tokens", "100000")
 			run := gjson.Parse(out.Stdout)
 			if run.Get("status").Str != "completed" || run.Get("result").Raw != c.want || run.Get("usage.outputTokens").Int() != 0 {
@@ -67,6 +69,7 @@ func TestARehearsalDrivesAScriptToItsEnd(t *testing.T) {
 }
 
 func TestAResumedRehearsalEndsLikeAnUnbrokenOne(t *testing.T) {
+	t.Parallel()
 	box := hosttest.New(t)
 	file := box.Write("trial.js", rehearsalHead+`const order = []
 		await pipeline([1, 2, 3, 4, 5], async lane => {

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestBegunItemsFinishBeforeNewOnesStart(t *testing.T) {
@@ -12,12 +13,18 @@ func TestBegunItemsFinishBeforeNewOnesStart(t *testing.T) {
 		"held back":      `await pipeline(items, n => agent("one " + n + " x".repeat(40000)), text => agent("two " + text.slice(0, 12)), checkpoint)`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, func(asked request) response { return response{Text: asked.Prompt[:min(len(asked.Prompt), 20)]} })
+			instant := func(asked request) response { return response{Text: asked.Prompt[:min(len(asked.Prompt), 20)]} }
+			// On a busy machine, instant replies would use up the ceiling before the script could call its second stage.
+			r := newRig(t, func(asked request) response {
+				time.Sleep(40 * time.Millisecond)
+				return instant(asked)
+			})
 			paused := r.run("const items = [...Array(300).keys()]\n"+body, "--max-agents", "60", "--concurrency", "2").is("paused", "")
 			sent := r.sent()
 			if second := strings.Count(strings.Join(sent, "\n"), "two "); len(sent) != 60 || second < 24 {
 				t.Errorf("%d of %d agents were of the second stage", second, len(sent))
 			}
+			r.answerWith(instant)
 			r.resume(paused.id, "--max-agents", "600").is("completed", "")
 			if rest := len(r.sent()); rest != 540 {
 				t.Errorf("the resume sent %d", rest)

@@ -17,6 +17,7 @@ func echoMarks(r request) response {
 }
 
 func TestMapReduceLosesNothingOnTheWayUpItsTree(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, func(r request) response {
 		if holds(r.Prompt, "=== f07.txt") {
 			return breaks()
@@ -46,6 +47,7 @@ func TestMapReduceLosesNothingOnTheWayUpItsTree(t *testing.T) {
 }
 
 func TestPipelineHandsEachStageTheLastResult(t *testing.T) {
+	t.Parallel()
 	slowMayGo := make(chan struct{})
 	u := newUser(t, func(r request) response {
 		switch {
@@ -70,6 +72,7 @@ func TestPipelineHandsEachStageTheLastResult(t *testing.T) {
 }
 
 func TestAdversarialRevisesUntilTheCriticsAccept(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, func(r request) response {
 		switch {
 		case isCritic(r):
@@ -87,6 +90,7 @@ func TestAdversarialRevisesUntilTheCriticsAccept(t *testing.T) {
 }
 
 func TestConsensusCountsVotesInCode(t *testing.T) {
+	t.Parallel()
 	answers := map[string]string{"first principles": "four", "evidence first": "4", "obvious answer": "5", "in turn": "Four.", "concrete example": "5"}
 	var groups []any
 	u := newUser(t, func(r request) response {
@@ -109,6 +113,7 @@ func TestConsensusCountsVotesInCode(t *testing.T) {
 }
 
 func TestTreeSearchGrowsOnlyTheBestPaths(t *testing.T) {
+	t.Parallel()
 	step := regexp.MustCompile(`\d\. (\w+)\n\n`)
 	scores := map[string]int{"a": 2, "b": 8, "c": 6, "ba": 3, "ca": 9}
 	u := newUser(t, func(r request) response {
@@ -132,6 +137,7 @@ func TestTreeSearchGrowsOnlyTheBestPaths(t *testing.T) {
 }
 
 func TestHybridSortsFindingsByWhatTheCriticsSay(t *testing.T) {
+	t.Parallel()
 	finding := func(claim string) object { return object{"where": "here", "claim": claim, "evidence": "seen"} }
 	u := newUser(t, func(r request) response {
 		switch {
@@ -159,6 +165,7 @@ func TestHybridSortsFindingsByWhatTheCriticsSay(t *testing.T) {
 }
 
 func TestEachBuiltInCanBeRehearsed(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, func(request) response { return breaks() }, "git")
 	u.Write("a.js", "one\n")
 	u.git("init", "-q")

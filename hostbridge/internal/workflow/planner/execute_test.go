@@ -15,6 +15,7 @@ func (u *user) execute(body string, flags ...string) outcome {
 }
 
 func TestTheExecuteFormRunsUnchanged(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, func(r request) response {
 		switch {
 		case isCritic(r):
@@ -50,6 +51,7 @@ func TestTheExecuteFormRunsUnchanged(t *testing.T) {
 }
 
 func TestTheExecuteFormHasItsOwnFailureRules(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, func(request) response { return breaks() })
 	u.execute(`return agent({ prompt: "x" }).catch((error) => error.code)`).says(3).want("result", "invalid_request")
 	u.execute("\nawait parallel([() => 1, () => agent({ prompt: 'x' })])").says(1, "old.js:3:", "will not answer")
@@ -59,6 +61,7 @@ func TestTheExecuteFormHasItsOwnFailureRules(t *testing.T) {
 }
 
 func TestTheExecuteFormLimitsConcurrency(t *testing.T) {
+	t.Parallel()
 	var running atomic.Int32
 	u := newUser(t, func(r request) response {
 		defer running.Add(-1)
@@ -72,6 +75,7 @@ func TestTheExecuteFormLimitsConcurrency(t *testing.T) {
 }
 
 func TestWhichScriptsHaveTheExecuteForm(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, nil)
 	for source, want := range map[string]string{
 		"exports.execute = async () => typeof args":                                 "function",

@@ -47,6 +47,7 @@ func auditing(t *testing.T, critic func(request) response, findings ...any) *use
 func approves(request) response { return verdict(true, 0.9) }
 
 func TestOneConfidentRefutationRejectsAndKeepsItsReason(t *testing.T) {
+	t.Parallel()
 	for name, guard := range map[string]func(request) response{
 		"by number": func(request) response { return verdict(false, 0.99, "2: the router checks the name") },
 		"without saying which": func(r request) response {
@@ -68,6 +69,7 @@ func TestOneConfidentRefutationRejectsAndKeepsItsReason(t *testing.T) {
 }
 
 func TestAnUnsureCriticRejectsNothing(t *testing.T) {
+	t.Parallel()
 	u := auditing(t, func(r request) response {
 		if holds(r.Prompt, "Look for a guard") {
 			return verdict(false, 0.2, "1")
@@ -78,6 +80,7 @@ func TestAnUnsureCriticRejectsNothing(t *testing.T) {
 }
 
 func TestOneFaultInThreeWordingsIsVerifiedOnce(t *testing.T) {
+	t.Parallel()
 	u := auditing(t, approves,
 		fault(3, "SQL injection", "kind", "injection"),
 		fault(3, "The id reaches a query unescaped", "severity", "critical", "kind", "injection"),
@@ -91,6 +94,7 @@ func TestOneFaultInThreeWordingsIsVerifiedOnce(t *testing.T) {
 }
 
 func TestAFaultThatTwoChunksReportIsVerifiedOnce(t *testing.T) {
+	t.Parallel()
 	u := auditing(t, approves, fault(3, "SQL injection"))
 	u.Write("src/other.js", strings.Repeat("const filler = 1;\n", 1500))
 	u.builtIn("audit", object{}).says(0).want("result.findings.#", 1)
@@ -98,6 +102,7 @@ func TestAFaultThatTwoChunksReportIsVerifiedOnce(t *testing.T) {
 }
 
 func TestCodeChecksWhereAFindingIs(t *testing.T) {
+	t.Parallel()
 	const drop = `  return db.query("drop table " + req.params.name);`
 	for name, c := range map[string]struct {
 		finding object
@@ -149,6 +154,7 @@ func (u *user) commit(in ...string) {
 }
 
 func TestReviewNeverPassesABranchThatItDidNotRead(t *testing.T) {
+	t.Parallel()
 	u := reviewing(t)
 	u.git("switch", "-q", "-c", "work")
 	u.Write("a.js", "BUG\n")
@@ -167,6 +173,7 @@ func TestReviewNeverPassesABranchThatItDidNotRead(t *testing.T) {
 }
 
 func TestReviewNeverReadsItsOwnOutput(t *testing.T) {
+	t.Parallel()
 	u := reviewing(t)
 	u.Write("tracked.md", "BUG of the last review\n")
 	u.commit()
@@ -195,6 +202,7 @@ func inUTF16(text string) string {
 }
 
 func TestReviewReadsSubmodulesUTF16AndOddNames(t *testing.T) {
+	t.Parallel()
 	u := reviewing(t)
 	u.git("config", "diff.mnemonicPrefix", "true")
 	u.Write("sub/x.js", "fine\n")
@@ -226,6 +234,7 @@ func TestReviewReadsSubmodulesUTF16AndOddNames(t *testing.T) {
 }
 
 func TestResearchWithoutASearchOrASourceIsNotCompleted(t *testing.T) {
+	t.Parallel()
 	claims := list(object{"claim": "c", "source": "https://example.com/", "quote": "q"})
 	u := newUser(t, func(r request) response {
 		switch {
@@ -262,12 +271,14 @@ func refuting(words string) func(request) response {
 }
 
 func TestARefutedClaimTakesNoOtherOnItsLineWithIt(t *testing.T) {
+	t.Parallel()
 	u := auditing(t, refuting("db may be null"), fault(3, "db may be null"), fault(3, "SQL injection through id"), fault(3, "db may be null here"))
 	u.builtIn("audit", object{}, "--fail-on", "high").says(5).
 		want("result.findings.#.title", list("SQL injection through id"), "result.rejected.#.also", list(list("db may be null here")))
 }
 
 func TestAMergedFindingHasTheWorstSeverity(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, func(r request) response {
 		switch {
 		case isCritic(r):
@@ -285,6 +296,7 @@ func TestAMergedFindingHasTheWorstSeverity(t *testing.T) {
 }
 
 func TestAVetoThatAReasonOnlyHintsAtIsNotMissed(t *testing.T) {
+	t.Parallel()
 	u := auditing(t, func(r request) response {
 		if holds(r.Prompt, "=== item 1", "=== item 2") {
 			return verdict(false, 0.99, "1: guarded; item 2 is guarded too")
@@ -295,6 +307,7 @@ func TestAVetoThatAReasonOnlyHintsAtIsNotMissed(t *testing.T) {
 }
 
 func TestAScrapOfCodeMovesNoFinding(t *testing.T) {
+	t.Parallel()
 	u := auditing(t, approves, fault(77, "ghost", "file", "ghost.js", "quote", "return db"), fault(900, "far", "quote", "e ... ("))
 	u.builtIn("audit", object{}).says(3).want("result.unverified.#", 2)
 }

@@ -6,6 +6,7 @@ import (
 )
 
 func TestLoop(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, nil)
 	u.script(`let n = 0;
 		return [await loop(() => n === 3, () => ++n * 10, { maxIterations: 3 }), await loop(() => true, () => n++), n]`).says(0).want("result", list(30, nil, 3))
@@ -14,6 +15,7 @@ func TestLoop(t *testing.T) {
 }
 
 func TestCompactGoesIntoLargePropertiesAndMarksItsCuts(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, nil)
 	u.script("return `${await compact({ a: [1, 2] })}`").says(0).want("result", `{"a":[1,2]}`)
 
@@ -26,6 +28,7 @@ func TestCompactGoesIntoLargePropertiesAndMarksItsCuts(t *testing.T) {
 }
 
 func TestCompactAlwaysFitsAndNeverCutsInSilence(t *testing.T) {
+	t.Parallel()
 	newUser(t, nil).script(`
 		let state = 7;
 		const below = (n) => (state = (state * 48271) % 2147483647) % n;
@@ -44,6 +47,7 @@ func TestCompactAlwaysFitsAndNeverCutsInSilence(t *testing.T) {
 }
 
 func TestSummarizeReadsEveryChunk(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, func(r request) response {
 		if holds(r.Prompt, "poison") {
 			return breaks()
@@ -69,6 +73,7 @@ func TestSummarizeReadsEveryChunk(t *testing.T) {
 }
 
 func TestReduceKeepsWhatAFailedMergeWasGiven(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, func(r request) response {
 		if holds(r.Prompt, "poison") {
 			return breaks()
@@ -82,12 +87,14 @@ func TestReduceKeepsWhatAFailedMergeWasGiven(t *testing.T) {
 }
 
 func TestHelpersCanBeShadowedAndTheirModulesCannotBeImported(t *testing.T) {
+	t.Parallel()
 	newUser(t, nil).script(`const verify = 1, reduce = 2; function loop() { return 3 }
 		const stolen = await eval('import("./host.js")').then(() => "imported", () => "refused");
 		return [verify, reduce, loop(), stolen, typeof runExecute]`).says(0).want("result", list(1, 2, 3, "refused", "undefined"))
 }
 
 func TestReadChunksTakesGlobsAndFoldersInAList(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, critics)
 	for _, name := range []string{"src/a.js", "src/b.md", "web/c.js", "web/package-lock.json", "[id].js", "yarn.lock", "other.js"} {
 		u.Write(name, "text\n")
@@ -100,6 +107,7 @@ func TestReadChunksTakesGlobsAndFoldersInAList(t *testing.T) {
 }
 
 func TestBuiltInsRefuseAnArgumentThatTheyDoNotHave(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, critics)
 	for _, name := range strings.Fields("map-reduce pipeline adversarial consensus tree-search hybrid audit review migrate deep-research") {
 		u.builtIn(name, object{"tsak": "T"}).says(2, name+` has no argument "tsak"; did you mean "task"?`)

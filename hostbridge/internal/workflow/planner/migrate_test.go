@@ -32,6 +32,7 @@ func newMigration(t *testing.T, tests string, bad ...string) *user {
 var migration = object{"task": "Use newApi", "files": "src", "testCommand": "sh tests.sh"}
 
 func TestMigrateDropsOnlyTheEditsThatBreakTheTests(t *testing.T) {
+	t.Parallel()
 	for name, tests := range map[string]string{"tests that name the files": "! grep -r broken src", "silent tests": "! grep -rq broken src"} {
 		t.Run(name, func(t *testing.T) {
 			u := newMigration(t, tests, "src/c", "src/j")
@@ -44,6 +45,7 @@ func TestMigrateDropsOnlyTheEditsThatBreakTheTests(t *testing.T) {
 }
 
 func TestAResumedMigrationKeepsTheUsersEditAndTestsAgain(t *testing.T) {
+	t.Parallel()
 	u := newMigration(t, "! grep -r broken src")
 	id := u.builtIn("migrate", migration, "--allow", "write,shell", "--max-agents", "3").says(4, "It changed 12 files").Get("id").Str
 	u.Write("src/mine", "broken\n")
@@ -52,6 +54,7 @@ func TestAResumedMigrationKeepsTheUsersEditAndTestsAgain(t *testing.T) {
 }
 
 func TestAResumedMigrationDoesNotClaimWhatTheUserUndid(t *testing.T) {
+	t.Parallel()
 	u := newMigration(t, "true")
 	id := u.builtIn("migrate", migration, "--allow", "write,shell").says(0).Get("id").Str
 	u.odw("undo", id, "src/a")

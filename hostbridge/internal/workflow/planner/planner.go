@@ -125,7 +125,7 @@ func (p *Planner) write(ctx context.Context) (*Plan, error) {
 
 // ask tells a failure that an easier request may avoid from one that no request would.
 func (p *Planner) ask(label, prompt, options string) (string, error) {
-	reply, err := p.Run.Ask(label, prompt, options)
+	reply, err := p.Ask(label, prompt, options)
 	if failure, ok := errors.AsType[*agent.Failure](err); ok {
 		switch failure.Code {
 		case string(provider.Overflow), string(provider.CutOff), agent.CodeSchemaMismatch:

@@ -36,6 +36,7 @@ func planning(t *testing.T, drafts ...string) *user {
 }
 
 func TestAPromptIsPlannedAndRun(t *testing.T) {
+	t.Parallel()
 	u := planning(t, perFile)
 	u.Write("README.md", "# The orchard")
 	u.Write(".env", "KEY=hidden-value")
@@ -51,6 +52,7 @@ func TestAPromptIsPlannedAndRun(t *testing.T) {
 }
 
 func TestAPlanWaitsForItsConfirmation(t *testing.T) {
+	t.Parallel()
 	u := planning(t, perFile)
 	id := u.odw("run", "--prompt", "look").says(4, "--yes", "odw-wasm resume").Get("id").Str
 	u.wantAsked(1)
@@ -59,6 +61,7 @@ func TestAPlanWaitsForItsConfirmation(t *testing.T) {
 }
 
 func TestADetachedPlanTakesItsAnswerFromAnotherProcess(t *testing.T) {
+	t.Parallel()
 	for answer, want := range map[runs.Answer]runs.Status{runs.Once: runs.Completed, runs.No: runs.Cancelled} {
 		u := planning(t, perFile)
 		id := u.odw("run", "--prompt", "look", "--detach").says(0).Get("id").Str
@@ -83,6 +86,7 @@ func TestADetachedPlanTakesItsAnswerFromAnotherProcess(t *testing.T) {
 }
 
 func TestAFaultyScriptIsRepaired(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ draft, fault string }{
 		"syntax":          {meta + "const a = (;\nreturn a", "script:2: SyntaxError"},
 		"no meta":         {"return agent('x')", "holds no script that begins with `export const meta"},
@@ -106,6 +110,7 @@ func TestAFaultyScriptIsRepaired(t *testing.T) {
 }
 
 func TestAScriptIsFoundInAnyFence(t *testing.T) {
+	t.Parallel()
 	const source = meta + "/*\n  ```\n*/\nreturn agent('x')\n"
 	for _, reply := range []string{
 		"Sure!\n~~~js\n" + source + "~~~",
@@ -119,6 +124,7 @@ func TestAScriptIsFoundInAnyFence(t *testing.T) {
 }
 
 func TestARehearsalChangesNothingAndForgivesMadeUpAnswers(t *testing.T) {
+	t.Parallel()
 	u := planning(t, meta+`const { files } = await agent("which?", { schema: { files: ["string"] }, tools: ["glob"] });
 		phase("Each");
 		await parallel(files.map((file) => async () => agent(await tools.read_file(file), { tools: ["edit_file"] })));
@@ -137,12 +143,14 @@ func TestARehearsalChangesNothingAndForgivesMadeUpAnswers(t *testing.T) {
 }
 
 func TestARehearsalFollowsSurvivorsAndCountsPastTheLimit(t *testing.T) {
+	t.Parallel()
 	u := planning(t, meta+`const { survivors } = await verify({ target: [1, 2, 3, 4, 5, 6], critics: ["look"] });
 		return parallel(survivors.map((n) => () => agent("fix " + n)))`)
 	u.odw("plan", "fix", "--max-agents", "3").says(0).want("estimate.agents", object{"low": 1, "high": 7}, "estimate.mayAsk", true)
 }
 
 func TestARehearsalCannotKnowWhatACommandPrints(t *testing.T) {
+	t.Parallel()
 	u := planning(t, meta+`const failing = JSON.parse((await tools.run_bash("list-failing")).stdout);
 		return parallel(failing.map((name) => () => agent(name)))`)
 	u.odw("plan", "fix").says(0).want("tier", "script", "estimate.openEnded", true)
@@ -152,6 +160,7 @@ func TestARehearsalCannotKnowWhatACommandPrints(t *testing.T) {
 }
 
 func TestAnEndlessLoopIsEstimatedAsOpenEnded(t *testing.T) {
+	t.Parallel()
 	u := planning(t, meta+"while (await agent('done yet?') !== 'yes');\nreturn 1")
 	out := u.odw("plan", "wait", "--max-agents", "50").says(0).want("estimate.openEnded", true)
 	if !holds(out.Get("notes").Raw, "--max-agents") {
@@ -160,6 +169,7 @@ func TestAnEndlessLoopIsEstimatedAsOpenEnded(t *testing.T) {
 }
 
 func TestAWeakModelPicksAPattern(t *testing.T) {
+	t.Parallel()
 	drafts, pattern := 0, "map-reduce"
 	u := newUser(t, func(r request) response {
 		switch {
@@ -189,12 +199,14 @@ func TestAWeakModelPicksAPattern(t *testing.T) {
 }
 
 func TestAProvidersFailureIsNotAWeakModel(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, func(request) response { return breaks() })
 	u.odw("run", "--prompt", "look", "--yes").says(1, "the planning model failed")
 	u.wantAsked(1)
 }
 
 func TestPlanningStaysInTheBudgetAndIsNotPaidTwice(t *testing.T) {
+	t.Parallel()
 	u := planning(t, meta+"return (", perFile)
 	u.odw("run", "--prompt", "look", "--yes", "--max-tokens", "100").says(4)
 	u.wantAsked(0)
@@ -219,6 +231,7 @@ func TestPlanningStaysInTheBudgetAndIsNotPaidTwice(t *testing.T) {
 }
 
 func TestAPlanIsPrintedSavedAndRunLater(t *testing.T) {
+	t.Parallel()
 	u := planning(t, perFile)
 	printed := u.Run("plan", "look", "at", "them", "--save", "mine")
 	if printed.Stdout != perFile || !holds(printed.Stderr, "Estimate:    2 agents", "odw-wasm run mine") {
@@ -238,6 +251,7 @@ func TestAPlanIsPrintedSavedAndRunLater(t *testing.T) {
 }
 
 func TestRequestsThatCannotBePlanned(t *testing.T) {
+	t.Parallel()
 	u := planning(t, perFile)
 	u.odw("run").says(2, "--prompt")
 	u.odw("run", "--prompt", " ").says(2, "the prompt is empty")
@@ -250,6 +264,7 @@ func TestRequestsThatCannotBePlanned(t *testing.T) {
 }
 
 func TestTheMapOfALargeProjectIsBounded(t *testing.T) {
+	t.Parallel()
 	u := planning(t, perFile)
 	for i := range 2000 {
 		u.Write(fmt.Sprintf("pkg%d/sub%d/file%d.go", i%20, i%500, i), "")

@@ -45,6 +45,7 @@ func findLines(prompt, words, severity string) []any {
 }
 
 func TestAuditReportsThePlantedFaultsAndDropsAFalseOne(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, func(r request) response {
 		switch {
 		case isCritic(r):
@@ -85,6 +86,7 @@ func TestAuditReportsThePlantedFaultsAndDropsAFalseOne(t *testing.T) {
 }
 
 func TestReviewReadsOnlyWhatChanged(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, func(r request) response {
 		switch {
 		case isCritic(r):
@@ -124,6 +126,7 @@ func TestReviewReadsOnlyWhatChanged(t *testing.T) {
 }
 
 func TestReviewBeforeTheFirstCommit(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, func(r request) response {
 		switch {
 		case isCritic(r):
@@ -145,6 +148,7 @@ func TestReviewBeforeTheFirstCommit(t *testing.T) {
 }
 
 func TestMigrateKeepsEditsOnlyIfTheTestsPass(t *testing.T) {
+	t.Parallel()
 	const original = "\ufeffcall oldApi\r\nend\r\n"
 	edit := func(file, from, to string) response {
 		return gives(object{"edits": list(object{"file": file, "old": from, "new": to})})
@@ -193,6 +197,7 @@ func TestMigrateKeepsEditsOnlyIfTheTestsPass(t *testing.T) {
 }
 
 func TestDeepResearchCitesOnlyCheckedClaims(t *testing.T) {
+	t.Parallel()
 	claim := func(text string) object {
 		return object{"claim": text, "source": "https://example.com/" + text, "quote": "q"}
 	}
@@ -229,6 +234,7 @@ func TestDeepResearchCitesOnlyCheckedClaims(t *testing.T) {
 }
 
 func TestMigrateUndoesFilesInAnOldEncoding(t *testing.T) {
+	t.Parallel()
 	files := map[string]string{"a.txt": "one caf\xe9\n", "b.txt": "one two caf\xe9\n", "c.txt": "one\n"}
 	u := newUser(t, func(r request) response {
 		if isCritic(r) {
@@ -253,6 +259,7 @@ func TestMigrateUndoesFilesInAnOldEncoding(t *testing.T) {
 }
 
 func TestPatternsRefuseABadListBeforeTheySpend(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, critics)
 	u.Write("a.txt", "text")
 	u.builtIn("consensus", object{"task": "t", "options": list()}).says(1, "options must be a list")

@@ -138,7 +138,7 @@ func (r *rehearsal) answer(ctx context.Context, call script.Call, state *script.
 }
 
 func (r *rehearsal) answerAgent(ctx context.Context, call script.Call) script.Result {
-	spec, price, err := r.Run.Agent(call.Options)
+	spec, price, err := r.Agent(call.Options)
 	result := script.Result{Text: madeUpText}
 	if err == nil && spec.Schema != nil {
 		result.IsJSON, r.mayHaveBranched = true, true
@@ -224,7 +224,7 @@ func (p *Planner) tool(name, arguments string) (tools.Result, error) {
 	if result, ok := p.reads[name+arguments]; ok {
 		return result, nil
 	}
-	result, err := p.Run.Tool(name, arguments)
+	result, err := p.Tool(name, arguments)
 	if err == nil {
 		if !result.Failed {
 			result.Text = ""

@@ -5,6 +5,7 @@ import (
 )
 
 func TestReplanRunsASubScriptAndAResumeReplaysIt(t *testing.T) {
+	t.Parallel()
 	u := planning(t, meta+"return (", meta+"return [await agent('sub ' + args.n), budget.spent()]", meta+"return agent('another plan')")
 	out := u.script("return replan('go deeper', { reason: 'it was odd', args: { n: 1 } })").says(0).want("result.0", "did: sub 1")
 	u.wantAsked(2, writeIt, "go deeper", "it was odd", `{"n":1}`)
@@ -15,6 +16,7 @@ func TestReplanRunsASubScriptAndAResumeReplaysIt(t *testing.T) {
 }
 
 func TestAResumeDoesNotRetryAPlannerThatFailedOnTheWayToAPlan(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, func(r request) response {
 		switch {
 		case holds(r.Prompt, writeIt):
@@ -33,6 +35,7 @@ func TestAResumeDoesNotRetryAPlannerThatFailedOnTheWayToAPlan(t *testing.T) {
 }
 
 func TestReplanHasTheRootRunsLimits(t *testing.T) {
+	t.Parallel()
 	const raise = "{ strategy: { replan: { maxReplans: 5, maxDepth: 2 } } }"
 	const body = "const all = [];\nfor (let i = 0; i < 4; i++) all.push(await replan('more', " + raise + ").catch((error) => error.message));\nreturn all"
 	deeper := meta + "await agent('sub');\nreturn replan('deeper', " + raise + ").catch((error) => error.code)"
@@ -53,12 +56,14 @@ func TestReplanHasTheRootRunsLimits(t *testing.T) {
 }
 
 func TestASubScriptHasNoMorePermissionsThanItsRun(t *testing.T) {
+	t.Parallel()
 	u := planning(t, meta+"return tools.write_file('a.txt', await agent('new text'))")
 	u.script("return replan('overwrite it')").says(1, "replan 1:2:", "--allow write")
 	u.wantFile("a.txt", "alpha")
 }
 
 func TestAReplanThatFailsShows(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, func(request) response { return breaks() })
 	u.script("return replan('more').catch((error) => error.code)").says(3, "the planning model failed").want("result", "plan_failed")
 }

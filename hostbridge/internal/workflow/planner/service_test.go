@@ -21,7 +21,8 @@ func (author) Complete(context.Context, abi.Target, *provider.Request, func(prov
 	return &provider.Reply{Message: message, Usage: provider.Usage{Input: 700, Output: 70}}, nil
 }
 
-func TestAPlanMadeOnALentModelOutlivesItsProcess(t *testing.T) {
+func TestAPlanMadeOnAHostModelOutlivesItsProcess(t *testing.T) {
+	t.Parallel()
 	u := planning(t)
 	svc := &service.Service{Home: u.Home, Module: hosttest.Module()}
 	defer svc.Close()

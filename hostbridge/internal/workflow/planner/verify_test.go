@@ -22,6 +22,7 @@ func critics(r request) response {
 }
 
 func TestVerifyFailsClosed(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, critics, "sh")
 	for _, c := range []struct {
 		critics, options string
@@ -53,6 +54,7 @@ func TestVerifyFailsClosed(t *testing.T) {
 }
 
 func TestVerifyHasTheResultOfODWJS(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, critics, "sh")
 	body := "return verify({ target: { a: 1 }, critics: [{ role: 'severity-validator', prompt: 'YES' }, 'BROKEN', 'MAYBE'], testCommand: 'echo out; exit 7' })"
 	u.script(body, "--allow", "shell").want("result.mode", "adversarial", "result.approvals", 1, "result.rejections", 1, "result.unsure", 1,
@@ -64,6 +66,7 @@ func TestVerifyHasTheResultOfODWJS(t *testing.T) {
 }
 
 func TestATestThatMayNotRunIsAFailedGate(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, critics, "sh")
 	out := u.script("return verify({ target: ['a'], critics: ['YES'], testCommand: 'exit 0' })").says(3, "--allow shell")
 	if out.want("result.passed", false, "result.survivors", list(), "result.unverified", list("a")); !holds(out.Get("result.testError").Str, "Refused") {
@@ -72,6 +75,7 @@ func TestATestThatMayNotRunIsAFailedGate(t *testing.T) {
 }
 
 func TestVerifyJudgesEachItem(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, critics)
 	for names, want := range map[string][3][]any{ // survivors, rejected, unverified
 		"SECOND SECOND YES":    {list("f1", "f3"), list("f2"), list()},
@@ -91,6 +95,7 @@ func TestVerifyJudgesEachItem(t *testing.T) {
 }
 
 func TestVerifyReadsAVerdictAsItIsMeant(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, critics)
 	u.script("return verify({ target: ['a'], critics: ['NO'] })").want("result.rejectedItems", list("a"), "result.rejections", 1)
 	u.script("return verify({ target: ['a', 'b'], critics: ['NO'] })").want("result.rejections", 1, "result.unsure", 0)
@@ -99,6 +104,7 @@ func TestVerifyReadsAVerdictAsItIsMeant(t *testing.T) {
 }
 
 func TestVerifyShowsCriticsAllOfALargeTarget(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, critics)
 	u.script(`const target = Array.from({ length: 40 }, (_, i) => "x".repeat(i === 5 ? 3000 : 90) + (i === 5 || i === 38 ? "bogus" : ""));
 		const { passed, survivors, rejectedItems } = await verify({ target, critics: ["look"], maxChars: 1000 });
@@ -106,6 +112,7 @@ func TestVerifyShowsCriticsAllOfALargeTarget(t *testing.T) {
 }
 
 func TestVerifyRefusesWhatItDoesNotKnow(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, critics)
 	for options, message := range map[string]string{
 		"mode: 'majority'": `test.js:2: TypeError: verify() has no mode "majority"`, "mode: 'test-gated'": "needs a testCommand",

@@ -39,6 +39,7 @@ func start(t *testing.T, body string, maxBusy time.Duration) (*script.VM, *silen
 }
 
 func TestAScriptThatNeverYieldsIsEnded(t *testing.T) {
+	t.Parallel()
 	for _, body := range []string{
 		"while (true) {}",
 		"while (true) { try { for (;;) {} } catch {} finally { continue } }",
@@ -56,6 +57,7 @@ func TestAScriptThatNeverYieldsIsEnded(t *testing.T) {
 }
 
 func TestAScriptCannotCatchItsHandlersRefusal(t *testing.T) {
+	t.Parallel()
 	vm, _ := start(t, "for (;;) try { agent('a') } catch {}", time.Minute)
 	if _, err := vm.Result(); err == nil || err.Error() != "too many calls" {
 		t.Errorf("got %v", err)
@@ -63,6 +65,7 @@ func TestAScriptCannotCatchItsHandlersRefusal(t *testing.T) {
 }
 
 func TestDeepDataAndLongStringsFailOnlyTheScript(t *testing.T) {
+	t.Parallel()
 	for _, body := range []string{
 		"let deep = []; for (let i = 0; i < 1e5; i++) deep = [deep]; return deep",
 		"return JSON.parse('['.repeat(1e6))",
@@ -77,6 +80,7 @@ func TestDeepDataAndLongStringsFailOnlyTheScript(t *testing.T) {
 }
 
 func TestAFailureLateInAFanOutStillHasItsLine(t *testing.T) {
+	t.Parallel()
 	vm, handler := start(t, "\nawait Promise.all(Array.from({ length: 40 }, () => agent('a')))", time.Minute)
 	vm.Deliver(handler.calls[39].ID, script.Result{Code: "timeout", Text: "too slow"}, script.State{})
 	if _, err := vm.Result(); err == nil || err.Error() != "x.js:3: Error: too slow" {
