@@ -34,27 +34,20 @@ func (a *app) diffCommand() *cobra.Command {
 
 func (a *app) undoCommand() *cobra.Command {
 	command := a.runIDCommand("undo ID [PATH...]", "Take back a run's changes, or those to some files or folders, and keep your own")
-	command.Args = cobra.MinimumNArgs(1)
-	asJSON := jsonFlag(command)
 	yes := command.Flags().BoolP("yes", "y", false, "also take back the changes that are only presumed to be the run's")
-	command.RunE = func(command *cobra.Command, args []string) error {
-		run, err := a.service.Get(args[0])
+	return mergeCommand(command, "Undid", "Redo them with: odw-wasm apply ", func(ctx context.Context, id string, typed []string) (runs.Merged, error) {
+		run, err := a.service.Get(id)
 		if err != nil {
-			return err
+			return runs.Merged{}, err
 		}
-		outcome, err := a.service.Undo(command.Context(), run.ID, fromHere(run.Dir, args[1:]), policy.Policy{}, func(presumed []string) bool {
+		return a.service.Undo(ctx, id, fromHere(run.Dir, typed), policy.Policy{}, func(presumed []string) bool {
 			if *yes || !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
 				return *yes
 			}
-			answer, _ := askAtTerminal(command.Context(), display.AskAboutPresumed(presumed), readLines())
+			answer, _ := askAtTerminal(ctx, display.AskAboutPresumed(presumed), readLines())
 			return answer == runs.Once || answer == runs.Always
 		})
-		if err != nil {
-			return err
-		}
-		return printOutcome(outcome, *asJSON, "Undid", "Redo them with: odw-wasm apply "+run.ID)
-	}
-	return command
+	})
 }
 
 // fromHere takes paths to start from this folder if it is in the project, and otherwise from the project.
@@ -71,33 +64,34 @@ func fromHere(project string, typed []string) (all []string) {
 
 func (a *app) applyCommand() *cobra.Command {
 	command := a.runIDCommand("apply ID [AGENT...]", "Bring in the work of isolated agents, and redo what was undone")
+	return mergeCommand(command, "Applied", "Take them back with: odw-wasm undo ", func(ctx context.Context, id string, agents []string) (runs.Merged, error) {
+		return a.service.Apply(ctx, id, agents, policy.Policy{})
+	})
+}
+
+// mergeCommand completes undo or apply. It lists the files that merge changed, and names those that it left.
+func mergeCommand(command *cobra.Command, did, reverse string, merge func(ctx context.Context, id string, rest []string) (runs.Merged, error)) *cobra.Command {
 	command.Args = cobra.MinimumNArgs(1)
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		outcome, err := a.service.Apply(command.Context(), args[0], args[1:], policy.Policy{})
+		outcome, err := merge(command.Context(), args[0], args[1:])
 		if err != nil {
 			return err
+		} else if *asJSON {
+			err = printJSON(outcome)
+		} else {
+			for _, path := range outcome.Changed {
+				fmt.Println(text.Line(path, 4096))
+			}
 		}
-		return printOutcome(outcome, *asJSON, "Applied", "Take them back with: odw-wasm undo "+args[0])
+		printStderr(display.Outcome(outcome, did, reverse+args[0])...)
+		if outcome.LeftPresumed() {
+			printStderr("Look at them with diff, and add --yes to take them back too.")
+		}
+		if err == nil && len(outcome.Left) > 0 {
+			return &exitError{code: exitPartial}
+		}
+		return err
 	}
 	return command
-}
-
-// printOutcome lists the files that an undo or an apply changed, and names those that it left.
-func printOutcome(outcome runs.Merged, asJSON bool, did, reverse string) (err error) {
-	lines := display.Outcome(outcome, did, reverse)
-	if outcome.LeftPresumed() {
-		lines = append(lines, "Look at them with diff, and add --yes to take them back too.")
-	}
-	if asJSON {
-		err = printJSON(outcome)
-	} else {
-		for _, path := range outcome.Changed {
-			fmt.Println(text.Line(path, 4096))
-		}
-	}
-	if printStderr(lines...); err == nil && len(outcome.Left) > 0 {
-		return &exitError{code: exitPartial}
-	}
-	return err
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) configEditor() config.Editor {
-	return config.Editor{Module: a.module, Path: a.home.Config()}
+	return config.Editor{Module: a.service.Module, Path: a.service.Home.Config()}
 }
 
 // warnOf prints the warnings of a load or an edit, if that succeeded.
@@ -33,7 +33,7 @@ func (a *app) configGetCommand() *cobra.Command {
 	}
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		file, err := config.Load(command.Context(), a.module, a.home.Config())
+		file, err := config.Load(command.Context(), a.service.Module, a.service.Home.Config())
 		if err := warnOf(file.Warnings, err); err != nil {
 			return err
 		}
@@ -83,7 +83,7 @@ func (a *app) configUnsetCommand() *cobra.Command {
 func (a *app) configPathCommand() *cobra.Command {
 	command := &cobra.Command{Use: "path", Short: "Print where the config file is", Args: cobra.NoArgs}
 	return printsData(command, func(context.Context, []string) (map[string]string, error) {
-		return map[string]string{"path": a.home.Config()}, nil
+		return map[string]string{"path": a.service.Home.Config()}, nil
 	}, func(found map[string]string) error { return printLines(found["path"]) })
 }
 
@@ -104,7 +104,7 @@ func (a *app) configImportCommand() *cobra.Command {
 		} else if *dryRun {
 			heading = "Would add to %s:"
 		}
-		report := strings.Join(append([]string{fmt.Sprintf(heading, a.home.Config())}, imported.Carried...), "\n  ")
+		report := strings.Join(append([]string{fmt.Sprintf(heading, a.service.Home.Config())}, imported.Carried...), "\n  ")
 		if len(imported.Left) > 0 {
 			report += "\nNot carried over:"
 		}

@@ -12,16 +12,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"odw-wasm/hostbridge/internal/runs"
-	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/service/display"
 	"odw-wasm/hostbridge/internal/sys/text"
 )
 
 // controlCommand sends a request to a run, and prints how the run took it.
-func (a *app) controlCommand(use, short string, send func(*service.Service, context.Context, string) (*runs.Run, error)) *cobra.Command {
+func (a *app) controlCommand(use, short string, send func(context.Context, string) (*runs.Run, error)) *cobra.Command {
 	command := a.runIDCommand(use, short)
 	return printsData(command, func(ctx context.Context, args []string) (*runs.Run, error) {
-		return send(a.service, ctx, args[0])
+		return send(ctx, args[0])
 	}, func(run *runs.Run) error {
 		if run.Status.Active() {
 			return printLines(display.Headline(run), "It has been asked to "+command.Name()+", and will once its work in flight has ended.")

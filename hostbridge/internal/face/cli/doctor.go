@@ -37,8 +37,8 @@ func (a *app) doctorCommand() *cobra.Command {
 		}
 		ctx := command.Context()
 		models := sync.OnceValues(func() (*catalog.Catalog, error) { return a.service.Catalog(ctx) })
-		user.Home, user.Catalog = a.home, func(context.Context) (*catalog.Catalog, error) { return models() }
-		checks := doctor.Doctor{Module: a.module, Installer: user, Dir: dir, BridgeProtocol: protocol.Version}.Examine(ctx, hosts)
+		user.Home, user.Catalog = a.service.Home, func(context.Context) (*catalog.Catalog, error) { return models() }
+		checks := doctor.Doctor{Module: a.service.Module, Installer: user, Dir: dir, BridgeProtocol: protocol.Version}.Examine(ctx, hosts)
 		failed := slices.ContainsFunc(checks, func(c check.Result) bool { return c.Status == check.Failed })
 		if *asJSON {
 			err = printJSON(map[string]any{"ok": !failed, "checks": checks})

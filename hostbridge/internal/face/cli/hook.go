@@ -44,7 +44,7 @@ func (a *app) hook(ctx context.Context) error {
 	if err := a.open(); err != nil {
 		return err
 	}
-	found, err := a.module.DetectTrigger(ctx, abi.TriggerRequest{Prompt: prompt})
+	found, err := a.service.Module.DetectTrigger(ctx, abi.TriggerRequest{Prompt: prompt})
 	if err != nil || !found.Triggered {
 		return err
 	}

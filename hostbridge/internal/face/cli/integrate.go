@@ -68,7 +68,7 @@ func (a *app) installCommand(command *cobra.Command, none string, makePlan func(
 			return err
 		}
 		in := host.Installer()
-		in.Home, in.Catalog = a.home, a.openModels
+		in.Home, in.Catalog = a.service.Home, a.openModels
 		if *project {
 			in.Project = dir
 		}

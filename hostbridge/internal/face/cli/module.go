@@ -32,7 +32,7 @@ func (a *app) triggerCommand() *cobra.Command {
 				return found, err
 			}
 		}
-		return a.module.DetectTrigger(ctx, abi.TriggerRequest{Prompt: prompt, Origin: *origin})
+		return a.service.Module.DetectTrigger(ctx, abi.TriggerRequest{Prompt: prompt, Origin: *origin})
 	}, func(found abi.Trigger) error {
 		if !found.Triggered {
 			return printLines("not triggered")
@@ -56,7 +56,7 @@ func (a *app) callCommand() *cobra.Command {
 				if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 					continue
 				}
-				output, err := a.module.CallRaw(command.Context(), args[0], lines.Bytes())
+				output, err := a.service.Module.CallRaw(command.Context(), args[0], lines.Bytes())
 				if err != nil {
 					return err
 				}

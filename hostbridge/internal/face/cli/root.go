@@ -38,19 +38,13 @@ type exitError struct {
 func (e *exitError) Error() string { return fmt.Sprint(e.err) }
 
 // app is what the commands share. Nothing in it does work until it is used.
-type app struct {
-	home    home.Dir
-	module  *wasm.Client
-	service *service.Service
-}
+type app struct{ service service.Service }
 
 func (a *app) open() (err error) {
-	if a.home, err = home.Find(); err != nil {
-		return err
+	if a.service.Home, err = home.Find(); err == nil {
+		a.service.Module = wasm.New(a.service.Home.ModuleCache())
 	}
-	a.module = wasm.New(a.home.ModuleCache())
-	a.service = &service.Service{Home: a.home, Module: a.module}
-	return nil
+	return err
 }
 
 // Main runs the command line and returns its exit code.
@@ -121,8 +115,8 @@ func newRoot(a *app) *cobra.Command {
 		a.diffCommand(),
 		a.undoCommand(),
 		a.applyCommand(),
-		a.controlCommand("pause ID", "Pause a run; its requests in flight finish and are recorded", (*service.Service).Pause),
-		a.controlCommand("stop ID", "Cancel a run at once", (*service.Service).Stop),
+		a.controlCommand("pause ID", "Pause a run; its requests in flight finish and are recorded", a.service.Pause),
+		a.controlCommand("stop ID", "Cancel a run at once", a.service.Stop),
 		a.approveCommand(),
 		a.pruneCommand(),
 	)

@@ -35,7 +35,7 @@ func (a *app) schemaConvertCommand() *cobra.Command {
 		if request.Schema, err = readJSONArgument(args, 0, "the schema", abi.MaxSchemaBytes); err != nil {
 			return converted, err
 		}
-		return a.module.ConvertSchema(ctx, request)
+		return a.service.Module.ConvertSchema(ctx, request)
 	}, func(converted abi.Converted) error {
 		for _, note := range converted.Notes {
 			printStderr("note: " + text.Printable(note))
@@ -65,7 +65,7 @@ func (a *app) schemaValidateCommand() *cobra.Command {
 		}
 		// An empty object is shorthand for any object, but JSON Schema for any value.
 		if !*literal && string(bytes.Join(bytes.Fields(schema), nil)) != "{}" {
-			expanded, err := a.module.ConvertSchema(command.Context(), abi.ConvertRequest{Schema: schema})
+			expanded, err := a.service.Module.ConvertSchema(command.Context(), abi.ConvertRequest{Schema: schema})
 			if err != nil {
 				return err
 			}
@@ -75,7 +75,7 @@ func (a *app) schemaValidateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		verdict, err := a.module.ValidateValue(command.Context(), abi.ValidateRequest{Schema: schema, Value: value})
+		verdict, err := a.service.Module.ValidateValue(command.Context(), abi.ValidateRequest{Schema: schema, Value: value})
 		if err != nil {
 			return err
 		}
@@ -117,7 +117,7 @@ func readJSONArgument(args []string, index int, name string, limit int) (json.Ra
 		return nil, err
 	}
 	plain := []byte(source)
-	if index == 0 { // a schema is written by hand, while a value is held to JSON itself
+	if index == 0 { // a schema is written by hand, while a value must be plain JSON
 		plain = jsonc.ToJSON([]byte(text.WithLF(source)))
 	}
 	var value json.RawMessage

@@ -31,7 +31,7 @@ func (a *app) serveCommand() *cobra.Command {
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		options := httpapi.Options{Service: a.service, Host: *host, Warn: func(message string) { warn(message) }}
+		options := httpapi.Options{Service: &a.service, Host: *host, Warn: func(message string) { warn(message) }}
 		if command.Flags().Changed("port") {
 			options.Port = new(int(*port))
 		}
@@ -57,7 +57,7 @@ func (a *app) serveCommand() *cobra.Command {
 }
 
 func (a *app) openDashboard(address *net.TCPAddr) error {
-	link, err := httpapi.Link(a.home, address)
+	link, err := httpapi.Link(a.service.Home, address)
 	if err != nil {
 		return fmt.Errorf("make a link to the dashboard: %w", err)
 	}
@@ -97,7 +97,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		}
 		ctx, stop := untilSignalled(command)
 		defer stop()
-		return mcp.Serve(ctx, a.service, options)
+		return mcp.Serve(ctx, &a.service, options)
 	}
 	return command
 }
@@ -110,7 +110,7 @@ func (a *app) bridgeCommand() *cobra.Command {
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			ctx, stop := untilSignalled(command)
 			defer stop()
-			return bridge.Serve(ctx, a.service, os.Stdin, os.Stdout)
+			return bridge.Serve(ctx, &a.service, os.Stdin, os.Stdout)
 		},
 	}
 }
@@ -126,7 +126,7 @@ func (a *app) tokenCommand() *cobra.Command {
 		Short: "Print the bearer token of serve; Codex's gateway profile runs this",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			token, err := httpapi.Token(a.home)
+			token, err := httpapi.Token(a.service.Home)
 			if err != nil {
 				return err
 			}

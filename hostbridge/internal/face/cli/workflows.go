@@ -16,7 +16,7 @@ import (
 
 func (a *app) library(dir string) (library.Library, error) {
 	project, err := service.ProjectDir(dir)
-	return library.Library{Project: project, Home: a.home}, err
+	return library.Library{Project: project, Home: a.service.Home}, err
 }
 
 func cwdFlag(command *cobra.Command) *string {
@@ -98,7 +98,7 @@ func (a *app) guideCommand() *cobra.Command {
 		case *types:
 			shown = planner.Types
 		case len(args) > 0:
-			workflow, err := library.Library{Project: ".", Home: a.home}.Workflow(library.BuiltInPrefix + args[0])
+			workflow, err := library.Library{Project: ".", Home: a.service.Home}.Workflow(library.BuiltInPrefix + args[0])
 			if err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -74,17 +75,8 @@ func (f fields) walk(prefix, at string, object map[string]json.RawMessage, unkno
 }
 
 func kindOf(target reflect.Type) string {
-	switch target.Kind() {
-	case reflect.String:
-		return "a string"
-	case reflect.Bool:
-		return "true or false"
-	case reflect.Float64:
-		return "a number"
-	case reflect.Slice:
-		return "a list"
-	}
-	return "a whole number"
+	kinds := map[reflect.Kind]string{reflect.String: "a string", reflect.Bool: "true or false", reflect.Float64: "a number", reflect.Slice: "a list"}
+	return cmp.Or(kinds[target.Kind()], "a whole number")
 }
 
 // strategyFields ties ODW-JS's strategy to a run's options. budget.maxAgents is an addition.

@@ -31,7 +31,7 @@ type runArguments struct {
 	Wait        *bool    `json:"wait"`
 }
 
-// taskArguments is what a run and a plan share.
+// taskArguments are what a run and a plan share.
 type taskArguments struct {
 	Prompt string          `json:"prompt"`
 	Mode   string          `json:"mode"`
@@ -45,7 +45,7 @@ func (t runArguments) options() (options runs.Options, err error) {
 		positive("maxCostUSD", t.MaxCostUSD, &options.MaxCostUSD), positive("concurrency", t.Concurrency, &options.Concurrency),
 	)
 	for _, permission := range t.Permissions {
-		if policy.Describe(permission) == "" {
+		if !slices.Contains(policy.ToolPermissions(), permission) {
 			return options, fmt.Errorf("there is no permission %q; they are %s", permission, english.WordSeries(policy.ToolPermissions(), "and"))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/service/display"
@@ -119,12 +120,7 @@ func first[T any](list []T, most int) (shown, rest []T) {
 
 func number(n int) string { return humanize.Comma(int64(n)) }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
-}
+func count(n int, noun string) string { return number(n) + " " + english.PluralWord(n, noun, "") }
 
 // joinFilled joins the parts that are not empty.
 func joinFilled(separator string, parts ...string) string {
