@@ -17,12 +17,14 @@ import (
 	"odw-wasm/scripts/pinned"
 )
 
+// Editors and webviews take the focus a moment after they open, which by default would close the command palette.
 const vsCodeSettings = `{
   "telemetry.telemetryLevel": "off", "update.mode": "none", "workbench.startupEditor": "none",
   "extensions.autoUpdate": false, "extensions.autoCheckUpdates": false, "workbench.enableExperiments": false,
   "json.schemaDownload.enable": false, "typescript.disableAutomaticTypeAcquisition": true, "git.enabled": false,
   "chat.mcp.gallery.enabled": false, "chat.mcp.autostart": "never", "workbench.reduceMotion": "on",
-  "security.workspace.trust.startupPrompt": "never", "files.autoSave": "off", "remote.autoForwardPorts": false
+  "security.workspace.trust.startupPrompt": "never", "files.autoSave": "off", "remote.autoForwardPorts": false,
+  "workbench.quickOpen.closeOnFocusLost": false
 }`
 
 // VSCode installs the real code-server and an extension that gives it a default chat and the models
