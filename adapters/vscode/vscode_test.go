@@ -15,8 +15,8 @@ import (
 
 	"odw-wasm/adapters/vscode"
 	"odw-wasm/hostbridge/test/hosttest"
-	"odw-wasm/scripts/stamp"
 	"odw-wasm/hostbridge/version"
+	"odw-wasm/scripts/stamp"
 )
 
 const command = `C:\Program Files\odw "1"\odw-wasm.exe`

@@ -75,7 +75,9 @@ func hash(path string) string {
 	defer opened.Close()
 	sum := sha256.New()
 	if names, err := opened.Readdirnames(0); err == nil {
-		names = slices.DeleteFunc(names, func(name string) bool { return name[0] == '.' || name == "testdata" || strings.HasSuffix(name, "_test.go") })
+		names = slices.DeleteFunc(names, func(name string) bool {
+			return name[0] == '.' || name == "testdata" || strings.HasSuffix(name, "_test.go")
+		})
 		fmt.Fprintf(sum, "%q", slices.Sorted(slices.Values(names)))
 	} else if _, err := io.Copy(sum, opened); err != nil {
 		return ""
