@@ -299,7 +299,7 @@ bridged("a model can lower a limit, but cannot raise one or grant a permission",
 
 bridged("a model's resume keeps to the limits and the script that the user allowed", async (bridge, cwd) => {
   const options = { maxAgents: 1, allow: ["write"] };
-  const paused = await bridge.call("run", { script: twoSteps, cwd, lend: agents, options, yes: true }, echo);
+  const paused = await bridge.call("run", { script: twoSteps, cwd, lend: agents, options }, echo);
   assert.equal(paused.reached?.key, "maxAgents");
   assert.match(paused.text, /raise maxAgents/);
   assert.match(paused.markdown, /raise the agent limit/);

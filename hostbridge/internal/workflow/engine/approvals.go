@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -17,6 +18,8 @@ import (
 type approvals struct {
 	engine *Engine
 	asking *semaphore.Weighted // held while a question is open
+	// askFailed says that the frontend has failed to put a question to a person.
+	askFailed atomic.Bool
 
 	mu      sync.Mutex
 	settled map[string]bool // by permission, or "" for confirmations
@@ -148,6 +151,7 @@ func (a *approvals) ask(ctx context.Context, question runs.Question) (answer run
 			if answer, err := ask(ctx, question); err == nil {
 				a.answer(question.ID, answer)
 			} else if ctx.Err() == nil {
+				a.askFailed.Store(true)
 				a.answer(question.ID, runs.No)
 			}
 		})

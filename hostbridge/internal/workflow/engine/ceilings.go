@@ -79,23 +79,8 @@ func (e *Engine) confirmStart(question string) error {
 		return err
 	}
 	if forecast != nil && !e.job.Run.Options.DryRun {
-		outlook := fmt.Sprintf("%s is forecast to take %s", text.Line(e.Snapshot().Name, 60), forecast.String())
-		// Whoever names another run's plan has seen its estimate.
-		chosen := e.job.Plan != nil && e.job.Plan.ID != e.job.Run.ID
-		if needs := forecast.Needs; needs != (runs.Limits{}) {
-			passed, raised := e.job.Run.Limits.Raises(needs)
-			e.confirmed = true
-			if yes, err := e.approvals.offer(fmt.Sprintf("%s, which passes %s. Raise %s?", outlook, passed, raised)); err != nil {
-				return err
-			} else if yes {
-				if e.raise(needs); question == "" {
-					return nil
-				}
-			} else if question == "" {
-				question = "Run it as far as the limit allows?"
-			}
-		} else if question == "" && forecast.CostUSD != nil && *forecast.CostUSD > confirmAboveUSD && !chosen {
-			question = outlook + ". Run it?"
+		if err := e.askAboutForecast(forecast, question == ""); err != nil {
+			return err
 		}
 	}
 	if question == "" {
@@ -107,10 +92,37 @@ func (e *Engine) confirmStart(question string) error {
 		return err
 	case !asked:
 		e.Pause(runs.Reason{Text: "the plan is ready, but nobody could be asked to confirm it; resume to run it", Remedy: runs.SkipQuestion})
-	case !yes && e.job.Plan != nil:
-		e.Abort(runs.Cancelled, runs.Reason{Text: "the plan was turned down"})
 	case !yes:
-		e.Abort(runs.Cancelled, runs.Reason{Text: "the run was turned down at its forecast"})
+		e.Abort(runs.Cancelled, runs.Reason{Text: "the plan was turned down"})
 	}
 	return context.Cause(e.scheduling)
+}
+
+// askAboutForecast offers the ceilings that the run needs. If no other question follows, it also asks before a costly run.
+// Where the frontend turns out to be unable to ask, the run goes on as one in a pipe does.
+func (e *Engine) askAboutForecast(forecast *runs.Forecast, isLast bool) error {
+	outlook := fmt.Sprintf("%s is forecast to take %s", text.Line(e.Snapshot().Name, 60), forecast.String())
+	question := outlook + ". Run it?"
+	// Whoever names another run's plan has seen its estimate.
+	isKnown := e.job.Plan != nil && e.job.Plan.ID != e.job.Run.ID
+	if needs := forecast.Needs; needs != (runs.Limits{}) {
+		passed, raised := e.job.Run.Limits.Raises(needs)
+		yes, err := e.approvals.offer(fmt.Sprintf("%s, which passes %s. Raise %s?", outlook, passed, raised))
+		if e.confirmed = yes; yes {
+			e.raise(needs)
+		}
+		if question = "Run it as far as the limit allows?"; yes || err != nil {
+			return err
+		}
+	} else if forecast.CostUSD == nil || *forecast.CostUSD <= confirmAboveUSD || isKnown {
+		return nil
+	}
+	if !isLast || e.approvals.askFailed.Load() {
+		return nil
+	}
+	yes, err := e.approvals.offer(question)
+	if e.confirmed = yes; !yes && err == nil && !e.approvals.askFailed.Load() {
+		e.Abort(runs.Cancelled, runs.Reason{Text: "the run was turned down at its forecast"})
+	}
+	return cmp.Or(err, context.Cause(e.scheduling))
 }
