@@ -6,9 +6,13 @@ import (
 	"testing"
 
 	"odw-wasm/hostbridge/bundles"
+	"odw-wasm/scripts/stamp"
 )
 
 func TestThePluginNamesItsCommandAndNeedsOnlyNode(t *testing.T) {
+	if err := stamp.Check(stamp.Module, stamp.Bundles); err != nil {
+		t.Fatal(err)
+	}
 	files, err := bundles.OpenCode(`C:\Users\"Zoë"\odw-wasm.exe`)
 	if err != nil {
 		t.Fatal(err)

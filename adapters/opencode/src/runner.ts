@@ -13,12 +13,19 @@ import { withProgress } from "./progress.ts";
 
 /** How many lines of a diff OpenCode's dialog has room for. It cuts the rest off without a sign, and does not scroll. */
 const DIALOG_LINES = 8;
+const DIALOG_CHARACTERS = 60 * DIALOG_LINES;
 
 function question({ action, asker, diff = "" }: Approval, run: string): string {
   // Git's header names the file three times, and would fill the dialog.
   const lines = diff.replace(/^index .*\n(--- .*\n\+\+\+ .*\n)?/gm, "").match(/[^\n]+/g) ?? [];
   const more = `The diff has ${lines.length} lines. Fullscreen shows more, and \`odw-wasm status ${run}\` all.`;
-  return [asker ? `${action} — ${asker}` : action, ...(lines.length > DIALOG_LINES ? [more] : []), ...lines].join("\n");
+  const cut = `This has ${action.length} characters. Fullscreen shows more, and \`odw-wasm status ${run}\` all.`;
+  return [
+    ...(action.length > DIALOG_CHARACTERS ? [cut] : []),
+    asker ? `${action} — ${asker}` : action,
+    ...(lines.length > DIALOG_LINES ? [more] : []),
+    ...lines,
+  ].join("\n");
 }
 
 /** Runs workflows for the sessions of one OpenCode instance. */
