@@ -59,7 +59,8 @@ func (p Policy) Of(host string) Limit {
 	return Limit{}
 }
 
-// Permits says whether a permission may be used by what enforces a host's limits or, for "", by our own tools.
+// Permits says whether a permission may be used. enforces is the host whose limits the asking
+// backend enforces by itself; it is empty for our own tools.
 func (p Policy) Permits(permission Permission, enforces string) bool {
 	return slices.Contains(p.Lifted, permission) || !slices.ContainsFunc(p.Limits, func(limit Limit) bool {
 		return slices.Contains(limit.Denied, permission) || limit.Host != enforces && slices.Contains(limit.Delegated, permission)

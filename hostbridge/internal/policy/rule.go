@@ -27,7 +27,7 @@ const (
 type Rule struct {
 	// Written is how the host spells the rule. Empty, it is the host's default.
 	Written string `json:"written,omitempty"`
-	// Path is absolute and has no links in it. Empty, it is everywhere; a rule about no known place has Nowhere.
+	// Path is absolute and has no links in it. An empty one means everywhere or, with Nowhere, a place that only the host can find.
 	Path    string `json:"path,omitempty"`
 	Nowhere bool   `json:"nowhere,omitempty"`
 	// Glob picks files and folders under Path. Wildcard picks files by their names from Path, with a * that matches slashes too.

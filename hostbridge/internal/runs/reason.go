@@ -63,7 +63,7 @@ func ReasonOf(err error) Reason {
 	return Reason{Text: err.Error()}
 }
 
-// Reasons are the data behind those of some sentences that have a remedy.
+// Reasons go with a list of stored sentences. Each sentence that has a remedy was made from one of them.
 type Reasons []Reason
 
 // Add keeps a reason if it has a remedy, and returns its sentence.

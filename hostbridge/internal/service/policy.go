@@ -30,7 +30,7 @@ func applyPolicy(job *engine.Job, request Request) (err error) {
 		if request.Limit != nil && limit.Host == request.Limit.Host || limit.Source == "" {
 			continue
 		}
-		note := "the run keeps " + limit.Source + " that had it, except for what the user allows on a resume"
+		note := "the run is still held to " + limit.Source + " that it came from, except for what the user allows on a resume"
 		if limit.Files != nil {
 			note += "; only a resume from " + limit.Host + " changes the rules on files"
 		}

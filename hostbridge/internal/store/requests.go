@@ -6,7 +6,7 @@ import (
 	"odw-wasm/hostbridge/internal/runs"
 )
 
-// Actions that another process can ask of a run, besides giving an [Answer].
+// Actions that another process can ask of a run, besides giving an [runs.Answer].
 const (
 	ActionPause = "pause"
 	ActionStop  = "stop"
@@ -14,7 +14,7 @@ const (
 
 // Request is a message to the process that holds a run.
 type Request struct {
-	// Action is ActionPause, ActionStop or an [Answer] to Question.
+	// Action is ActionPause, ActionStop or an [runs.Answer] to Question.
 	Action   string
 	Question int
 }

@@ -64,7 +64,7 @@ func wildcard(text, pattern string) bool {
 	return match.Match(strings.ReplaceAll(text, `\`, "/"), strings.ReplaceAll(pattern, `\`, "/"))
 }
 
-// about returns the rules that bear on a permission, under its plain name.
+// about returns the rules that bear on a permission, with its exact name in place of any wildcard.
 func (r *Rights) about(permission string) []Rule {
 	rules := []Rule{{permission, "*", "ask"}}
 	for _, rule := range r.Rules {

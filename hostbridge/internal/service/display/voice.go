@@ -47,7 +47,7 @@ func (v Voice) Say(reason runs.Reason) string {
 // Error words an error.
 func (v Voice) Error(err error) error { return errors.New(v.Say(runs.ReasonOf(err))) }
 
-// Lines words anew those of some sentences that were made from reasons.
+// Lines returns stored sentences in this voice. One that has no remedy stays as it is.
 func (v Voice) Lines(sentences []string, reasons runs.Reasons) []string {
 	sentences = slices.Clone(sentences)
 	for i, sentence := range sentences {
@@ -63,7 +63,7 @@ func (v Voice) Run(run *runs.Run) *runs.Run {
 	return &worded
 }
 
-// Event is [Event] in this voice.
+// Event returns an event's line of the log, with any remedy in this voice.
 func (v Voice) Event(event runs.Event) string {
 	if event.Reason != nil {
 		event.Message = v.Say(*event.Reason)

@@ -52,7 +52,7 @@ type Record struct {
 	issued map[int]bool
 	// clock counts the entries that have been reached.
 	clock int64
-	// opened is the last event from before this process, and synced says that the disk has no change that should be set aside.
+	// opened is the last event from before this process, and synced says that every change on disk is one that the replay has reached or expects.
 	opened int64
 	synced bool
 	// secrets holds the digests of the secret files that have changed, whose contents are not kept under any name.

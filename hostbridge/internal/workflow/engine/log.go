@@ -8,7 +8,7 @@ import (
 	"odw-wasm/hostbridge/internal/workflow/script"
 )
 
-// A script may log this much, and more for each call that it makes. A line counts as at least leastLine.
+// A script may log this much, and more for each call that it makes. A line counts as at least minLineBytes.
 const (
 	logAllowance = 16 << 20
 	logPerCall   = 4 << 10
