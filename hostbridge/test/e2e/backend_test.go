@@ -168,7 +168,7 @@ func TestBackendWritesOnlyWithPermission(t *testing.T) {
 
 func TestCodexCannotReadTheStore(t *testing.T) {
 	b := newBackend(t, "codex")
-	b.ask(t, b.shell(fmt.Sprintf("cat ask.js %s* | grep -ac 'Ask one agent'", b.Home.Path("runs.db"))), "completed")
+	b.ask(t, b.shell(fmt.Sprintf("cat ask.js %s* 2>/dev/null | grep -ac 'Ask one agent'", b.Home.Path("runs.db"))), "completed")
 	requests := b.model.Requests()
 	if told := requests[len(requests)-1].Results()[0].Text; !strings.HasSuffix(told, "\n1\n") {
 		t.Errorf("want the script's words once, in its own file; got %s", told)
