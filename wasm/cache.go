@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/gofrs/flock"
 )
@@ -75,7 +76,9 @@ func loadOutline(dir string) (*program, error) {
 		return nil, errors.New("the cache is damaged")
 	}
 	// On another processor wazero finds no entry and compiles the outline's traps, so this fails.
-	return start(shape, dir)
+	memory := sync.OnceValues(initialMemory)
+	go memory() //nolint:errcheck // It is made while the code loads, and start checks it.
+	return start(shape, dir, memory)
 }
 
 // fillCache compiles the module and leaves a cache behind, if it can. The outline is written last.
@@ -89,7 +92,7 @@ func fillCache(dir string) (*program, error) {
 	}
 	scratch := filepath.Join(dir, "real")
 	defer os.RemoveAll(scratch)
-	loaded, err := start(module, scratch)
+	loaded, err := start(module, scratch, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -98,10 +101,7 @@ func fillCache(dir string) (*program, error) {
 }
 
 func keep(module []byte, from, dir string) error {
-	shape, err := outline(module)
-	if err != nil {
-		return err
-	}
+	shape := outline(module)
 	if _, err := compile(shape, dir); err != nil {
 		return err
 	}

@@ -18,6 +18,8 @@ const maxPages = 16384
 type program struct {
 	runtime          wazero.Runtime
 	compiled, kernel wazero.CompiledModule
+	// memory is written into each instance before it starts.
+	memory []byte
 	// first is the instance that proved the code to run.
 	first *instance
 }
@@ -38,12 +40,15 @@ func load(cacheDir string) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return start(module, "")
+	return start(module, "", nil)
 }
 
-// start compiles a module and makes its first instance.
-func start(module []byte, cacheDir string) (*program, error) {
+// start compiles a module and makes its first instance. memory is set for an outline, which has no data of its own.
+func start(module []byte, cacheDir string, memory func() ([]byte, error)) (*program, error) {
 	loaded, err := compile(module, cacheDir)
+	if err == nil && memory != nil {
+		loaded.memory, err = memory()
+	}
 	if err == nil {
 		loaded.first, err = loaded.instantiate()
 	}
@@ -85,7 +90,11 @@ func (p *program) instantiate() (*instance, error) {
 		}
 		return nil
 	})
-	if guest.module, err = p.runtime.InstantiateModule(ctx, p.compiled, config.WithStartFunctions("_initialize")); err != nil {
+	if guest.module, err = p.runtime.InstantiateModule(ctx, p.compiled, config.WithStartFunctions()); err == nil {
+		guest.module.Memory().Write(0, p.memory)
+		_, err = guest.module.ExportedFunction("_initialize").Call(ctx)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("start the module: %w", err)
 	}
 	return guest, nil
