@@ -32,7 +32,7 @@ func initialMemory() (memory []byte, err error) {
 			continue
 		}
 		section := bytes.NewBuffer(content)
-		memory = make([]byte, 0, 2*len(content))
+		memory = make([]byte, 0, len(content)*3/2)
 		for range format.Number(section) {
 			if !bytes.Equal(section.Next(2), []byte{0, format.I32Const}) {
 				return nil, errors.New("the module is not laid out as Go's linker lays it out")

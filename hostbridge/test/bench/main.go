@@ -21,11 +21,12 @@ var suites = []struct {
 	run   func(*bench) error
 	group string
 }{
-	{"audit", audit, headline},
 	{"agents", agents, headline},
 	{"mcp", mcp, headline},
 	{"gateway", gateway, headline},
 	{"opencode", openCode, headline},
+	// After the short timings, which the writing of its files would disturb.
+	{"audit", audit, headline},
 	{"commands", commands, all},
 	{"module", module, all},
 	{"catalog", catalog, all},
