@@ -484,7 +484,7 @@ export interface Reason {
   args?: string;
 }
 
-/** Reasons are the data behind those of some sentences that have a remedy. */
+/** Reasons go with a list of stored sentences. Each sentence that has a remedy was made from one of them. */
 export type Reasons = Reason[];
 
 /** Remedy is a kind of thing that the user can do. */
