@@ -51,6 +51,8 @@ func (s *Service) Start(ctx context.Context, request Request, frontend Frontend)
 	if err := checkOptions(request.Options); err != nil {
 		return nil, err
 	}
+	// A file's time lags the clock by a few milliseconds, so an edit is told from an older file only if the run began well before it.
+	began := time.Now().UnixMilli()
 	// Loading the module takes longest, so everything else happens beside it.
 	config := sync.OnceValues(func() (*catalog.Catalog, error) { return s.Catalog(ctx) })
 	go func() { _, _ = config() }()
@@ -62,7 +64,7 @@ func (s *Service) Start(ctx context.Context, request Request, frontend Frontend)
 		return nil, err
 	}
 	if request.Resume == "" {
-		job.Run = &runs.Run{Status: runs.Running, Seed: rand.Uint32(), CreatedAt: time.Now().UnixMilli(), Usage: runs.Usage{CostUSD: new(0.0)}}
+		job.Run = &runs.Run{Status: runs.Running, Seed: rand.Uint32(), CreatedAt: began, Usage: runs.Usage{CostUSD: new(0.0)}}
 		job.Run.Options.DryRun, job.Run.UpdatedAt = request.Options.DryRun, job.Run.CreatedAt
 	} else {
 		if job.Run, job.Journal, err = job.Store.Acquire(request.Resume); err != nil {
