@@ -57,6 +57,7 @@ func with[Out any](text []byte, literal bool, use func(*loaded) (Out, error)) (o
 		cache.schemas[key] = schema
 		cache.bytes += len(text)
 	}
+	schema.Effort = graph.Effort{}
 	return use(schema)
 }
 

@@ -21,7 +21,7 @@ func Convert(in abi.ConvertRequest) (abi.Converted, error) {
 		if err != nil {
 			return abi.Converted{}, err
 		}
-		notes := append([]string{}, l.Notes...)
+		notes := []string{}
 		for _, fault := range l.Faults {
 			notes = append(notes, fault+" (ignored)")
 		}

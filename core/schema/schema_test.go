@@ -82,16 +82,6 @@ func TestUnusableSchemasAreRefusedBeforeSpending(t *testing.T) {
 	wantFailure(t, err, abi.CodeBadRequest, "openai-strict")
 }
 
-func TestAPatternWithAUnicodePropertyThatGoLacksIsUsable(t *testing.T) {
-	source := []byte(`{"type":"string","pattern":"^[\\p{Extended_Pictographic}\\p{Emoji_Component}]+$"}`)
-	if got, err := schema.Convert(abi.ConvertRequest{Schema: source}); err != nil || len(got.Notes) != 1 {
-		t.Errorf("got %q, %v", got.Notes, err)
-	}
-	if got, err := schema.Validate(abi.ValidateRequest{Schema: source, Value: []byte(`"😀"`)}); err != nil || !got.Valid {
-		t.Errorf("got %v, %v", got, err)
-	}
-}
-
 func TestLiteralSchemasAreNeverShorthand(t *testing.T) {
 	for _, source := range []string{`{}`, `{"description":"x"}`, `{"type":"object"}`} {
 		got, err := schema.Convert(abi.ConvertRequest{Schema: []byte(source), Target: "openai-strict", Literal: true})

@@ -16,12 +16,10 @@ type Schema struct {
 	Root *Node
 	// Faults are the malformed parts, which were left out.
 	Faults []string
-	// Notes are the parts that were read in another way than they were written.
-	Notes []string
 	// Shares says that some node is reached in more than one way.
 	Shares bool
-	// Conditional says that some node is.
-	Conditional bool
+	// Effort is what its patterns have spent. Whoever keeps the schema resets it between uses.
+	Effort Effort
 
 	nodes    []*Node
 	bySource map[*tree.Value]*Node
@@ -185,12 +183,6 @@ func (n *Node) RequiredSet() map[string]bool {
 		set[name] = true
 	}
 	return set
-}
-
-// Conditional reports whether a value can fail at n though it fits each subschema that plainly applies to it.
-func (n *Node) Conditional() bool {
-	return n.OneOf != nil || n.Not != nil || n.If != nil || n.Dependents.Names != nil || n.Contains != nil ||
-		n.PropertyNames != nil || n.UnevaluatedItems != nil || n.UnevaluatedProperties != nil
 }
 
 // Beside returns the subschemas that apply to the same value as n.

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// Remarks past this many of one sort are left out.
-	maxRemarks = 100
+	// Faults past this many are left out.
+	maxFaults = 100
 	// maxPatternSize bounds the patterns' length times their counts, since {n} is written out n times.
 	maxPatternSize = 20 << 20
 )
@@ -58,9 +58,9 @@ func Read(source *tree.Value) (*Schema, error) {
 	return r.Schema, r.checkReferences()
 }
 
-func remark(list *[]string, at *Place, format string, args ...any) {
-	if len(*list) < maxRemarks {
-		*list = append(*list, at.String()+": "+fmt.Sprintf(format, args...))
+func (r *reader) fault(at *Place, format string, args ...any) {
+	if len(r.Faults) < maxFaults {
+		r.Faults = append(r.Faults, at.String()+": "+fmt.Sprintf(format, args...))
 	}
 }
 
@@ -86,7 +86,7 @@ func (r *reader) fill(n *Node, scope *scope) {
 	case tree.Kind(source.Str()).Known():
 		source = tree.Typed(tree.Kind(source.Text))
 	case !source.Is(tree.Object):
-		remark(&r.Faults, n.At, "%s is not a schema; write an object such as {\"type\":\"string\"}", source.Brief(40))
+		r.fault(n.At, "%s is not a schema; write an object such as {\"type\":\"string\"}", source.Brief(40))
 		return
 	}
 	onlyRef := r.oldDraft && source.Get("$ref") != nil
@@ -95,17 +95,16 @@ func (r *reader) fill(n *Node, scope *scope) {
 		case onlyRef && keyword != "$ref" && !IsAnnotation(keyword):
 		case form == "":
 			if meant := Intended(keyword); meant != "" && source.Get(meant) == nil {
-				remark(&r.Faults, n.At, "%q is not a keyword; did you mean %q?", keyword, meant)
+				r.fault(n.At, "%q is not a keyword; did you mean %q?", keyword, meant)
 			} else if tree.Kind(v.Str()).Known() && !slices.ContainsFunc(source.Keys, isRule) {
-				remark(&r.Faults, n.At, "%q is not a keyword; inside JSON Schema a field goes under \"properties\"", tree.Clip(keyword, 80))
+				r.fault(n.At, "%q is not a keyword; inside JSON Schema a field goes under \"properties\"", tree.Clip(keyword, 80))
 			}
 		case form.fits(v):
 			r.keyword(n, keyword, v, scope)
 		case !IsAnnotation(keyword):
-			remark(&r.Faults, n.At, "%q must be %s, not %s", keyword, form, v.Brief(40))
+			r.fault(n.At, "%q must be %s, not %s", keyword, form, v.Brief(40))
 		}
 	}
-	r.Conditional = r.Conditional || n.Conditional()
 	if source.Get("nullable").True() {
 		if n.Types != nil && !slices.Contains(n.Types, tree.Null) {
 			n.Types = append(n.Types, tree.Null)
@@ -208,7 +207,7 @@ func (r *reader) keyword(n *Node, keyword string, v *tree.Value, scope *scope) {
 		if target := r.resolve(n.Source, v.Text, scope, keyword == "$dynamicRef"); target != nil {
 			n.Refs = append(n.Refs, r.node(target, r.places[target], scope))
 		} else {
-			remark(&r.Faults, n.At, "the reference %s leads to nothing in this schema, and none is fetched", v.Brief(120))
+			r.fault(n.At, "the reference %s leads to nothing in this schema, and none is fetched", v.Brief(120))
 		}
 	case "$defs", "definitions", "$schema", "$id", "$anchor", "$dynamicAnchor", "$comment", "nullable", "contentSchema":
 	default:
@@ -257,7 +256,7 @@ func (r *reader) types(n *Node, v *tree.Value) {
 		kind := tree.Kind(strings.ToLower(name))
 		if !kind.Known() {
 			n.Types = nil
-			remark(&r.Faults, n.At, "%q is not a type; use %s", tree.Clip(name, 40), TypeNames)
+			r.fault(n.At, "%q is not a type; use %s", tree.Clip(name, 40), TypeNames)
 			return
 		}
 		if !slices.Contains(n.Types, kind) {
@@ -270,13 +269,10 @@ func (r *reader) pattern(at *Place, source string) *Pattern {
 	if known := r.patterns[source]; known != nil {
 		return known
 	}
-	pattern, err := compilePattern(source)
+	pattern, err := compilePattern(source, &r.Effort)
 	if err != nil {
-		remark(&r.Faults, at, "the pattern %q cannot be read: %s", tree.Clip(source, 80), tree.Clip(err.Error(), 120))
+		r.fault(at, "the pattern %q cannot be read: %s", tree.Clip(source, 80), tree.Clip(err.Error(), 120))
 		return nil
-	}
-	if pattern.Loose {
-		remark(&r.Notes, at, "the pattern %q is checked only in part", tree.Clip(source, 80))
 	}
 	r.patterns[source] = pattern
 	r.patternSize += len(source) * min(pattern.MaxCount, 1000)

@@ -36,6 +36,8 @@ type maker struct {
 	turns map[*graph.Node]int
 	open  map[*graph.Node]int
 	depth int
+	// groups has the text of each group of the pattern that is being spelled.
+	groups map[int][]rune
 }
 
 // Make returns a value that fits the schema. The same seed gives the same value.

@@ -151,8 +151,8 @@ func plausible(format, name string, serial int) string {
 
 // matching returns text for a pattern, with each open repetition taken about so many times.
 func (m *maker) matching(pattern *graph.Pattern, repeats int) string {
-	parsed, _ := syntax.Parse(pattern.Main.String(), syntax.Perl) // it has been compiled before
-	return string(m.spell(nil, parsed, repeats))
+	m.groups = map[int][]rune{}
+	return string(m.spell(nil, pattern.Tree, repeats))
 }
 
 func (m *maker) spell(out []rune, re *syntax.Regexp, repeats int) []rune {
@@ -166,7 +166,20 @@ func (m *maker) spell(out []rune, re *syntax.Regexp, repeats int) []rune {
 		return append(out, m.member(re.Rune))
 	case syntax.OpAlternate:
 		return m.spell(out, re.Sub[m.below(len(re.Sub))], repeats)
-	case syntax.OpQuest:
+	case syntax.OpCapture:
+		from := len(out)
+		out = m.spell(out, re.Sub[0], repeats)
+		m.groups[re.Cap] = out[from:]
+		return out
+	case graph.OpBackreference:
+		m.work += len(m.groups[re.Cap])
+		if m.work < maxWork {
+			out = append(out, m.groups[re.Cap]...)
+		}
+		return out
+	case graph.OpNotAhead, graph.OpNotBehind:
+		return out
+	case syntax.OpQuest, graph.OpAhead, graph.OpBehind: // what is looked for may lie in the rest, or beside it
 		times = m.below(2)
 	case syntax.OpStar:
 		times = repeats

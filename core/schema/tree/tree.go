@@ -40,7 +40,6 @@ type Value struct {
 	Keys  []string
 
 	index map[string]int
-	plain any
 }
 
 // An object with more keys than this gets an index.
@@ -147,7 +146,6 @@ func (v *Value) Get(key string) *Value {
 
 // Set gives an object's key a value and returns the object. A key keeps its first place.
 func (v *Value) Set(key string, item *Value) *Value {
-	v.plain = nil
 	if i := v.Position(key); i >= 0 {
 		v.Items[i] = item
 		return v
@@ -198,32 +196,4 @@ func (v *Value) Size() int {
 		size += item.Size()
 	}
 	return size
-}
-
-// Plain returns v as encoding/json would decode it. What v holds must not change afterwards.
-func (v *Value) Plain() any {
-	if v.plain != nil {
-		return v.plain
-	}
-	switch v.Kind {
-	case Boolean:
-		v.plain = v.True()
-	case Number:
-		v.plain = v.Float()
-	case String:
-		v.plain = v.Text
-	case Array:
-		items := make([]any, len(v.Items))
-		for i, item := range v.Items {
-			items[i] = item.Plain()
-		}
-		v.plain = items
-	case Object:
-		members := make(map[string]any, len(v.Keys))
-		for key, item := range v.Members {
-			members[key] = item.Plain()
-		}
-		v.plain = members
-	}
-	return v.plain
 }

@@ -31,17 +31,17 @@ func (r *report) add(path, format string, args ...any) {
 }
 
 func (r *report) check(n *graph.Node, value *tree.Value, path string) {
-	if len(r.found) >= maxViolations || r.plainlyFits(n, value) {
+	if len(r.found) >= maxViolations || r.accepts(n, value) {
 		return
 	}
 	before := r.raised
 	if r.explain(n, value, path); r.raised > before {
 		return
 	}
-	if n.UnevaluatedProperties != nil && value.Is(tree.Object) && !r.accepts(n, value) {
+	if n.UnevaluatedProperties != nil && value.Is(tree.Object) {
 		r.add(path, "has a property that the schema does not describe; remove it")
 	}
-	if n.UnevaluatedItems != nil && value.Is(tree.Array) && !r.accepts(n, value) {
+	if n.UnevaluatedItems != nil && value.Is(tree.Array) {
 		r.add(path, "has an item that the schema does not describe; remove it")
 	}
 }

@@ -7,10 +7,8 @@ import (
 	"odw-wasm/core/schema/tree"
 )
 
-// The library cannot be interrupted. Overlapping branches of a recursive schema
-// cost it time exponential in the value's depth, and it scans a union or an enum
-// once for each value. This file keeps the usual such schemas cheap, and counts
-// the steps of the others beforehand.
+// Overlapping branches of a recursive schema cost time exponential in the value's depth.
+// This file keeps the usual such schemas cheap, and counts the steps of the others beforehand.
 
 const (
 	// A check may take freeSteps, and stepsPerValue for each value in what is checked.
@@ -73,15 +71,14 @@ func (v *Validator) inEnum(n *graph.Node, value *tree.Value) bool {
 // meter counts down the steps that a check may take.
 type meter struct {
 	*Validator
-	steps      int
-	forLibrary bool
+	steps int
 }
 
-func (v *Validator) affordable(n *graph.Node, value *tree.Value, forLibrary bool) bool {
-	if !forLibrary && !v.Schema.Shares && v.Schema.Size() <= stepsPerValue {
+func (v *Validator) affordable(n *graph.Node, value *tree.Value) bool {
+	if !v.Schema.Shares && v.Schema.Size() <= stepsPerValue {
 		return true
 	}
-	m := meter{v, freeSteps + stepsPerValue*value.Size(), forLibrary}
+	m := meter{v, freeSteps + stepsPerValue*value.Size()}
 	m.spend(n, value)
 	return m.steps >= 0
 }
@@ -91,9 +88,7 @@ func (m *meter) spend(n *graph.Node, value *tree.Value) {
 	if n == nil || m.steps < 0 {
 		return
 	}
-	if m.steps--; m.forLibrary {
-		m.steps -= (len(n.Enum) + len(n.Properties.Names)) / 4
-	}
+	m.steps--
 	if n.Types != nil && !slices.ContainsFunc(n.Types, value.Is) {
 		return
 	}
