@@ -87,11 +87,18 @@ func (p *Plan) Run(ctx context.Context) (outcome command.Outcome, err error) {
 			return outcome, err
 		}
 	}
-	if p.name == "diff" {
-		folder, err := os.MkdirTemp("", "odw-index-")
-		if err == nil {
-			defer os.RemoveAll(folder)
+	searches, unsearched := p.showsContents() && p.has("-S -G"), ""
+	if p.name == "diff" || searches {
+		folder, err := os.MkdirTemp("", "odw-git-")
+		if err != nil {
+			return outcome, err
+		}
+		defer os.RemoveAll(folder)
+		if p.name == "diff" {
 			err = p.repo.useIndexCopy(folder)
+		}
+		if err == nil && searches {
+			unsearched, err = p.prepareSearch(ctx, folder)
 		}
 		if err != nil {
 			return outcome, err
@@ -110,8 +117,9 @@ func (p *Plan) Run(ctx context.Context) (outcome command.Outcome, err error) {
 	if outcome, err = p.repo.run(ctx, runner, p.RunsPrograms != "", "", arguments); err != nil {
 		return outcome, err
 	}
-	// After a question about contents, to name a file would be to answer it.
-	if len(withheld) > 0 && !p.has("-S -G") {
+	if unsearched != "" {
+		outcome.Note(unsearched)
+	} else if len(withheld) > 0 {
 		outcome.Note("left out as withheld: " + strings.Join(withheld, ", "))
 	}
 	if p.name == "remote" {

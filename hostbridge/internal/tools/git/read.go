@@ -72,6 +72,16 @@ func (c *Command) takesFiles() bool {
 // maxExclusions keeps the command line within what every system takes.
 const maxExclusions = 200
 
+var errWithheld = errors.New("this would show files that are withheld or outside the project; name other paths or fewer commits")
+
+// exclude takes a name from the top of the repository.
+func (p *Plan) exclude(name string) {
+	if len(p.paths) == 0 {
+		p.paths = []string{"."}
+	}
+	p.paths = append(p.paths, ":(top,literal,exclude)"+name)
+}
+
 // excludeWithheld asks git which files the command covers and excludes the withheld ones. An
 // exclusion can bring other commits into a log, so it asks again until there are none.
 func (p *Plan) excludeWithheld(ctx context.Context) (withheld []string, err error) {
@@ -83,23 +93,17 @@ func (p *Plan) excludeWithheld(ctx context.Context) (withheld []string, err erro
 		if err != nil {
 			return nil, err
 		}
-		var asked []string
-		if p.has("-S -G") {
-			asked = p.holdingSecrets(ctx, slices.Compact(slices.Sorted(slices.Values(names))))
-		}
 		known := len(withheld)
 		for _, name := range names {
 			local, inside := strings.CutPrefix(name, p.repo.Prefix)
-			if inside && p.project.Withheld(local) == nil && !slices.Contains(asked, name) || slices.Contains(withheld[known:], local) {
+			if inside && p.project.Withheld(local) == nil || slices.Contains(withheld[known:], local) {
 				continue
 			}
 			if p.has("--follow") || slices.Contains(withheld, local) || len(withheld) == maxExclusions {
-				return nil, errors.New("this would show files that are withheld or outside the project; name other paths or fewer commits")
+				return nil, errWithheld
 			}
-			if len(p.paths) == 0 {
-				p.paths = []string{"."}
-			}
-			withheld, p.paths = append(withheld, local), append(p.paths, ":(top,literal,exclude)"+name)
+			withheld = append(withheld, local)
+			p.exclude(name)
 		}
 		if len(withheld) == known || p.takesFiles() {
 			return withheld, nil
