@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/sync/errgroup"
+
 	"odw-wasm/hostbridge/internal/policy"
+	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/sys/text"
 	"odw-wasm/hostbridge/internal/tools/command"
 	"odw-wasm/hostbridge/internal/tools/files"
@@ -40,16 +42,13 @@ func (c *call) runBash(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	// The sandbox and the record both look through the project, so they do it side by side.
-	prepared := sync.OnceValues(func() (*sandbox.Cell, error) { return c.prepare(ctx, confined, c.granted(policy.Git)) })
-	go func() { _, _ = prepared() }()
+	var cell *sandbox.Cell
 	changes := c.Recorder.Found()
-	result, err := c.watch(ctx, runBash, func() (Result, error) {
-		cell, err := prepared()
-		if err != nil {
+	result, err := c.watch(ctx, runBash, func(ready func() error) (_ Result, err error) {
+		if cell, err = c.prepare(ctx, confined, c.granted(policy.Git)); cell != nil {
+			runner.Start = cell.After(ready).Start
+		} else if err = cmp.Or(err, ready()); err != nil {
 			return Result{}, err
-		} else if cell != nil {
-			runner.Start = cell.Start
 		}
 		shell, arguments := command.Shell(line)
 		outcome, err := runner.Run(ctx, time.Duration(seconds)*time.Second, "", shell, arguments...)
@@ -62,7 +61,7 @@ func (c *call) runBash(ctx context.Context) (Result, error) {
 		return commandResult(outcome, !c.isTest(c.input)), err
 	})
 	// Changes that are only found are never taken back unasked, so a command that made any cannot be repeated either.
-	if cell, _ := prepared(); cell.Contained() && err == nil && result.Shortfall == "" && c.Recorder != nil && c.Recorder.Found() == changes {
+	if cell.Contained() && err == nil && result.Shortfall == "" && c.Recorder != nil && c.Recorder.Found() == changes {
 		result.Lasting = false
 	}
 	return result, err
@@ -133,12 +132,19 @@ func (c *call) warn(message string) {
 }
 
 // watch runs a program that may read or change anything in the project, and has the record compare it before and after.
-func (c *call) watch(ctx context.Context, tool string, run func() (Result, error)) (Result, error) {
-	saw, stop, err := c.Recorder.Watch(ctx)
-	if err != nil {
+// run may get the program set while the record takes its first look, but starts it only once ready has returned.
+func (c *call) watch(ctx context.Context, tool string, run func(ready func() error) (Result, error)) (Result, error) {
+	var saw runs.Observation
+	var stop func() error
+	var look errgroup.Group
+	look.Go(func() (err error) {
+		saw, stop, err = c.Recorder.Watch(ctx)
+		return err
+	})
+	result, err := run(look.Wait)
+	if err := look.Wait(); err != nil {
 		return Result{}, err
 	}
-	result, err := run()
 	if failed := stop(); failed != nil {
 		result.Shortfall = "what it changed could not be recorded: " + failed.Error()
 	}
@@ -172,9 +178,9 @@ func (c *call) git(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return c.watch(ctx, "git", func() (Result, error) {
+	return c.watch(ctx, "git", func(ready func() error) (Result, error) {
 		cell, err := c.prepare(ctx, confined, true)
-		if err != nil {
+		if err = cmp.Or(err, ready()); err != nil {
 			return Result{}, err
 		} else if cell != nil {
 			plan.Start = cell.Start
@@ -190,7 +196,11 @@ func (c *call) planGit(ctx context.Context, parsed *git.Command) (*git.Plan, err
 	if err != nil {
 		return nil, err
 	}
-	return parsed.Plan(ctx, project, runner)
+	plan, err := parsed.Plan(ctx, project, runner)
+	if err == nil && c.Sandbox != nil {
+		err = c.Sandbox.CheckRepository(ctx, c.project.Root(), plan)
+	}
+	return plan, err
 }
 
 // readGit notes the whole project too, since git cannot be shown an earlier state of it when the read is checked.

@@ -165,7 +165,12 @@ func (c *call) callServer(ctx context.Context, name string) (Result, error) {
 		return run()
 	}
 	// A program may change the project, which is recorded. But few read it, so an edit does not outdate the call.
-	result, err := c.watch(ctx, name, run)
+	result, err := c.watch(ctx, name, func(ready func() error) (Result, error) {
+		if err := ready(); err != nil {
+			return Result{}, err
+		}
+		return run()
+	})
 	c.saw = runs.Observation{}
 	return result, err
 }

@@ -43,6 +43,15 @@ type Spec struct {
 	Links map[string]string
 	// Network opens the whole network. Without it, a program reaches only the loopback servers that it starts.
 	Network bool
+	// Ready, if set, is called while the sandbox starts up. The program starts once it has returned, unless it fails.
+	Ready func() error `json:"-"`
+}
+
+func (s Spec) await() error {
+	if s.Ready == nil {
+		return nil
+	}
+	return s.Ready()
 }
 
 // Access returns what the rules give for a path that has no links in it.

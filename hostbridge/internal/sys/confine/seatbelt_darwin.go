@@ -27,6 +27,9 @@ func mechanisms() []*Mechanism {
 }
 
 func startSeatbelt(cmd *exec.Cmd, j job) (wait func() error, err error) {
+	if err := j.await(); err != nil {
+		return nil, err
+	}
 	program := append([]string{cmd.Path}, cmd.Args[1:]...)
 	if j.Trial != nil {
 		self, err := os.Executable()

@@ -58,6 +58,10 @@ func startHelper(cmd *exec.Cmd, o order) (wait func() error, err error) {
 		_ = ours.Close()
 		return nil, err
 	}
+	if err := o.await(); err != nil {
+		_, _ = ours.Close(), group.Wait()
+		return nil, err
+	}
 	_ = json.NewEncoder(ours).Encode(o) // a helper that has died shows in its exit
 	return func() error {
 		defer ours.Close()

@@ -63,7 +63,7 @@ const timedOutCode = 124
 // Run runs a program on the given input. A program that fails or runs out of time is an outcome,
 // not an error.
 func (r Runner) Run(ctx context.Context, timeout time.Duration, input string, program string, arguments ...string) (Outcome, error) {
-	limited, cancel := context.WithTimeout(ctx, timeout)
+	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stdout, stderr := capture{whole: r.whole}, capture{}
 	cmd := exec.CommandContext(limited, program, arguments...)
@@ -82,6 +82,7 @@ func (r Runner) Run(ctx context.Context, timeout time.Duration, input string, pr
 	if err != nil {
 		return Outcome{}, err
 	}
+	defer time.AfterFunc(timeout, cancel).Stop() // what it waited for in order to start is not its own time
 	if r.Started != nil {
 		r.Started(cmd.Process.Pid)
 	}

@@ -32,8 +32,9 @@ type watcher struct {
 	// running holds the calls whose commands are at work, the oldest first.
 	running     []int
 	cachedBytes int64
-	// found counts the scans that have found changes.
-	found int
+	// begun counts the scans, and found those that have found changes. done is the number of the last that succeeded.
+	begun, found atomic.Int64
+	done         int64
 	// toBackUp holds the cached digests that are to be stored before the next command, since a crash would lose them.
 	toBackUp []string
 	// fresh says that the folder has been scanned since the replay last went live.
@@ -92,8 +93,13 @@ func settled(stamp files.Stamp, at time.Time) bool {
 }
 
 // scan brings the watcher up to date. What has changed is recorded as a call's, unless that is zero. The caller holds the lock.
-func (r *Record) scan(ctx context.Context, in *workspace, call int) error {
+func (r *Record) scan(ctx context.Context, in *workspace, call int) (err error) {
 	w := &in.watcher
+	defer func(number int64) {
+		if err == nil {
+			w.done = number
+		}
+	}(w.begun.Add(1))
 	project, err := in.project()
 	if err != nil {
 		return err
@@ -147,8 +153,16 @@ func (r *Record) scan(ctx context.Context, in *workspace, call int) error {
 	if w.fresh, w.scanned, w.ignored = true, time.Now(), ignored; call == 0 || len(changes) == 0 {
 		return nil
 	}
-	w.found++
+	w.found.Add(1)
 	return r.noteFound(ctx, in, call, changes)
+}
+
+// lock takes the lock, and says whether a whole scan of a folder was made during the wait.
+// That is as good as the caller's own, so any number of commands that wait together share one.
+func (r *Record) lock(in *workspace) (scanned bool) {
+	before := in.watcher.begun.Load()
+	r.mu.Lock()
+	return in.watcher.done > before
 }
 
 type stamped struct {
@@ -266,11 +280,13 @@ func (r *Record) noteSecret(change *runs.Change) {
 	}
 }
 
-// snapshot scans a folder and returns its state. The caller holds the lock.
-func (r *Record) snapshot(ctx context.Context, in *workspace) (saw runs.Observation, err error) {
+// snapshot returns a folder's state. scanned is what [Record.lock] has told the caller.
+func (r *Record) snapshot(ctx context.Context, in *workspace, scanned bool) (saw runs.Observation, err error) {
 	w := &in.watcher
-	if err := r.scan(ctx, in, w.activeCall()); err != nil {
-		return saw, err
+	if !scanned {
+		if err := r.scan(ctx, in, w.activeCall()); err != nil {
+			return saw, err
+		}
 	}
 	if w.latest == "" {
 		encoded := w.encode()
@@ -342,9 +358,9 @@ func (c *Recorder) Snapshot(ctx context.Context) (runs.Observation, error) {
 	if c == nil {
 		return runs.Observation{}, nil
 	}
-	c.record.mu.Lock()
+	scanned := c.record.lock(c.in)
 	defer c.record.mu.Unlock()
-	return c.record.snapshot(ctx, c.in)
+	return c.record.snapshot(ctx, c.in, scanned)
 }
 
 // Watch is [Recorder.Snapshot] for a call that may change any of it too. What changes until stop is called is recorded as found.
@@ -353,21 +369,23 @@ func (c *Recorder) Watch(ctx context.Context) (saw runs.Observation, stop func()
 		return saw, func() error { return nil }, nil
 	}
 	r, w := c.record, &c.in.watcher
-	r.mu.Lock()
+	scanned := r.lock(c.in)
 	defer r.mu.Unlock()
-	if saw, err = r.snapshot(ctx, c.in); err == nil && c.in == r.main && len(w.running) == 0 {
+	if saw, err = r.snapshot(ctx, c.in, scanned); err == nil && c.in == r.main && len(w.running) == 0 {
 		err = r.beginWatch(saw)
 	}
 	if err != nil {
 		return saw, nil, err
 	}
 	w.running = append(w.running, c.call)
-	return saw, func() error {
-		r.mu.Lock()
+	return saw, func() (err error) {
+		scanned := r.lock(c.in)
 		defer r.mu.Unlock()
 		at := slices.Index(w.running, c.call)
 		w.running = slices.Delete(w.running, at, at+1)
-		err := r.scan(context.WithoutCancel(ctx), c.in, c.call)
+		if !scanned {
+			err = r.scan(context.WithoutCancel(ctx), c.in, c.call)
+		}
 		if err == nil && c.in == r.main && len(w.running) == 0 {
 			r.Journal.Append(runs.Event{Type: runs.EventWatched})
 		}
@@ -376,13 +394,11 @@ func (c *Recorder) Watch(ctx context.Context) (saw runs.Observation, stop func()
 }
 
 // Found returns a number that grows whenever a command, anyone's, is found to have changed the folder.
-func (c *Recorder) Found() int {
+func (c *Recorder) Found() int64 {
 	if c == nil {
 		return 0
 	}
-	c.record.mu.Lock()
-	defer c.record.mu.Unlock()
-	return c.in.watcher.found
+	return c.in.watcher.found.Load()
 }
 
 // differences returns, sorted by path, the changes that lead from some versions to those that the last scan found.

@@ -19,9 +19,9 @@ func (r *Record) AddTree(ctx context.Context, agent int, label, name, dir string
 	if err := r.scan(ctx, checkout, 0); err != nil {
 		return nil, err
 	}
-	r.mu.Lock()
+	scanned := r.lock(r.main)
 	defer r.mu.Unlock()
-	start, err := r.snapshot(ctx, r.main)
+	start, err := r.snapshot(ctx, r.main, scanned)
 	if err == nil {
 		err = r.copyInto(checkout, dir)
 	}

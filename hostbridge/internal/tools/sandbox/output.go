@@ -27,10 +27,14 @@ func (s *Sandbox) Redact(ctx context.Context, project *files.Project, outcome *c
 	v, err := s.surveyOf(project.Root())
 	if err != nil {
 		return err
-	} else if gitDirs, _ := v.repository(); gitDirs != nil {
-		return s.history().Redact(ctx, project, gitDirs[0], outcome)
 	}
-	return nil
+	v.mu.Lock()
+	gitDirs, _ := v.repository()
+	v.mu.Unlock()
+	if gitDirs == nil {
+		return nil
+	}
+	return s.history().Redact(ctx, project, gitDirs[0], outcome)
 }
 
 // openHistory shares what it finds with the runs that withhold the same files, which this program's own list of names helps to decide.

@@ -15,6 +15,7 @@ import (
 	"odw-wasm/hostbridge/internal/sys/confine"
 	"odw-wasm/hostbridge/internal/sys/paths"
 	"odw-wasm/hostbridge/internal/tools/files"
+	"odw-wasm/hostbridge/internal/tools/git"
 )
 
 // maxSurveys bounds how many worktrees' folders are remembered.
@@ -43,6 +44,12 @@ func (s *Sandbox) addProject(ctx context.Context, c *Cell, l *layout, root strin
 		}
 		l.Rules = append(l.Rules, rule)
 	}
+	if !v.isNoted && root == c.project {
+		if v.borrowed, err = s.findBorrowed(v, found.repositories); err != nil {
+			return err
+		}
+		v.isNoted = true
+	}
 	outer, index := v.repository()
 	for _, gitDir := range slices.Concat(outer, found.repositories) {
 		_, inside := paths.Within(root, gitDir)
@@ -52,6 +59,7 @@ func (s *Sandbox) addProject(ctx context.Context, c *Cell, l *layout, root strin
 			l.add(gitDir, confine.Read)
 		}
 	}
+	s.addBorrowed(l, v.borrowed)
 	if own && index != "" && c.mechanism.Remaps && l.Access(index) == confine.Read {
 		if masked := v.maskedIndex(ctx, index, found.rules, filepath.Join(RunFolder(s.Home, s.Run), indexesFolder)); masked != "" {
 			l.Rules = append(l.Rules, confine.Rule{Path: index, Access: confine.Read, From: masked})
@@ -105,6 +113,9 @@ type survey struct {
 	mu      sync.Mutex
 	folders map[string]*folder
 	index   maskedIndex
+	// borrowed is what git reads outside the project's checkout, once isNoted is set.
+	borrowed []git.Place
+	isNoted  bool
 }
 
 // findings are the rules for a tree, and the .git files and folders in it.

@@ -31,7 +31,7 @@ func checkoutOf(root string) string {
 }
 
 // repository returns the git folders of the project's checkout, which may lie outside it, and its index.
-// A pointer to one is believed only if git made it, since a command could have written it.
+// A pointer to one is believed only if git made it or it is older than all commands, since one could have written it. The caller holds the lock.
 func (v *survey) repository() (gitDirs []string, index string) {
 	if v.checkout == "" {
 		return nil, ""
@@ -47,7 +47,8 @@ func (v *survey) repository() (gitDirs []string, index string) {
 		if _, planted := paths.Within(v.root, gitDir); !planted {
 			return []string{common, pointer}, filepath.Join(gitDir, "index")
 		}
-	} else if _, inside := paths.Within(superproject, v.checkout); isSubmodule && inside {
+	} else if _, inside := paths.Within(superproject, v.checkout); isSubmodule && inside ||
+		isGitFolder(gitDir) && slices.ContainsFunc(v.borrowed, func(place git.Place) bool { return place.Real == gitDir }) {
 		return []string{gitDir, pointer}, filepath.Join(gitDir, "index")
 	}
 	return nil, ""

@@ -118,6 +118,50 @@ func TestALinkedWorktreeReadsItsRepository(t *testing.T) {
 	})
 }
 
+func TestACloneReadsWhatItKeepsElsewhere(t *testing.T) {
+	for _, option := range []string{"--shared", "--reference . --no-local", "--separate-git-dir ../apart", "--shared --separate-git-dir ../apart"} {
+		t.Run(option, func(t *testing.T) {
+			each(t, tree{"a": "one"}, func(f *fixture) {
+				f.commit()
+				f.outside("git clone -q --shared . ../middle; ln -s middle ../link; echo " + canary + " > ../middle/notes; cd ../link; git clone -q " + option + " . ../clone")
+				f.root = filepath.Join(f.root, "../clone")
+				f.Project = f.root
+				for range 2 {
+					f.open()
+					f.prints("git show HEAD:a; git status --short", "one")
+				}
+				f.fails("cat ../middle/notes")
+				f.rights.Git = true
+				f.prints("echo two > a; git commit -qam second; git log --format=%s", "second\nfirst")
+				f.fails("touch ../middle/.git/objects/new")
+
+				f.root = must(worktree.Create(f.Context(), f.Project, f.Home.Path("worktrees"), f.Config.Run, nil)).Dir
+				f.prints("git show HEAD~:a", "one")
+			})
+		})
+	}
+}
+
+func TestObjectsThatACommandBorrowsOpenNothing(t *testing.T) {
+	each(t, tree{"../other/a": canary}, func(f *fixture) {
+		id := f.outside("cd ../other; git init -q; git hash-object -w a")
+		f.works("git init -q; git init -q inner; echo $PWD/../other/.git/objects | tee .git/objects/info/alternates inner/.git/objects/info/alternates")
+		for _, f.root = range []string{f.root, f.root + "/inner"} {
+			f.Project = f.root
+			f.open()
+			f.stops("git show "+id, "other/.git/objects", "safety.sandbox.read")
+		}
+	})
+}
+
+func TestAProjectThatComesWithLinksOpensOnlyRepositories(t *testing.T) {
+	each(t, tree{"a": "one"}, func(f *fixture) {
+		f.commit()
+		f.outside("echo ~/notes > .git/objects/info/alternates; ln -s ~/notes .git/notes")
+		f.fails("cat ~/notes/diary.txt")
+	})
+}
+
 func TestAnIsolatedAgentWritesOnlyInItsWorktree(t *testing.T) {
 	each(t, tree{"a": "one"}, func(f *fixture) {
 		f.commit()

@@ -91,8 +91,9 @@ type Rights struct {
 type Cell struct {
 	mechanism *confine.Mechanism
 	spec      confine.Spec
-	root      string
-	env       []string
+	// root is the project's folder, or a worktree.
+	project, root string
+	env           []string
 	// absent lists the files that would give git other settings, and that no rule can cover since they do not exist.
 	absent []string
 	// contained says that the command can have no effect but on the project and on temporary and cache folders.
@@ -112,7 +113,7 @@ func (s *Sandbox) Prepare(ctx context.Context, root string, rights Rights) (*Cel
 		return nil, err
 	}
 	rights.Web = rights.Web && !s.Policy.Offline()
-	c := &Cell{mechanism: mechanism, root: root, contained: mechanism.Gaps == nil && rights == Rights{} && len(s.Write) == 0}
+	c := &Cell{mechanism: mechanism, project: base.project, root: root, contained: mechanism.Gaps == nil && rights == Rights{} && len(s.Write) == 0}
 	l := base.forCommand(rights.Web)
 	// A worktree borrows the project's git objects, and often its virtual environment.
 	for _, dir := range slices.Compact([]string{base.project, root}) {
@@ -123,6 +124,12 @@ func (s *Sandbox) Prepare(ctx context.Context, root string, rights Rights) (*Cel
 	c.env = append(slices.Clone(base.env), "TMPDIR="+base.addTemporary(l, mechanism.Remaps))
 	c.spec = l.Spec
 	return c, nil
+}
+
+// After has the command wait for ready, which is called while the cell starts up.
+func (c *Cell) After(ready func() error) *Cell {
+	c.spec.Ready = ready
+	return c
 }
 
 // Start starts a command in the cell. Call wait in place of cmd.Wait.

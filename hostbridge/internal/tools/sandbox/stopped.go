@@ -40,7 +40,8 @@ func (c *Cell) Stopped(outcome command.Outcome) *Stop {
 		}
 		readOnly := says("read-only file system", "erofs")
 		refused := readOnly || says("permission denied", "not permitted", "resource busy", "eacces", "eperm")
-		if refused || says("no such file", "not found", "cannot find", "can't open", "nonexistent", "enoent") {
+		if refused || says("no such file", "not found", "cannot find", "can't open", "nonexistent", "enoent",
+			"does not exist", "alternate object path", "not a git repository: ") {
 			if complaints++; complaints > mostComplaints {
 				break
 			} else if stop := c.stopIn(line, refused, readOnly); stop != nil {
