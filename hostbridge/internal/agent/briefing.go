@@ -88,12 +88,16 @@ func (a *agent) briefBackend(job *backend.Job, traits backend.Traits, target abi
 			told = append(told, onlyThese)
 		}
 	case traits.ReadsOnlyTop, job.NoInstructions && traits.DropsInstructions:
-		for _, folder := range b.Source.FoldersTo(b.Cwd)[len(b.Source.FoldersTo("")):] {
-			if b.Request.Rules {
+		for i, folder := range b.Source.FoldersTo(b.Cwd) {
+			if b.Request.Rules && i < len(b.Source.FoldersTo("")) {
+				job.Rules = paragraphs(job.Rules, b.Source.Folder(folder).Body)
+			} else if b.Request.Rules {
 				told = append(told, b.Source.Folder(folder).Body)
 			}
 		}
 		told = append(told, b.Source.Index(b.Request, nil))
+	default:
+		job.Rules = b.Brief.Rules
 	}
 	if b.Cwd != "" {
 		told = append(told, WorkingFolder(b.Cwd))

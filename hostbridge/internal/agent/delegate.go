@@ -148,7 +148,7 @@ func (a *agent) job(traits backend.Traits, target abi.Target) backend.Job {
 		Project: a.Workspace.Tools.Project, Sandbox: a.Workspace.Tools.Sandbox,
 		SecretVariables: a.Workspace.Tools.SecretVariables, PassEnv: a.Workspace.Tools.Safety.PassEnv,
 		Isolated: a.Workspace.Isolated, Policy: a.Policy, MaxTurns: a.MaxTurns, Temperature: a.Temperature,
-		RunCommand: a.runForBackend,
+		RunCommand: a.runForBackend, MayHaveWritten: a.Workspace.MayHaveWritten,
 		Allow: func(ctx context.Context, permission, action string) (bool, error) {
 			if withheld(permission) {
 				return false, nil

@@ -129,6 +129,9 @@ func TestAReviewOnOpenCodeHasTheBasesProviderAndTodaysDenials(t *testing.T) {
 		if wantSent(t, requests, "!CONFIDENTIAL"); requests[0].Model != "base" || requests[0].Header.Get("Authorization") != "Bearer "+mock.Key {
 			t.Errorf("the model was %s, with %s", requests[0].Model, requests[0].Header.Get("Authorization"))
 		}
+		if b.v2 { // a worktree's copy of the config is not the run's work
+			wantSent(t, b.sentFor(t, "Go", `{ isolation: "worktree" }`, "--allow", "write"), `"model":"changed"`)
+		}
 	})
 }
 

@@ -121,8 +121,15 @@ func TestAChangeDoesNotInstructABackend(t *testing.T) {
 		plain := b.sentFor(t, prompt, `{}`)
 		wantSent(t, plain, "Change's top rule", "Change's configured rule", "prose/SKILL.md", "!Base's",
 			map[string]string{"codex": "Change's skill body", "opencode": "Change's deeper rule"}[b.Name])
-		if _, err := os.Stat(ran); err != nil && b.Name != "codex" || plain[0].Model != "m" {
-			t.Errorf("the model was %s, or the project's plugin did not run", plain[0].Model)
+		if _, err := os.Stat(ran); (err == nil) != runsPlugins || plain[0].Model != "m" {
+			t.Errorf("the model was %s, or the project's plugin ran with no permission", plain[0].Model)
+		}
+		if b.Name != "codex" {
+			_ = os.Remove(ran)
+			wantSent(t, b.sentFor(t, "Go", `{}`, "--allow", "unsandboxed"), "Change's top rule", "Change's configured rule")
+			if _, err := os.Stat(ran); err != nil {
+				t.Error("the project's plugin did not run")
+			}
 		}
 
 		commitAll(t, b.Host)

@@ -33,6 +33,10 @@ type Job struct {
 	// Unchanged is set where a change to the project must not instruct the agent. It returns a file, named from Dir, as it
 	// would be without that change, or nil. The backend takes the project's config from there, and not from the disk.
 	Unchanged func(name string) []byte
+	// Rules are the project's instructions that it starts with, for a backend that has had to switch its own loading off.
+	Rules string
+	// MayHaveWritten, if set, says whether a file, named from Dir, may be the run's own work.
+	MayHaveWritten func(name string) bool
 	// Allowed holds the run's permissions.
 	Allowed []string
 	// Allow asks for one more, for a backend that can wait for the answer.

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/gjson"
 
@@ -15,7 +18,7 @@ import (
 // call makes a request of Codex.
 func (t turn) projectSettings(call func(method string, params object) gjson.Result) (settings object, config gjson.Result) {
 	job, settings := t.Job, object{}
-	read := call("config/read", object{"cwd": job.Workdir(), "includeLayers": job.Unchanged != nil})
+	read := call("config/read", object{"cwd": job.Workdir(), "includeLayers": true})
 	if job.Cwd != "" && !inRepository(job.Dir) {
 		// Codex would take the working folder for the project. The project is the nearest folder that holds this path.
 		settings["project_root_markers"] = []string{job.Cwd}
@@ -34,12 +37,21 @@ func (t turn) projectSettings(call func(method string, params object) gjson.Resu
 			settings["skills.config"] = off
 		}
 	}
+	layers := read.Get(`layers.#(name.type=="project")#`).Array()
 	if job.Unchanged == nil {
-		return settings, read.Get("config")
+		if !slices.ContainsFunc(layers, t.mayBeOwnWork) {
+			return settings, read.Get("config")
+		}
+		// Codex takes no AGENTS.md from a folder that it distrusts.
+		t.Job.System, t.Job.Rules = strings.TrimSpace(job.System+"\n\n"+job.Rules), ""
+		job.Unchanged = func(name string) []byte {
+			content, _ := os.ReadFile(filepath.Join(job.Dir, name))
+			return content
+		}
 	}
 	// Codex reads no config, hooks or rules from a folder that it distrusts. Of the config, the choice of a model is put back.
 	distrusted := object{}
-	for _, layer := range read.Get(`layers.#(name.type=="project")#`).Array() {
+	for _, layer := range layers {
 		folder := layer.Get("name.dotCodexFolder").Str
 		real, _ := paths.Real(filepath.Dir(folder))
 		for _, spelled := range []string{filepath.Dir(folder), cmp.Or(real, filepath.Dir(folder))} {
@@ -57,6 +69,13 @@ func (t turn) projectSettings(call func(method string, params object) gjson.Resu
 	}
 	settings["projects"] = distrusted
 	return settings, call("config/read", object{}).Get("config")
+}
+
+// mayBeOwnWork says whether the run may have written anything in a layer's folder. Codex obeys that outside its sandbox.
+func (t turn) mayBeOwnWork(layer gjson.Result) bool {
+	folder := layer.Get("name.dotCodexFolder").Str
+	names, _ := doublestar.Glob(os.DirFS(folder), "**", doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	return layer.Get("disabledReason").Str == "" && slices.ContainsFunc(names, func(name string) bool { return t.Job.MayBeOwnWork(filepath.Join(folder, name)) })
 }
 
 func inRepository(dir string) bool {

@@ -55,7 +55,7 @@ func (t *process) run(ctx context.Context) error {
 	t.unguarded = len(job.Tools) > 0
 	// The guard gives the agent its tools.
 	config, err := configVariables(a.Job, guard.withShell(map[string]any{
-		"plugin.-1": guard.address("index.js"), "share": "disabled", "experimental.continue_loop_on_deny": true,
+		"plugin": []string{guard.address("index.js")}, "share": "disabled", "experimental.continue_loop_on_deny": true,
 		"agent." + guard.Agent: map[string]any{"mode": "primary", "permission": map[string]string{"*": "deny"}},
 	}))
 	if err != nil {

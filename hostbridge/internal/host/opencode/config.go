@@ -28,22 +28,26 @@ func ProjectConfig(abi.Target) []string {
 }
 
 // configVariables returns the variables that give OpenCode a job's config: the inline one that the user may have set,
-// with more settings by their paths.
-//
-// Where a change must not instruct the job, OpenCode is told to load no config from the project. It is given the
-// models as they were without the change, and the permissions as they are, so that a denial holds before it is committed.
+// with what it is handed of the project's, and more settings by their paths. A list is added to.
 func configVariables(job backend.Job, settings map[string]any) (variables []string, err error) {
 	config, err := hujson.Standardize([]byte(cmp.Or(os.Getenv(configVariable), "{}")))
-	if err == nil && job.Unchanged != nil {
-		variables = []string{"OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_CONFIG_PROJECT_DISABLE=1"}
+	if err == nil && !loadsProject(job) {
+		variables = []string{"OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_CONFIG_PROJECT_DISABLE=1", "PATH=" + pathOutside(job)}
+		// Formatters and language servers run the project's own tools, and snapshots run git in whatever a command has made.
+		config = []byte(merged(string(config), `{"formatter":false,"lsp":false,"snapshot":false}`))
 		for _, path := range projectConfigs(job.Dir) {
-			models := projectConfig(job, path).Get("{model,small_model,provider,providers,enabled_providers,disabled_providers}").Raw
-			permissions := readJSON(path).Get("{permission,permissions}").Raw
-			config = []byte(merged(anchored(merged(models, permissions), filepath.Dir(path)), string(config)))
+			own, instructions, err := projectSettings(job, path)
+			if err != nil {
+				return nil, err
+			}
+			config = []byte(merged(own, string(config)))
+			config = appended(config, "instructions", instructions)
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(settings)) {
-		if err == nil {
+		if items, isList := settings[path].([]string); isList {
+			config = appended(config, path, items)
+		} else if err == nil {
 			config, err = sjson.SetBytes(config, path, settings[path])
 		}
 	}
@@ -51,6 +55,14 @@ func configVariables(job backend.Job, settings map[string]any) (variables []stri
 		return nil, fmt.Errorf("read %s: %w", configVariable, err)
 	}
 	return append(variables, configVariable+"="+string(config)), nil
+}
+
+// appended adds to one of a config's lists.
+func appended(config []byte, list string, items []string) []byte {
+	for _, item := range items {
+		config, _ = sjson.SetBytes(config, list+".-1", item) // it fails only on a bad path
+	}
+	return config
 }
 
 // merged lays one JSON text over another. It keeps the order of keys, by which OpenCode ranks its rules.

@@ -39,6 +39,8 @@ type guard struct {
 	Agent string `json:"agent"`
 	// Variables are those that OpenCode needs and its commands do not get.
 	Variables []string `json:"variables"`
+	// Untrusted are the folders from which OpenCode imports nothing.
+	Untrusted []string `json:"untrusted"`
 	Port      int      `json:"port"`
 
 	folder   string
@@ -51,7 +53,7 @@ func randomName() string { return "odw-" + rand.Text() }
 
 // newGuard puts the plugin into a folder, and answers it until close. keys names the credentials that OpenCode gets.
 func newGuard(job backend.Job, keys []string) (g *guard, err error) {
-	g = &guard{Agent: randomName(), Variables: append(job.Withholds(keys), configVariable)}
+	g = &guard{Agent: randomName(), Variables: append(job.Withholds(keys), configVariable), Untrusted: untrusted(job)}
 	parent := os.TempDir()
 	if job.Sandbox != nil { // no sandbox lets a command write there
 		parent = job.Sandbox.Home.Path("cache")

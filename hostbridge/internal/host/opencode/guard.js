@@ -1,8 +1,19 @@
 // An OpenCode plugin for a backend's agents. Its hooks ask the odw-wasm that started this OpenCode what to do.
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
+import { sep } from "node:path";
 
-const { agent, variables, port } = JSON.parse(readFileSync(new URL("guard.json", import.meta.url), "utf8"));
+const { agent, variables, untrusted, port } = JSON.parse(readFileSync(new URL("guard.json", import.meta.url), "utf8"));
+
+// OpenCode 1 imports a project's plugins even where it is told to load nothing from there, but only after this one.
+Bun.plugin({
+  name: "odw-guard",
+  setup(build) {
+    build.onResolve({ filter: /./ }, ({ path }) => {
+      if (untrusted.some((folder) => path.startsWith(folder + sep))) throw new Error(`${path} is the project's code`);
+    });
+  },
+});
 
 /** Throws where OpenCode must not go on. It does not use fetch, which would go through the user's proxy. */
 async function ask(job, hook, details) {
@@ -40,6 +51,7 @@ async function server() {
   const { denials } = await ask(agent, "job");
   return {
     async config(config) {
+      config.mcp = {};
       for (const [name, denied] of Object.entries(denials))
         config.agent[agent].permission[name] = rulesFor(name, config.permission, denied);
       process.stdout.write('{"type":"odw_guard"}\n');

@@ -82,6 +82,9 @@ func (h *held) answer(question gjson.Result) (value any, refusal string) {
 		for _, part := range question.Get("system").Array() {
 			system = append(system, part.Str)
 		}
+		if !loadsProject(h.job) && h.job.Rules != "" {
+			system = append(system, h.job.Rules)
+		}
 		return instruct(h.job, system, ""), ""
 	case "permit":
 		input := relocate(h.job, tool, question.Get("input"))

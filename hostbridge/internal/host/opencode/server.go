@@ -104,7 +104,8 @@ func startServer(ctx context.Context, a *backend.Attempt, keys []string) (*serve
 		starter.Job.Dir = cmp.Or(a.Job.Policy.Project, guard.folder)
 	}
 	var process *backend.Process
-	config, err := configVariables(a.Job, guard.withShell(map[string]any{"plugins.-1": guard.address("")}))
+	// The second takes out the plugin that starts the user's MCP servers.
+	config, err := configVariables(a.Job, guard.withShell(map[string]any{"plugins": []string{guard.address(""), "-opencode.config.mcp"}}))
 	if err == nil {
 		process, err = starter.Start(life, serveArgs(false), keys, append(config, "OPENCODE_PASSWORD="+s.password)...)
 	}
