@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -209,6 +210,19 @@ func TestWhatTheUserUndidStaysUndone(t *testing.T) {
 			r.wantSent("halt")
 		})
 	}
+}
+
+func TestAllThatManyCommandsChangeAtOnceCanBeUndone(t *testing.T) {
+	r := newRig(t, echo, "sh")
+	var files []string
+	for i := range 24 {
+		files = append(files, fmt.Sprint("f", i), fmt.Sprint("old ", i))
+		r.Write(files[2*i], files[2*i+1])
+	}
+	run := r.run("await parallel(Array.from({ length: 24 }, (_, i) => () => tools.run_bash(`echo new > f${i}`)))", "--allow", "shell")
+	run.is("completed", "").has("changes.#", "24")
+	r.cli("undo", run.id, "--yes").has("changed.#", "24")
+	r.wantFiles(files...)
 }
 
 func TestWhatACommandChangedBeforeACrashCanBeUndone(t *testing.T) {
