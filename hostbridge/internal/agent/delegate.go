@@ -127,7 +127,9 @@ func (a *agent) checkPolicy() error {
 func (a *agent) mayDelegate(traits backend.Traits, target abi.Target) error {
 	refusal, ok, err := a.Workspace.CheckAccess(a.ctx)
 	if ok && traits.NeedsShell {
-		ok, err = a.Workspace.Tools.Allow(a.ctx, tools.Request{Permission: policy.Shell, Action: "run the program behind " + target.Slug, Caveat: "it runs in no sandbox"})
+		if ok = a.Policy.Permits(policy.Shell, traits.Enforces); ok {
+			ok, err = a.Workspace.Tools.Allow(a.ctx, tools.Request{Permission: policy.Shell, Action: "run the program behind " + target.Slug, Caveat: "it runs in no sandbox"})
+		}
 		refusal = tools.Result{Refused: policy.Shell, Text: target.Slug + " runs a program, which needs the shell permission"}
 	}
 	if ok || err != nil {

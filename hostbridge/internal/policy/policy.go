@@ -19,6 +19,8 @@ type Limit struct {
 	// Denied permissions are ruled out. Delegated ones are only for an agent backend that enforces this host's limits itself.
 	Denied    []Permission `json:"denied,omitempty"`
 	Delegated []Permission `json:"delegated,omitempty"`
+	// Replaceable says that our own sandbox can stand in for the host's, so a delegated shell is for our own commands too.
+	Replaceable bool `json:"replaceable,omitempty"`
 	// Offline keeps a sandbox's commands from the network.
 	Offline bool `json:"offline,omitempty"`
 	// Confined keeps a sandbox from reading outside the project, as our own tools never do.
@@ -60,7 +62,7 @@ func (p Policy) Of(host string) Limit {
 }
 
 // Permits says whether a permission may be used. enforces is the host whose limits the asking
-// backend enforces by itself; it is empty for our own tools.
+// backend enforces by itself, if any.
 func (p Policy) Permits(permission Permission, enforces string) bool {
 	if slices.Contains(p.Lifted, permission) || permission == Shell && slices.Contains(p.Lifted, Unsandboxed) {
 		return true
@@ -74,10 +76,20 @@ func (p Policy) Permits(permission Permission, enforces string) bool {
 	})
 }
 
+// PermitsTools is [Policy.Permits] for our own tools.
+func (p Policy) PermitsTools(permission Permission) bool {
+	return p.Permits(permission, "") || permission == Shell && p.StandsIn()
+}
+
+// StandsIn says that our own commands may run only because our sandbox stands in for a host's.
+func (p Policy) StandsIn() bool {
+	return slices.ContainsFunc(p.Limits, func(limit Limit) bool { return limit.Replaceable && p.Permits(Shell, limit.Host) }) && !p.Permits(Shell, "")
+}
+
 // RuledOutBy names the host that keeps a permission from our own tools, or is empty if none does.
 func (p Policy) RuledOutBy(permission Permission) string {
 	for _, limit := range p.Limits {
-		if !(Policy{Limits: []Limit{limit}, Lifted: p.Lifted}).Permits(permission, "") {
+		if !(Policy{Limits: []Limit{limit}, Lifted: p.Lifted}).PermitsTools(permission) {
 			return limit.Host
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"odw-wasm/hostbridge/internal/tools/sandbox"
 )
 
 func special(kind, access string) object {
@@ -85,18 +87,30 @@ func TestOurToolsKeepToCodexsProfile(t *testing.T) {
 	r.meta["codex/sandbox-state-meta"].(object)["permissionProfile"].(object)["network"] = "enabled"
 	r.finish(r.call("odw_run", trying(writes("b"), reads("staff/ann.pay"), `tools.run_bash("echo hi")`))).has("Result:\nyes no no")
 	r.inProfile("danger-full-access", special("root", "write"))
-	r.finish(r.call("odw_run", trying(writes("b"), `tools.run_bash("echo hi")`))).has("Result:\nyes no")
+	r.finish(r.call("odw_run", trying(writes("b"), `tools.run_bash("echo hi", { unsandboxed: true })`))).has("Result:\nyes no")
 }
 
 func TestARefusalByCodexsSandboxIsNotBlamedOnTheUser(t *testing.T) {
 	t.Parallel()
 	r := newProfileRig(t)
-	r.inWorkspace()
+	r.inWorkspace(r.rule("**/*.pay", "deny"))
 	got := r.finish(r.call("odw_run", object{"script": meta + `return changes.test("true")`}))
 	got.refuses("Codex's limits on this run keep the shell permission", "do not resume it as it is", "--allow shell` in a terminal")
 	if strings.Contains(got.text, "resume with permissions") {
 		t.Errorf("it advises a resume that would be refused again:\n%s", got.text)
 	}
+}
+
+func TestOnlySandboxedCommandsRunInCodexsWorkspace(t *testing.T) {
+	t.Parallel()
+	r := newProfileRig(t)
+	if !sandbox.CanStandIn(r.Home) {
+		t.Skip("this system's sandbox cannot hold Codex's rules")
+	}
+	r.Configure(`{"providers": {"codex": {"command": ["sh"]}, "own": {"adapter": "command", "command": ["sh", "-c", "echo ran"]}}, "safety": {"allow": ["unsandboxed"]}}`)
+	r.inWorkspace()
+	r.finish(r.call("odw_run", trying(`tools.run_bash("echo hi")`, `tools.run_bash("echo hi", { unsandboxed: true })`,
+		`(await tools.run_bash("mkdir -p .agents; echo > .agents/a")).failed && Promise.reject()`, `(await agent("a", { model: "own/m" })).length`))).has("Result:\nyes no no no")
 }
 
 func TestWhatCodexKeepsReadOnlyByItselfStaysSo(t *testing.T) {

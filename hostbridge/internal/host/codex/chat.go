@@ -11,7 +11,9 @@ import (
 
 	"odw-wasm/core/abi"
 	"odw-wasm/hostbridge/internal/policy"
+	"odw-wasm/hostbridge/internal/sys/home"
 	"odw-wasm/hostbridge/internal/sys/paths"
+	"odw-wasm/hostbridge/internal/tools/sandbox"
 )
 
 // SandboxState is the capability for which Codex describes its sandbox in each call, under the same key.
@@ -67,12 +69,16 @@ func (c *Chat) Project() string { return c.project }
 
 // Limit is what the chat keeps from a run in a folder. Outside its own, a sandbox only reads.
 func (c *Chat) Limit(dir string) (policy.Limit, error) {
-	sandbox := c.sandbox
-	if sandbox != nil && !paths.Holds(c.project, dir) {
-		sandbox = &Sandbox{ReadOnly: true, Offline: sandbox.Offline}
+	mode := c.sandbox
+	if mode != nil && !paths.Holds(c.project, dir) {
+		mode = &Sandbox{ReadOnly: true, Offline: mode.Offline}
 	}
 	profile, err := c.profile()
-	return LimitOf(sandbox, profile), err
+	limit := LimitOf(mode, profile)
+	if own, missing := home.Find(); missing == nil && mode != nil && !mode.ReadOnly && profile.namesPathsOnly() {
+		limit.Replaceable = sandbox.CanStandIn(own)
+	}
+	return limit, err
 }
 
 // Env puts the chat's own Codex on PATH, where an editor's or an app's is not.

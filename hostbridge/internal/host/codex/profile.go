@@ -42,6 +42,12 @@ type Rule struct {
 	Path, Glob, Access string
 }
 
+// namesPathsOnly says whether it lets all be read but some paths. Our sandbox always shows the system's folders, and follows no glob outside the project.
+func (p *Profile) namesPathsOnly() bool {
+	return p != nil && !slices.ContainsFunc(p.Rules, func(rule Rule) bool { return rule.Glob != "" }) &&
+		slices.ContainsFunc(p.Rules, func(rule Rule) bool { return rule.Key == ":root" && rule.Access != "deny" })
+}
+
 // LimitOf returns what a sandbox and a profile keep from a run.
 func LimitOf(sandbox *Sandbox, profile *Profile) policy.Limit {
 	limit := policy.Limit{Host: Name}

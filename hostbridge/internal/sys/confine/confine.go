@@ -43,6 +43,8 @@ type Spec struct {
 	Links map[string]string
 	// Network opens the whole network. Without it, a program reaches only the loopback servers that it starts.
 	Network bool
+	// NoLoopback takes those away too, where the mechanism cannot tell them from this machine's others.
+	NoLoopback bool
 	// Ready, if set, is called while the sandbox starts up. The program starts once it has returned, unless it fails.
 	Ready func() error `json:"-"`
 }

@@ -40,7 +40,7 @@ func (s Spec) Seatbelt() string {
 	var profile strings.Builder
 	if profile.WriteString(seatbeltBase); s.Network {
 		profile.WriteString(seatbeltNetwork)
-	} else {
+	} else if !s.NoLoopback {
 		profile.WriteString(seatbeltLoopback)
 	}
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`)

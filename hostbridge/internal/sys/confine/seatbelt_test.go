@@ -34,6 +34,9 @@ func TestASeatbeltProfileGoesFromTheWideToTheNarrow(t *testing.T) {
 	if !strings.HasPrefix(profile, "(version 1)\n(deny default)\n") || !strings.HasSuffix(profile, want) || strings.Count(profile, "(") != strings.Count(profile, ")") {
 		t.Errorf("got\n%s", profile)
 	}
+	if spec.NoLoopback = true; strings.Contains(spec.Seatbelt(), "localhost") {
+		t.Error("this machine's servers can be reached")
+	}
 	const anywhere = `(remote ip "*:*")`
 	if spec.Network = true; strings.Contains(profile, anywhere) || !strings.Contains(spec.Seatbelt(), anywhere) {
 		t.Error("the network does not follow the spec")

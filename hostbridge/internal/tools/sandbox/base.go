@@ -42,6 +42,9 @@ func (s *Sandbox) findBase() (*base, error) {
 	}
 	system := len(b.Rules)
 	ownCache := s.Home.Path("cache", "commands")
+	if s.Policy.StandsIn() { // other runs' commands, which may do more, would trust what it leaves there
+		ownCache = filepath.Join(RunFolder(s.Home, s.Run), "cache")
+	}
 	if err := errors.Join(os.MkdirAll(ownCache, 0o700), os.MkdirAll(filepath.Join(RunFolder(s.Home, s.Run), temporaryFolder), 0o700)); err != nil {
 		return nil, fmt.Errorf("the sandbox's own folders: %w", err)
 	}
@@ -75,7 +78,7 @@ func (b *base) offer(path string, access confine.Access) string {
 	} else if b.inProject(real) { // the project's own rules decide
 		b.follow(path)
 		return ""
-	} else if access == confine.Write && !b.Policy.Writes(real+"/") {
+	} else if access == confine.Write && !b.writes(real) {
 		access = confine.Read
 	}
 	return b.grant(path, access)
@@ -116,7 +119,7 @@ func (b *base) addNamed() (named []string) {
 	}
 	for _, path := range b.Write {
 		path, access := b.expand(path, b.project), confine.Write
-		if real, _ := files.FollowLinks(path); !b.Policy.Writes(real + "/") {
+		if real, _ := files.FollowLinks(path); !b.writes(real) {
 			access = confine.Read
 		}
 		named = append(named, b.grant(path, access))

@@ -31,10 +31,10 @@ func (s *Sandbox) Reach(ctx context.Context, root string) (reach Reach, err erro
 			return reach, err
 		}
 	}
-	caches, _ := paths.Real(s.Home.Path("cache"))
+	own, _ := paths.Real(string(s.Home))
 	for _, rule := range l.Rules {
 		shown, inShown := l.Access(rule.Path) != confine.Hidden, l.Access(filepath.Dir(rule.Path)) != confine.Hidden
-		if _, isOurs := paths.Within(caches, rule.Path); shown && !inShown && !isOurs {
+		if _, isOurs := paths.Within(own, rule.Path); shown && !inShown && (!isOurs || paths.Holds(rule.Path, root)) {
 			reach.Readable = append(reach.Readable, rule.Path)
 		} else if !shown && inShown {
 			reach.Hidden = append(reach.Hidden, rule.Path)

@@ -5,6 +5,7 @@ package sandbox
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,8 +44,9 @@ type Sandbox struct {
 	base func() (*base, error)
 	used atomic.Bool
 	// history has the secret files that are committed.
-	history func() *git.History
-	exposed exposed
+	history      func() *git.History
+	exposed      exposed
+	placeholders placeholders
 
 	mu      sync.Mutex
 	surveys map[string]*survey
@@ -96,6 +98,9 @@ type Cell struct {
 	env           []string
 	// absent lists the files that would give git other settings, and that no rule can cover since they do not exist.
 	absent []string
+	// missing lists the paths that a host keeps from the command, and that need placeholders.
+	missing      []string
+	placeholders *placeholders
 	// contained says that the command can have no effect but on the project and on temporary and cache folders.
 	contained bool
 	// removed lists those of absent that the command made.
@@ -105,7 +110,9 @@ type Cell struct {
 // Prepare returns the sandbox of a command in the project or in a worktree of it, or nil if the system has none.
 func (s *Sandbox) Prepare(ctx context.Context, root string, rights Rights) (*Cell, error) {
 	mechanism, err := s.mechanism()
-	if mechanism == nil {
+	if err == nil && s.Policy.StandsIn() && !canStandIn(mechanism) {
+		return nil, errors.New("this system's sandbox cannot hold a command to the limits of the chat that started the run")
+	} else if mechanism == nil {
 		return nil, err
 	}
 	base, err := s.base()
@@ -121,6 +128,9 @@ func (s *Sandbox) Prepare(ctx context.Context, root string, rights Rights) (*Cel
 			return nil, err
 		}
 	}
+	if s.Policy.StandsIn() {
+		s.holdToHost(c, l)
+	}
 	c.env = append(slices.Clone(base.env), "TMPDIR="+base.addTemporary(l, mechanism.Remaps))
 	c.spec = l.Spec
 	return c, nil
@@ -135,11 +145,15 @@ func (c *Cell) After(ready func() error) *Cell {
 // Start starts a command in the cell. Call wait in place of cmd.Wait.
 func (c *Cell) Start(cmd *exec.Cmd) (wait func() error, err error) {
 	cmd.Env = append(cmd.Environ(), c.env...)
+	rules, release := c.placeholders.hold(c.missing)
+	c.spec.Rules = append(c.spec.Rules, rules...)
 	confined, err := c.mechanism.Start(cmd, c.spec)
 	if err != nil {
+		release()
 		return nil, err
 	}
 	return func() error {
+		defer release()
 		defer c.removeAbsent()
 		return confined()
 	}, nil
@@ -148,7 +162,7 @@ func (c *Cell) Start(cmd *exec.Cmd) (wait func() error, err error) {
 // removeAbsent only renames the files, since the user may have made one meanwhile.
 func (c *Cell) removeAbsent() {
 	for _, path := range c.absent {
-		if exists(path) && os.Rename(path, path+".refused-"+rand.Text()[:6]) == nil {
+		if exists(path) && holdsFiles(path) && os.Rename(path, path+".refused-"+rand.Text()[:6]) == nil {
 			c.removed = append(c.removed, path)
 		}
 	}

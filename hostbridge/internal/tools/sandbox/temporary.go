@@ -69,7 +69,7 @@ func (b *base) addTemporary(l *layout, remaps bool) string {
 	for _, folder := range []string{"/tmp", os.TempDir()} {
 		real := l.follow(folder)
 		holds := func(path string) bool { _, inside := paths.Within(real, path); return inside }
-		if real != "" && !remaps && b.Policy.Writes(real+"/") && !slices.ContainsFunc([]string{b.project, b.user, b.temporary}, holds) {
+		if real != "" && !remaps && b.writes(real) && !slices.ContainsFunc([]string{b.project, b.user, b.temporary}, holds) {
 			l.Rules = append(l.Rules, confine.Rule{Path: real, Access: confine.Write, Shared: true})
 		}
 	}

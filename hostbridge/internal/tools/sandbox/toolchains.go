@@ -90,7 +90,7 @@ func (b *base) addCaches(own string) {
 		path, access := cmp.Or(setting(c.variable), os.Expand(c.path, func(name string) string { return places[name] })), confine.Write
 		if c.downloads {
 			access = confine.Read
-		} else if c.path == "" && !b.inProject(path) {
+		} else if (c.path == "" || b.Policy.StandsIn()) && !b.inProject(path) {
 			path = ""
 		}
 		// Cargo and Go have no variable for these, and cannot make them in a home folder that is read-only.
@@ -98,7 +98,7 @@ func (b *base) addCaches(own string) {
 			_ = os.Mkdir(path, 0o777)
 		}
 		real := b.offer(path, access)
-		if real != "" && c.downloads && b.Policy.Writes(real+"/") {
+		if real != "" && c.downloads && b.writes(real) {
 			b.downloads = append(b.downloads, real)
 		}
 		name, inCache := strings.CutPrefix(c.path, "$CACHE/")

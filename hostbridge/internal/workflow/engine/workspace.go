@@ -57,7 +57,7 @@ func (e *Engine) noteProcess(pid int) {
 
 // permits says whether the policy lets our own tools have a permission.
 func (e *Engine) permits(permission policy.Permission) bool {
-	return e.job.Policy.Permits(permission, "")
+	return e.job.Policy.PermitsTools(permission)
 }
 
 // safety is the config's settings for tools, less what the approvals and the policy decide.
