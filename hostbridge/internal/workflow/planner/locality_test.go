@@ -151,15 +151,9 @@ func TestAnItemKeepsItsPromptWhenAnotherIsPutBeforeIt(t *testing.T) {
 
 func TestHybridReusesAnItemsAnswersUnderItsNewNumber(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, func(r request) response {
-		switch {
-		case isCritic(r):
-			return verdict(true, 1)
-		case holds(r.Prompt, "List every finding"):
-			return gives(object{"findings": list(object{"where": regexp.MustCompile(`item \w+`).FindString(r.Prompt), "claim": "ripe", "evidence": "soft"})})
-		}
-		return says("the report")
-	})
+	u := newUser(t, confirming(func(prompt string) []any {
+		return list(object{"where": regexp.MustCompile(`item \w+`).FindString(prompt), "claim": "ripe", "evidence": "soft"})
+	}))
 	u.builtIn("hybrid", object{"task": "T", "items": list("pears")}).says(0)
 	u.builtIn("hybrid", object{"task": "T", "items": list("apples", "pears")}).says(0).want("result.findings.#.where", list("item 1", "item 2"))
 	u.wantAsked(4, "pears") // one finder and three critics

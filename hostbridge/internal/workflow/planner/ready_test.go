@@ -44,6 +44,19 @@ func findLines(prompt, words, severity string) []any {
 	return findings
 }
 
+// confirming is a model whose finders report what find gives, and whose critics confirm all of it.
+func confirming(find func(prompt string) []any) func(request) response {
+	return func(r request) response {
+		switch {
+		case isCritic(r):
+			return verdict(true, 1)
+		case holds(r.Prompt, "List every finding"):
+			return gives(object{"findings": find(r.Prompt)})
+		}
+		return says("the report")
+	}
+}
+
 func TestAuditReportsThePlantedFaultsAndDropsAFalseOne(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, func(r request) response {
@@ -127,15 +140,7 @@ func TestReviewReadsOnlyWhatChanged(t *testing.T) {
 
 func TestReviewBeforeTheFirstCommit(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, func(r request) response {
-		switch {
-		case isCritic(r):
-			return verdict(true, 1)
-		case holds(r.Prompt, "List every finding"):
-			return gives(object{"findings": findLines(r.Prompt, "BUG", "major")})
-		}
-		return says("the review")
-	}, "git")
+	u := newUser(t, confirming(func(prompt string) []any { return findLines(prompt, "BUG", "major") }), "git")
 	u.builtIn("review", object{}).says(1, "review needs a git repository")
 	u.git("init", "-q")
 	u.builtIn("review", object{}).says(0).want("result.coverage.covered", 0)
@@ -282,15 +287,7 @@ func TestAFolderIsNotTakenForATask(t *testing.T) {
 
 func TestAnEarlierReportIsNotTakenForSource(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, func(r request) response {
-		switch {
-		case isCritic(r):
-			return verdict(true, 1)
-		case holds(r.Prompt, "List every finding"):
-			return gives(object{"findings": findLines(r.Prompt, "BUG", "high")})
-		}
-		return says("the opening")
-	}, "git")
+	u := newUser(t, confirming(func(prompt string) []any { return findLines(prompt, "BUG", "high") }), "git")
 	u.Write("a.js", "BUG\n")
 	u.Write("notes.md", "# audit: 1 finding\n\nodw-wasm run `x`: is how a report ends.\n\nThese notes go on.\n")
 	u.git("init", "-q", "-b", "main")
