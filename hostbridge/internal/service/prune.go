@@ -60,7 +60,7 @@ func (s *Service) Prune(ctx context.Context, selected []*runs.Run, force, dryRun
 		id, _, _ := strings.Cut(name, "-")
 		byRun[id] = append(byRun[id], Worktree{Dir: s.Home.Path("worktrees", name), Run: id, checkout: checkout, err: err})
 	}
-	var deleted []*runs.Run
+	var doomed []*runs.Run
 	for _, run := range selected {
 		trees := byRun[run.ID]
 		if err := s.inspectWorktrees(ctx, db, run, trees); err != nil {
@@ -68,7 +68,7 @@ func (s *Service) Prune(ctx context.Context, selected []*runs.Run, force, dryRun
 		}
 		pruned.Worktrees = append(pruned.Worktrees, trees...)
 		if force || !slices.ContainsFunc(trees, func(tree Worktree) bool { return tree.Kept }) {
-			deleted, pruned.Deleted = append(deleted, run), append(pruned.Deleted, run.ID)
+			doomed = append(doomed, run)
 		}
 	}
 	for id, trees := range byRun {
@@ -83,20 +83,19 @@ func (s *Service) Prune(ctx context.Context, selected []*runs.Run, force, dryRun
 	}
 	slices.SortFunc(pruned.Worktrees, func(a, b Worktree) int { return strings.Compare(a.Dir, b.Dir) })
 	if dryRun {
+		pruned.Deleted = idsOf(doomed)
 		return pruned, nil
 	}
-	deleted, failure := db.Delete(deleted)
-	gone := map[string]bool{}
-	for _, run := range deleted {
-		gone[run.ID] = true
-		sandbox.Discard(s.Home, run.ID)
-	}
-	for _, id := range pruned.Deleted {
-		if !gone[id] {
-			pruned.Held = append(pruned.Held, id)
+	deleted, failure := db.Delete(doomed)
+	pruned.Deleted = idsOf(deleted)
+	for _, run := range doomed { // deleted keeps their order
+		if len(deleted) > 0 && deleted[0] == run {
+			deleted = deleted[1:]
+			sandbox.Discard(s.Home, run.ID)
+		} else {
+			pruned.Held = append(pruned.Held, run.ID)
 		}
 	}
-	pruned.Deleted = slices.DeleteFunc(pruned.Deleted, func(id string) bool { return !gone[id] })
 	pruned.Worktrees = slices.DeleteFunc(pruned.Worktrees, func(tree Worktree) bool { return slices.Contains(pruned.Held, tree.Run) })
 	for i, tree := range pruned.Worktrees {
 		if !tree.Kept {
@@ -113,6 +112,14 @@ func (s *Service) Prune(ctx context.Context, selected []*runs.Run, force, dryRun
 		}
 	}
 	return pruned, failure
+}
+
+func idsOf(all []*runs.Run) []string {
+	ids := make([]string, len(all))
+	for i, run := range all {
+		ids[i] = run.ID
+	}
+	return ids
 }
 
 // inspectWorktrees decides which of a run's worktrees are kept.
