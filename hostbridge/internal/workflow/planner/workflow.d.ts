@@ -148,7 +148,7 @@ interface AgentOptions {
   tools?: readonly string[];
   /** The only MCP servers that it may use. By default it has all, unless `tools` is given. */
   mcpServers?: readonly string[];
-  /** Up to 20 images that follow the prompt: paths, or those that an MCP tool gave. */
+  /** Up to 20 images that follow the prompt: paths from the top of the project, whatever `cwd` is, or those that an MCP tool gave. */
   images?: readonly (string | ToolImage)[];
   system?: string;
   /** "haiku", "sonnet", "opus", "fable", an alias or "provider/model". */
