@@ -85,6 +85,15 @@ func (s *Service) Authorize(ctx context.Context, request Request, caller Caller)
 			return request, err
 		}
 	}
+	// A plan brings its limits. Those of a run that has had the use of them were not approved for another.
+	if request.Plan != "" {
+		made, err := s.Get(request.Plan)
+		if err != nil {
+			return request, err
+		} else if !made.Options.PlanOnly {
+			request.Options.Limits = limitsOr(request.Options.Limits, made.Options.Limits)
+		}
+	}
 	// Reading the config loads the module, which a process that only detaches the run can otherwise do without.
 	var settings abi.Config
 	if asked := request.Options; asked.Limits != (runs.Limits{}) || asked.Concurrency > 0 || asked.Allow != nil {
@@ -185,6 +194,8 @@ func (s *Service) Escalations(request Request, was *runs.Run, modelBegan bool, s
 	}
 	if (request.Script != "" || request.Workflow != "") && len(had.Allow) > 0 {
 		add("go on with a changed script, and keep the permissions "+strings.Join(had.Allow, ", "), "script", "FILE", "")
+	} else if request.Args != "" && len(had.Allow) > 0 {
+		add("go on with other arguments, and keep the permissions "+strings.Join(had.Allow, ", "), "args", "ARGS", "")
 	}
 	return all
 }

@@ -155,6 +155,9 @@ func TestTheUserIsAskedOnlyAboutWhatGoesPastTheirSettings(t *testing.T) {
 	u.Configure(`{"safety": {"allow": ["web"]}, "budget": {"defaultMaxCostUSD": 5}}`)
 	old := u.start(service.Request{Script: `return 1`, Options: runs.Options{Allow: []string{policy.Write}, Limits: runs.Limits{MaxCostUSD: 1}}}).ID
 	cost := func(usd float64) runs.Options { return runs.Options{Limits: runs.Limits{MaxCostUSD: usd}} }
+	planned := func(only bool) string {
+		return u.start(service.Request{Prompt: "look", Options: runs.Options{DryRun: true, PlanOnly: only, Limits: cost(9).Limits}}).ID
+	}
 	for name, c := range map[string]struct {
 		request        service.Request
 		began          bool
@@ -165,6 +168,10 @@ func TestTheUserIsAskedOnlyAboutWhatGoesPastTheirSettings(t *testing.T) {
 		"the user's run":               {request: service.Request{Resume: old, Options: cost(2)}, asked: "spend up to 2 US dollars (the limit is 1)"},
 		"the model's run":              {request: service.Request{Resume: old, Options: cost(2)}, began: true},
 		"a new script for a writer":    {request: service.Request{Resume: old, Script: writes}, asked: "go on with a changed script, and keep the permissions write"},
+		"a new task for a writer":      {request: service.Request{Resume: old, Args: `"delete it all"`}, asked: "go on with other arguments, and keep the permissions write"},
+		"the plan of a run":            {request: service.Request{Plan: planned(false)}, asked: "spend up to 9 US dollars (the limit is 5)"},
+		"that plan, for less":          {request: service.Request{Plan: planned(false), Options: cost(2)}},
+		"a plan made to be run":        {request: service.Request{Plan: planned(true)}},
 		"a permission of the run":      {request: service.Request{Resume: old, Options: runs.Options{Allow: []string{"write"}}}},
 		"a permission of no one's yet": {request: service.Request{Options: runs.Options{Allow: []string{"shell", "web"}}}, asked: "run any command (shell)" + gaps(), granted: "shell"},
 	} {

@@ -218,13 +218,18 @@ func (s *Service) applyRequest(job *engine.Job, request Request) (err error) {
 	run.Options = runs.Options{
 		Model: cmp.Or(now.Model, was.Model), Concurrency: cmp.Or(now.Concurrency, was.Concurrency), DryRun: was.DryRun, PlanOnly: was.PlanOnly,
 		Allow: union(was.Allow, now.Allow), Fresh: now.Fresh || was.Fresh, Flex: cmp.Or(now.Flex, was.Flex),
-		Limits: runs.Limits{
-			MaxAgents: cmp.Or(now.MaxAgents, was.MaxAgents), MaxTokens: cmp.Or(now.MaxTokens, was.MaxTokens),
-			MaxCostUSD: cmp.Or(now.MaxCostUSD, was.MaxCostUSD),
-			MaxReplans: cmp.Or(now.MaxReplans, was.MaxReplans), MaxReplanDepth: cmp.Or(now.MaxReplanDepth, was.MaxReplanDepth),
-		},
+		Limits: limitsOr(now.Limits, was.Limits),
 	}
 	return nil
+}
+
+// limitsOr fills in the limits that were not chosen.
+func limitsOr(now, was runs.Limits) runs.Limits {
+	return runs.Limits{
+		MaxAgents: cmp.Or(now.MaxAgents, was.MaxAgents), MaxTokens: cmp.Or(now.MaxTokens, was.MaxTokens),
+		MaxCostUSD: cmp.Or(now.MaxCostUSD, was.MaxCostUSD),
+		MaxReplans: cmp.Or(now.MaxReplans, was.MaxReplans), MaxReplanDepth: cmp.Or(now.MaxReplanDepth, was.MaxReplanDepth),
+	}
 }
 
 // openScript returns the request's script and, if it is in a file, where.
