@@ -41,6 +41,11 @@ func (m *Models) Serves(ctx context.Context, spec Spec, identity string) bool {
 // noteModel keeps the identity of the model that gave a reply.
 func (a *agent) noteModel(target abi.Target, reply *provider.Reply) {
 	a.outcome.Model = a.Models.identity(a.ctx, a.route, target, a.Effort, reply.Model)
+	if a.Answered != nil && a.Model != "" && !a.fellBack && target.Adapter != HostAdapter {
+		if _, told := a.answered.LoadOrStore(a.Model, true); !told {
+			a.Answered(a.Model, Describe(a.route))
+		}
+	}
 }
 
 // identity is a digest of a model's provider, address, id and effort, or "" if a program chooses the model and does not tell.

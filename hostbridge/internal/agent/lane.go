@@ -27,6 +27,9 @@ func (m *Models) SetConcurrency(most int) {
 		switch {
 		case !provider.HasWire(target.Adapter): // an editor's model shares the user's plan, and a backend's agent is a process
 			levels.Top = cmp.Or(most, runs.FirstLevel)
+			if target.Adapter == HostAdapter && m.hostModel.Concurrency > 0 {
+				levels.Top, levels.Why = min(m.hostModel.Concurrency, cmp.Or(most, m.hostModel.Concurrency)), runs.ByConcurrency
+			}
 			if runner := m.backend(target); runner != nil && runner.Traits().MostAtOnce != nil {
 				if own := runner.Traits().MostAtOnce(target); own > 0 && own < levels.Top {
 					levels.Top, levels.Why = own, runs.ByDefault

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -37,7 +38,7 @@ type HostModel struct {
 	Has func(id string) bool
 	// Always uses it even where the user has configured a model.
 	Always bool
-	// Concurrency, if set, becomes that of a run on it.
+	// Concurrency, if set, is how many agents of a run may use it at once.
 	Concurrency int
 }
 
@@ -50,6 +51,8 @@ func (h *HostModel) Describe(chosen string) *runs.Model {
 type Models struct {
 	// Backends run whole agents, by the adapter that names each. Routing alone needs none.
 	Backends map[string]backend.Backend
+	// Kept has, for some names, the id that stands in their place. It is set before the first agent.
+	Kept map[string]string
 
 	catalog   *catalog.Catalog
 	router    *router.Router
@@ -76,6 +79,7 @@ func (m *Models) Route(ctx context.Context, name string) (abi.Route, error) {
 	if m.hostModel != nil {
 		return m.hostRoute(name), nil
 	}
+	name = cmp.Or(m.Kept[name], name)
 	route, err := m.catalog.Route(ctx, name)
 	if _, known := m.usable.Load(name); err != nil || known {
 		return route, err
@@ -90,6 +94,19 @@ func (m *Models) Route(ctx context.Context, name string) (abi.Route, error) {
 		}
 	}
 	return route, err
+}
+
+// Describe returns a route as a run's own model. Its ID gives the route again, whatever becomes of aliases and defaults.
+func Describe(route abi.Route) runs.Model {
+	model := runs.Model{Name: route.Name, ID: route.Name}
+	if route.Strategy == "" && len(route.Targets) > 0 {
+		target := route.Targets[0]
+		model.ID = strings.TrimSuffix(target.Provider+"/"+target.Model, "/")
+		if address, err := url.Parse(target.BaseURL); err == nil {
+			model.Server = address.Hostname()
+		}
+	}
+	return model
 }
 
 func (m *Models) hostRoute(name string) abi.Route {

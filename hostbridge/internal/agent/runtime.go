@@ -43,11 +43,15 @@ type Runtime struct {
 	Scheduling context.Context
 	// Warn tells the user something once.
 	Warn func(message string)
+	// Answered, if set, is told, once for each name that agents give, the catalog's model that has answered to it.
+	Answered func(name string, model runs.Model)
 
 	// These cache the checks of each schema, and of the policy against each backend.
 	schemaChecks, policyChecks sync.Map
 	// habits is by CacheKey. flexFullSince holds, by model, when its flex tier began to turn requests away.
 	habits, flexFullSince sync.Map
+	// answered holds the names that Answered has been told of.
+	answered sync.Map
 	// toolSlots holds a semaphore for each tool, by its name.
 	toolSlots sync.Map
 	mu        sync.Mutex

@@ -12,6 +12,8 @@ type Model struct {
 	Host string `json:"host,omitempty"`
 	// Server is the name of the machine that its requests go to, if there is only one.
 	Server string `json:"server,omitempty"`
+	// Named has the model that each other name, such as an alias, has answered on. A resume goes on with those too.
+	Named map[string]Model `json:"named,omitempty"`
 }
 
 // String names the model and its host. It is empty for nil.

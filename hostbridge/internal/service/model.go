@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
+	"maps"
 	"slices"
 	"strings"
 
@@ -41,9 +41,6 @@ func chooseModel(ctx context.Context, job *engine.Job, models *catalog.Catalog, 
 	case offered == nil || offered.Describe(chosen).Host != own.Host || offered.Describe(chosen).ID != own.ID:
 		return runs.Reason{Text: fmt.Sprintf("the run is on %s, which is not offered here", own), Remedy: runs.ChooseModel}
 	}
-	if offered != nil && offered.Concurrency > 0 {
-		run.Options.Concurrency = min(offered.Concurrency, maxConcurrency)
-	}
 	routes := agent.NewModels(job.Module, models, chosen, offered)
 	if routes.Backends = host.Backends(job.Module); run.Options.DryRun {
 		job.Prices = routes
@@ -63,6 +60,11 @@ func chooseModel(ctx context.Context, job *engine.Job, models *catalog.Catalog, 
 		}
 		noteNewDefault(ctx, job, models)
 	}
+	if own != nil {
+		if err := keepNamed(ctx, job, own.Named); err != nil {
+			return err
+		}
+	}
 	if run.Options.Model != "" {
 		names = append([]string{""}, names...)
 	}
@@ -73,31 +75,16 @@ func chooseModel(ctx context.Context, job *engine.Job, models *catalog.Catalog, 
 	case offered != nil:
 		run.Model = offered.Describe(chosen)
 	case !usesDefault:
-		run.Model = &runs.Model{Name: strings.Join(routeNames(named[len(names)-len(job.Script.Models):len(names)]), ", "), ID: cmp.Or(idOf(byDefault), chosen)}
+		run.Model = &runs.Model{Name: strings.Join(routeNames(named[len(names)-len(job.Script.Models):len(names)]), ", "), ID: cmp.Or(agent.Describe(byDefault).ID, chosen)}
 	case len(byDefault.Targets) > 0:
-		run.Model = &runs.Model{Name: byDefault.Name, ID: idOf(byDefault), Server: serverOf(byDefault)}
+		run.Model = new(agent.Describe(byDefault))
 	}
-	if own == nil && !switched && job.History != nil && job.History.Format1 {
+	if own != nil {
+		run.Model.Named = own.Named
+	} else if !switched && job.History != nil && job.History.Format1 {
 		return checkFormat1Model(job, append(named, byDefault))
 	}
 	return nil
-}
-
-// idOf returns the name that gives a route again, whatever becomes of aliases and defaults.
-func idOf(route abi.Route) string {
-	if route.Strategy != "" || len(route.Targets) == 0 {
-		return route.Name
-	}
-	return strings.TrimSuffix(route.Targets[0].Provider+"/"+route.Targets[0].Model, "/")
-}
-
-func serverOf(route abi.Route) string {
-	if route.Strategy == "" && len(route.Targets) == 1 {
-		if address, err := url.Parse(route.Targets[0].BaseURL); err == nil {
-			return address.Hostname()
-		}
-	}
-	return ""
 }
 
 func routeNames(routes []abi.Route) (names []string) {
@@ -114,9 +101,9 @@ func checkOwn(ctx context.Context, own *runs.Model, route abi.Route, err error) 
 	remedy := runs.ChooseModel
 	if refusal, ok := errors.AsType[*abi.Error](err); ok && refusal.Code == abi.CodeMissingKey {
 		remedy = runs.SetKey
-	} else if err == nil && idOf(route) != own.ID {
+	} else if err == nil && agent.Describe(route).ID != own.ID {
 		err = errors.New("the config now sends that name to " + route.Name)
-	} else if now := serverOf(route); err == nil && own.Server != "" && now != own.Server { // as where a gateway's variable is not set
+	} else if now := agent.Describe(route).Server; err == nil && own.Server != "" && now != own.Server { // as where a gateway's variable is not set
 		err = fmt.Errorf("its requests went to %s, and would now go to %s", own.Server, cmp.Or(now, "a program"))
 	} else if err == nil && len(route.Targets) == 1 && route.Targets[0].APIKeyCommand != nil {
 		target := route.Targets[0]
@@ -128,12 +115,34 @@ func checkOwn(ctx context.Context, own *runs.Model, route abi.Route, err error) 
 	return runs.Reason{Text: fmt.Sprintf("the run is on %s, but %v", own.ID, err), Remedy: remedy}
 }
 
+// keepNamed holds each name to the model that it has answered on, where the config or the environment now sends it elsewhere.
+func keepNamed(ctx context.Context, job *engine.Job, named map[string]runs.Model) error {
+	kept := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(named)) {
+		own := named[name]
+		route, unrouted := job.Models.Route(ctx, name)
+		now := agent.Describe(route)
+		if unrouted == nil && now.ID == own.ID && now.Server == own.Server {
+			continue
+		}
+		route, err := job.Models.Route(ctx, own.ID)
+		if err = checkOwn(ctx, &own, route, err); err == nil {
+			text := fmt.Sprintf("%s is now %s, but the run goes on with %s", name, cmp.Or(now.Name, "no model"), own.Name)
+			kept[name], job.Notes = own.ID, append(job.Notes, runs.Reason{Text: text, Remedy: runs.ChooseModel})
+		} else if unrouted == nil { // otherwise it fails by itself, if it is still needed
+			return err
+		}
+	}
+	job.Models.Kept = kept
+	return nil
+}
+
 // noteNewDefault tells a user who has changed the config's default that the run does not follow it.
 func noteNewDefault(ctx context.Context, job *engine.Job, models *catalog.Catalog) {
 	if job.Run.Options.Model != "" || !models.Configured() {
 		return
 	}
-	if now, err := models.Route(ctx, ""); err == nil && idOf(now) != job.Run.Model.ID {
+	if now, err := models.Route(ctx, ""); err == nil && agent.Describe(now).ID != job.Run.Model.ID {
 		text := fmt.Sprintf("the default model is now %s, but the run goes on with %s", now.Name, job.Run.Model)
 		job.Notes = append(job.Notes, runs.Reason{Text: text, Remedy: runs.ChooseModel})
 	}

@@ -75,8 +75,9 @@ func (s *Service) applyTask(job *engine.Job, request Request) (Request, error) {
 	if err != nil {
 		return request, err
 	}
-	if job.Run.Unconfirmed = unconfirmed(made, plan, history); made.Options.Model != "" && !job.Run.Options.DryRun {
+	if job.Run.Unconfirmed = unconfirmed(made, plan, history); made.Options.Model != "" && made.Model != nil && !job.Run.Options.DryRun {
 		job.Run.Model = made.Model
+		job.Run.Model.Named = nil
 	}
 	args, err := db.Text(made, store.TextArgs)
 	request.Args = cmp.Or(request.Args, args)

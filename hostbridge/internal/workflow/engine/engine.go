@@ -298,7 +298,7 @@ func (e *Engine) alert(ceiling string, used float64) {
 func (e *Engine) newRuntime(past *runs.History) *agent.Runtime {
 	runtime := &agent.Runtime{
 		Module: e.job.Module, Models: e.job.Models, Attempts: e.job.Config.Daemon.RetryAttempts, Scheduling: e.scheduling, Policy: e.job.Policy, Warn: e.warn,
-		Ledger: budget.NewLedger(e.ceilings(), past.Spent, past.Uncertain), RaisedCaps: past.ReplyCaps, Flex: e.job.Run.Options.OnFlex(),
+		Ledger: budget.NewLedger(e.ceilings(), past.Spent, past.Uncertain), RaisedCaps: past.ReplyCaps, Flex: e.job.Run.Options.OnFlex(), Answered: e.keepModel,
 		Outages: &agent.Outages{
 			Timeout: time.Duration(e.job.Config.Daemon.OutageTimeout) * time.Second,
 			Waiting: e.waitFor,

@@ -3,6 +3,7 @@ package engine
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 
 	"github.com/dustin/go-humanize"
 
@@ -50,12 +51,15 @@ func (e *Engine) takeOver(past *runs.History) {
 	texts := map[string]string{store.TextScript: e.job.Script.Source, store.TextArgs: e.job.Args, store.TextResult: ""}
 	resumed := runs.Event{Type: runs.EventResumed, Detail: runs.Detail{Message: e.job.Run.Name, Index: store.Format}}
 	_ = e.job.Journal.Save(e.Snapshot(), texts, resumed).Wait() // a failure has already ended the run
-	if uncertain := past.Usage.Uncertain; uncertain != nil {
+}
+
+func (e *Engine) noteUncertain() {
+	if uncertain := e.Snapshot().Usage.Uncertain; uncertain != nil {
 		amount := humanize.Comma(uncertain.Tokens()) + " tokens"
 		if uncertain.Dollars() > 0 {
 			amount += fmt.Sprintf(" ($%.2f)", uncertain.Dollars())
 		}
-		e.warn("up to " + amount + " more are uncertain: requests were in flight when the run's process died, and may have been billed; " +
+		e.warn("up to " + amount + " more are uncertain: requests were in flight at a crash or a stop, and may have been billed; " +
 			"they count only against a ceiling that you set")
 	}
 }
@@ -75,6 +79,7 @@ func (e *Engine) finish(result string) *runs.Run {
 	if used := e.runtime.Ledger.Used(); used > 1 {
 		e.warn(fmt.Sprintf("the budget was passed by %.1f%%, since more was used than had been set aside", (used-1)*100))
 	}
+	e.noteUncertain()
 	end := e.decide(runs.Completed, runs.Reason{})
 	if end.status == runs.Paused {
 		e.noteNeeds()
@@ -106,4 +111,16 @@ func (e *Engine) finish(result string) *runs.Run {
 		run.Result = json.RawMessage(secret.RedactJSON(result))
 	}
 	return run
+}
+
+// keepModel stores with the run the model that a name has answered on.
+func (e *Engine) keepModel(name string, model runs.Model) {
+	e.progress.update(func(run *runs.Run) {
+		if run.Model != nil {
+			own := *run.Model // snapshots share the old one
+			own.Named = map[string]runs.Model{name: model}
+			maps.Copy(own.Named, run.Model.Named)
+			run.Model = &own
+		}
+	})
 }
