@@ -552,6 +552,8 @@ export interface Model {
   host?: string;
   /** Server is the name of the machine that its requests go to, if there is only one. */
   server?: string;
+  /** Named has the model that each other name, such as an alias, has answered on. A resume goes on with those too. */
+  named?: Record<string, Model>;
 }
 
 /** Node is one part of a result as it is shown. Its text is only ever text. */
@@ -964,7 +966,7 @@ export interface Usage extends TokenUsage {
   costUSD: number | null;
   /** Estimated says that some tokens were not reported by a provider. */
   estimated?: boolean;
-  /** Uncertain is what was set aside for requests in flight at a crash. It may have been billed, and is in no other field. */
+  /** Uncertain is what was set aside for requests in flight at a crash or a stop. It may have been billed, and is in no other field. */
   uncertain?: Usage;
   /** SavedTokens and SavedUSD are what earlier runs paid for the answers that were reused. They are in no other field. */
   savedTokens?: number;

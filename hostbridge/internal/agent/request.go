@@ -79,15 +79,24 @@ func (a *agent) complete(target abi.Target, mustAnswer bool, waits patience, beg
 		guess = provider.Usage{}
 	}
 	cut := failure.Kind == provider.CutOff && failure.Accepted
-	if cut || failure.Unseen && !failure.Dropped { // however little of it showed
-		guess.Output = min(reservation.Output, cmp.Or(a.Models.client.OutputLimit(target), reservation.Output))
+	most, hidden := min(reservation.Output, cmp.Or(a.Models.client.OutputLimit(target), reservation.Output)), failure.Unseen && !failure.Dropped
+	// An agent's own failures may recur without end, so what they may have cost must count against every ceiling.
+	_, own := errors.AsType[*Failure](context.Cause(a.ctx))
+	stopped := failure.Kind == provider.Cancelled && !own
+	if cut || hidden && !stopped { // however little of it showed
+		guess.Output = most
 	}
 	// A stream that broke may have reported only its first token.
 	reported := failure.Usage
 	if failure.Kind != provider.CutOff && failure.Kind != provider.Refused && reported.Output < guess.Output {
 		reported.Output = 0
 	}
-	a.settle(reservation, reportedOr(guess, reported, servedPrice(target, failure.Flex)))
+	price := servedPrice(target, failure.Flex)
+	used := reportedOr(guess, reported, price)
+	if hidden && stopped && used.Output < most {
+		used.Uncertain = new(budget.Priced(provider.Usage{Output: most - used.Output}, price))
+	}
+	a.settle(reservation, used)
 	if errors.Is(err, provider.ErrNoTools) {
 		a.Warn(target.Slug + " does not take tools, so it is told of them in words, which a small model may not follow")
 		return a.complete(target, mustAnswer, waits, began)

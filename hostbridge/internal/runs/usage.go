@@ -33,7 +33,7 @@ type Usage struct {
 	CostUSD *float64 `json:"costUSD"`
 	// Estimated says that some tokens were not reported by a provider.
 	Estimated bool `json:"estimated,omitempty"`
-	// Uncertain is what was set aside for requests in flight at a crash. It may have been billed, and is in no other field.
+	// Uncertain is what was set aside for requests in flight at a crash or a stop. It may have been billed, and is in no other field.
 	Uncertain *Usage `json:"uncertain,omitempty"`
 	// SavedTokens and SavedUSD are what earlier runs paid for the answers that were reused. They are in no other field.
 	SavedTokens int64   `json:"savedTokens,omitempty"`

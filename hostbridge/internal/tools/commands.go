@@ -50,6 +50,11 @@ func (c *call) runBash(ctx context.Context) (Result, error) {
 		} else if err = cmp.Or(err, ready()); err != nil {
 			return Result{}, err
 		}
+		if !cell.Contained() {
+			if err := c.send(); err != nil {
+				return Result{}, err
+			}
+		}
 		shell, arguments := command.Shell(line)
 		outcome, err := runner.Run(ctx, time.Duration(seconds)*time.Second, "", shell, arguments...)
 		if confined && err == nil {
@@ -125,6 +130,13 @@ func (c *call) prepare(ctx context.Context, confined, mayCommit bool) (*sandbox.
 	return c.Sandbox.Prepare(ctx, c.project.Root(), sandbox.Rights{Git: mayCommit, Web: c.granted(policy.Web)})
 }
 
+func (c *call) send() error {
+	if c.Sending == nil {
+		return nil
+	}
+	return c.Sending()
+}
+
 func (c *call) warn(message string) {
 	if c.Warn != nil && message != "" {
 		c.Warn(message)
@@ -180,7 +192,10 @@ func (c *call) git(ctx context.Context) (Result, error) {
 	}
 	return c.watch(ctx, "git", func(ready func() error) (Result, error) {
 		cell, err := c.prepare(ctx, confined, true)
-		if err = cmp.Or(err, ready()); err != nil {
+		if err = cmp.Or(err, ready()); err == nil {
+			err = c.send()
+		}
+		if err != nil {
 			return Result{}, err
 		} else if cell != nil {
 			plan.Start = cell.Start

@@ -77,7 +77,8 @@ type Config struct {
 	// Servers are the run's MCP servers, and Selection those of their tools that tool_search finds.
 	Servers   *mcp.Pool
 	Selection mcp.Selection
-	// Sending, if set, is called just before a call leaves for a server, which its error prevents.
+	// Sending, if set, is called just before a call leaves for a server, changes the repository or starts a command
+	// that the sandbox does not contain. Its error prevents that.
 	Sending func() error
 	// Cwd is the folder, from Root, in which paths and commands start. It is "" for Root.
 	Cwd string

@@ -18,15 +18,14 @@ const usefulReply = 128
 
 // Ledger lets a request go only if it fits under the ceilings beside all that are in flight.
 type Ledger struct {
-	// uncertain counts only against the ceilings that the user set.
-	uncertain runs.Amount
-
 	mu       sync.Mutex
 	settled  *sync.Cond
 	ceilings Ceilings
 	spent    runs.Amount
 	reserved runs.Amount
 	open     int
+	// uncertain counts only against the ceilings that the user set.
+	uncertain runs.Amount
 	// waiting counts, by stage, the requests that wait for room.
 	waiting map[int]int
 	// corrections holds, by model, what its reports have shown of the estimate.
@@ -281,7 +280,10 @@ func (r *Reservation) Settle(used runs.Usage) runs.Usage {
 	l := r.ledger
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	used = r.need.assume(used)
+	if used = r.need.assume(used); used.Uncertain != nil {
+		used.Uncertain = new(r.need.assume(*used.Uncertain))
+		l.uncertain = l.uncertain.Plus(used.Uncertain.Amount())
+	}
 	l.spent, l.reserved = l.spent.Plus(used.Amount()), l.reserved.Minus(r.amount)
 	if l.open--; l.open == 0 {
 		l.reserved = runs.Amount{} // drops the rounding that sums of dollars leave

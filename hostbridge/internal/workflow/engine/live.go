@@ -97,15 +97,14 @@ func (e *Engine) runTool(c *call) {
 	workspace := e.workspace(c, e.job.Run.Dir, e.job.Run.Options.DryRun)
 	label, lasting := c.Text+" "+text.Line(c.Options, 80), c.Label != script.LabelTest && workspace.Tools.Lasting(c.Text, c.Options)
 	start := runs.Event{Type: runs.EventStepStart, Call: c.number, Detail: runs.Detail{Key: c.key, Label: label, Lasting: lasting}, Body: c.Options}
-	if mcp.IsName(c.Text) {
+	if lasting {
 		if e.keepUnrepeated(c, label) {
 			return
 		}
-		// Until it has its permission and its server, it can be made again.
+		// Until it has its permission and has begun, it can be made again.
 		sending := start
-		start.Lasting, workspace.Tools.Sending = false, func() error { return e.job.Journal.Append(sending).Wait() }
-	} else if lasting && c.past != nil && c.past.Status == runs.CallHalted {
-		e.warn("the script's own call " + label + " never finished, so it runs again")
+		sending.Wrote, start.Lasting = true, !mcp.IsName(c.Text)
+		workspace.Tools.Sending = func() error { return e.job.Journal.Append(sending).Wait() }
 	}
 	started := e.job.Journal.Append(start)
 	if e.mayWrite(c) && started.Wait() != nil {
@@ -138,4 +137,30 @@ func (e *Engine) runTool(c *call) {
 	}
 	end.Wrote, end.Lasting, end.Saw, end.Label = result.Wrote, result.Lasting && lasting, result.Saw, label
 	e.job.Journal.Append(end)
+}
+
+// keepUnrepeated answers a script's call that an earlier process let act outside the record, and that failed or was cut short.
+// It may have had its effect, so it fails again unless a person says to repeat it. kept is false if the call is to be made.
+func (e *Engine) keepUnrepeated(c *call, label string) (kept bool) {
+	if c.past == nil || c.past.Status == runs.CallCompleted {
+		return false
+	} else if !c.past.Wrote || len(c.past.Steps) == 0 || !c.past.Steps[0].Lasting {
+		if c.past.Status == runs.CallHalted && !mcp.IsName(c.Text) {
+			e.warn("the script's own call " + label + " never finished, so it runs again")
+		}
+		return false
+	}
+	what, failure := c.name()+" failed, and may have had an effect", c.past.Error
+	if c.past.Status != runs.CallFailed {
+		what = c.name() + " was cut short, and may have had its effect"
+	}
+	again, _, err := e.approvals.confirm(what + ". Call it again?")
+	if err != nil {
+		e.stopFor(err)
+	} else if !again {
+		e.warnWithRemedy(runs.Reason{Text: what + ", so it was not called again", Remedy: runs.RepeatCall})
+		failure = cmp.Or(failure, c.Text+": the run was interrupted during this call, so its outcome is unknown")
+		e.job.Journal.Append(runs.Event{Type: runs.EventStepFailed, Call: c.number, Detail: runs.Detail{Label: label, Code: codeToolFailed, Message: failure, Wrote: true, Lasting: true}})
+	}
+	return err != nil || !again
 }

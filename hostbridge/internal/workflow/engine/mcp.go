@@ -1,10 +1,7 @@
 package engine
 
 import (
-	"cmp"
-
 	"odw-wasm/hostbridge/internal/policy"
-	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/tools/command"
 	"odw-wasm/hostbridge/internal/tools/mcp"
 )
@@ -37,25 +34,4 @@ func (s *specs) selectServers(o *options, denied []string) mcp.Selection {
 		return mcp.Selection{}
 	}
 	return selection
-}
-
-// keepUnrepeated answers a script's call of a server's tool that an earlier process has sent, and that failed or was cut short.
-// It may have had its effect, so it fails again unless a person says to repeat it. kept is false if the call is to be made.
-func (e *Engine) keepUnrepeated(c *call, label string) (kept bool) {
-	if c.past == nil || c.past.Status == runs.CallCompleted || len(c.past.Steps) == 0 || !c.past.Steps[0].Lasting {
-		return false
-	}
-	what, failure := c.name()+" failed, and may have had an effect", c.past.Error
-	if c.past.Status != runs.CallFailed {
-		what = c.name() + " was cut short, and may have had its effect"
-	}
-	again, _, err := e.approvals.confirm(what + ". Call it again?")
-	if err != nil {
-		e.stopFor(err)
-	} else if !again {
-		e.warnWithRemedy(runs.Reason{Text: what + ", so it was not called again", Remedy: runs.RepeatCall})
-		failure = cmp.Or(failure, c.Text+": the run was interrupted during this call, so its outcome is unknown")
-		e.job.Journal.Append(runs.Event{Type: runs.EventStepFailed, Call: c.number, Detail: runs.Detail{Label: label, Code: codeToolFailed, Message: failure, Wrote: true, Lasting: true}})
-	}
-	return err != nil || !again
 }
