@@ -60,6 +60,7 @@ func TestPatternsMeanWhatTheyDoInJavaScript(t *testing.T) {
 func TestAPatternThatCannotBeCheckedIsRefused(t *testing.T) {
 	for pattern, words := range map[string]string{
 		`\p{Changes_When_Casemapped}`: "Changes_When_Casemapped", `(a)\2`: `\2`, `(?<a>.)\k<b>`: `\k<b>`, `(?=a)b{3,2}`: "{3,2}", `^(?=[z-a])`: "z-a",
+		strings.Repeat(`\p{Alphabetic}`, 1000): "too large",
 	} {
 		_, err := schema.Convert(abi.ConvertRequest{Schema: withPattern(pattern)})
 		wantFailure(t, err, abi.CodeBadSchema, words)

@@ -39,8 +39,12 @@ func (p *Pattern) Match(s string) bool {
 	return p.backtrack(s)
 }
 
-func compilePattern(source string, effort *Effort) (_ *Pattern, err error) {
-	t := translate(source)
+// compilePattern takes the pattern's length, with its classes written out, from room.
+func compilePattern(source string, effort *Effort, room *int) (_ *Pattern, err error) {
+	t := translate(source, *room)
+	if *room -= t.counted.Len(); *room < 0 {
+		return nil, errors.New("the schema's patterns are too large with their classes written out")
+	}
 	p := &Pattern{Source: source, Advanced: t.advanced, effort: effort}
 	if p.Tree, err = t.tree(); err != nil {
 		if failure, ok := errors.AsType[*syntax.Error](err); ok && strings.Contains(source, failure.Expr) {

@@ -14,6 +14,8 @@ const (
 	maxFaults = 100
 	// maxPatternSize bounds the patterns' length times their counts, since {n} is written out n times.
 	maxPatternSize = 20 << 20
+	// maxTranslated bounds their length as Go spells them.
+	maxTranslated = 2 << 20
 )
 
 type reader struct {
@@ -25,7 +27,7 @@ type reader struct {
 	patterns map[string]*Pattern
 	queue    []pending
 
-	patternSize int
+	patternSize, patternRoom int
 }
 
 // visit is a subschema under one binding of the dynamic anchors.
@@ -42,7 +44,7 @@ type pending struct {
 // Read never fails on a malformed part, which it leaves out and lists in Faults.
 // It fails on a schema that would take unbounded work.
 func Read(source *tree.Value) (*Schema, error) {
-	r := &reader{Schema: &Schema{}, read: map[visit]*Node{}, patterns: map[string]*Pattern{}}
+	r := &reader{Schema: &Schema{}, read: map[visit]*Node{}, patterns: map[string]*Pattern{}, patternRoom: maxTranslated}
 	r.oldDraft = strings.Contains(source.Get("$schema").Str(), "/draft-0")
 	r.indexAll(source)
 	r.Root = r.node(source, nil, &scope{})
@@ -269,7 +271,7 @@ func (r *reader) pattern(at *Place, source string) *Pattern {
 	if known := r.patterns[source]; known != nil {
 		return known
 	}
-	pattern, err := compilePattern(source, &r.Effort)
+	pattern, err := compilePattern(source, &r.Effort, &r.patternRoom)
 	if err != nil {
 		r.fault(at, "the pattern %q cannot be read: %s", tree.Clip(source, 80), tree.Clip(err.Error(), 120))
 		return nil

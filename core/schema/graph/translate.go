@@ -44,9 +44,10 @@ const (
 	everything = `\x00-\x{10FFFF}`
 )
 
-func translate(s string) *translation {
+// translate stops early once the translation is longer than room.
+func translate(s string, room int) *translation {
 	t := &translation{numbers: map[string]int{}, dotAll: []bool{false}}
-	for s != "" {
+	for s != "" && t.counted.Len() <= room {
 		counts := len(t.counts)
 		text, used := t.next(s)
 		if t.counted.WriteString(text); len(t.counts) > counts {
