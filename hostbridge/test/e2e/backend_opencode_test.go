@@ -4,9 +4,12 @@ package e2e_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -48,6 +51,17 @@ func TestOpenCodeAgentsHaveToolsByName(t *testing.T) {
 			if effort := gjson.Get(body, "reasoning_effort").Str; strings.Contains(body, `\"drop\",`) && effort != "high" {
 				t.Errorf("the effort was %q", effort)
 			}
+		}
+
+		// The run's permission does not outrank the user's own denial.
+		var visited atomic.Bool
+		site := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { visited.Store(true) }))
+		defer site.Close()
+		b.Write("opencode.json", `{"permission": {"webfetch": "deny"}}`)
+		b.Write("ask.js", askOnce)
+		b.Run("run", "ask.js", "--allow", "web", "--args", marshal(object{"prompt": "CALL " + marshal(object{"name": "webfetch", "arguments": object{"url": site.URL, "format": "text"}})}))
+		if visited.Load() {
+			t.Error("a page was fetched that the user's rule denies")
 		}
 	})
 }

@@ -227,13 +227,16 @@ func TestStoppingARunEndsItsBackend(t *testing.T) {
 	})
 }
 
-func TestBackendStartsNoMCPServerOfCodex(t *testing.T) {
+func TestBackendStartsNoMCPServerOrSubAgentOfCodex(t *testing.T) {
 	b := newBackend(t, "codex")
 	config, _ := os.ReadFile(b.ConfigFile)
 	server := marshal([]string{"-c", "echo started > " + filepath.Join(b.Project, "server.txt")})
-	b.Write(b.ConfigFile, string(config)+"\n[mcp_servers.my-db]\ncommand = \"sh\"\nrequired = true\nargs = "+server+"\n")
+	// Codex's own models, unlike the mock's, come with sub-agents.
+	own := strings.NewReplacer(`model = "m"`, "", "model_catalog_json", "#").Replace(string(config))
+	b.Write(b.ConfigFile, own+"\n[mcp_servers.my-db]\ncommand = \"sh\"\nrequired = true\nargs = "+server+"\n")
 	b.ask(t, "hello", "completed")
 	if b.read("server.txt") != "" {
 		t.Error("the user's MCP server was started")
 	}
+	wantSent(t, b.model.Requests(), `!"name":"spawn_agent"`)
 }

@@ -35,12 +35,14 @@ func (t turn) threadSettings(odwHome home.Dir, mcpServers gjson.Result) object {
 		"default_permissions": profile, "permissions." + profile: permissionProfile(job, t.reach, odwHome, installation(t.Program()[0])),
 		"plugins.odw@odw-wasm.enabled": false, "mcp_servers": servers,
 		"allow_login_shell": false,
+		// A model's entry in the catalog can switch sub-agents on, whatever the features say.
+		"agents.enabled": false,
 	}
 	for _, name := range job.Withholds(t.given) {
 		settings["shell_environment_policy.set."+name] = ""
 	}
 	// A login shell, or a snapshot of the user's, would give commands the keys that its start-up files export.
-	for _, feature := range []string{"shell_snapshot", "apps", "browser_use", "computer_use", "goals", "image_generation", "multi_agent"} {
+	for _, feature := range []string{"shell_snapshot", "apps", "browser_use", "computer_use", "goals", "image_generation", "multi_agent", "multi_agent_v2"} {
 		settings["features."+feature] = false
 	}
 	if !job.Offers("read_file", "glob", "search", "run_bash", "git") {

@@ -98,12 +98,12 @@ func (c *Child) Permit(ctx context.Context, name string, input gjson.Result) (re
 			return "Refused: " + err.Error() + ".", nil
 		}
 	}
-	if refusal := refusalOf(tool, input); refusal != "" || tool.needs == "" {
-		return refusal, nil
-	}
 	project, err := c.Job.Files()
 	if err != nil {
 		return "", err
+	}
+	if refusal := refusalOf(c.Job, project, tool, input); refusal != "" || tool.needs == "" {
+		return refusal, nil
 	}
 	needed, action := []string{tool.needs}, name+": "+c.describe(tool, input)
 	if grantsCommands(project, tool, input) != "" {

@@ -91,3 +91,14 @@ func TestAChildNeedsTheShellToWriteWhatProgramsRun(t *testing.T) {
 		t.Errorf("the user was asked %q", asked)
 	}
 }
+
+func TestAChildCannotWriteWhatAnotherHostKeepsReadOnly(t *testing.T) {
+	dir := t.TempDir()
+	child := &opencode.Child{Parent: &opencode.Rights{}, Job: backend.Job{Dir: dir, Allow: func(context.Context, string, string) (bool, error) { return true, nil }}}
+	child.Job.Policy = policy.Policy{Project: dir, Limits: []policy.Limit{{Host: "Another", ReadOnly: []string{filepath.Join(dir, ".agents")}}}}
+	for call, refused := range map[[2]string]bool{{"edit", "a.md"}: false, {"read", ".agents/a.md"}: false, {"edit", ".agents/a.md"}: true} {
+		if refusal, err := child.Permit(t.Context(), call[0], gjson.Parse(`{"filePath":"`+call[1]+`"}`)); err != nil || (refusal != "") != refused {
+			t.Errorf("%s: got %q, %v", call, refusal, err)
+		}
+	}
+}

@@ -42,7 +42,7 @@ function rulesFor(permission, own, denied) {
     }
   }
   // These take no pattern, and `opencode run` answers every question with no.
-  if (permission.startsWith("web")) return denied.length > 0 ? "ask" : "allow";
+  if (permission.startsWith("web")) return denied.length > 0 || rules.get("*") === "deny" ? "ask" : "allow";
   return Object.fromEntries([...rules, ...denied.map((pattern) => [pattern, "deny"])]);
 }
 

@@ -125,7 +125,7 @@ func (h *held) refusal(name string, input gjson.Result) string {
 		h.lackedShell.Store(true)
 		return "Refused: programs take commands from " + path + ", and this run does not have the shell permission."
 	}
-	return refusalOf(tool, input)
+	return refusalOf(h.job, h.project, tool, input)
 }
 
 func (h *held) runCommand(input gjson.Result) (output, refusal string) {

@@ -92,8 +92,14 @@ func uninstructed(job backend.Job) string {
 	return "OpenCode did not let odw-wasm's plugin set its instructions and its folder; one of the two may be out of date"
 }
 
-// refusalOf returns why no agent may make a call, whatever its paths, or "".
-func refusalOf(tool nativeTool, input gjson.Result) string {
+// refusalOf returns why no permission would let a job make a call, or "".
+func refusalOf(job backend.Job, project *files.Project, tool nativeTool, input gjson.Result) string {
+	others := job.Policy.With(policy.Limit{Host: Name}) // OpenCode applies its own rules itself
+	for _, path := range namedPaths(input) {
+		if name, err := project.Resolve(path); err == nil && tool.needs == policy.Write && !others.Writes(name) {
+			return "Refused: " + name + " is read-only by the rules of the program that started this run."
+		}
+	}
 	if input.Get("background").Bool() { // it would wake the session after its job had ended
 		return "This agent cannot leave a command in the background."
 	}
