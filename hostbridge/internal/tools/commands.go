@@ -131,10 +131,12 @@ func (c *call) prepare(ctx context.Context, confined, mayCommit bool) (*sandbox.
 }
 
 func (c *call) send() error {
-	if c.Sending == nil {
-		return nil
+	if c.Sending != nil {
+		if err := c.Sending(); err != nil {
+			return aborted{err}
+		}
 	}
-	return c.Sending()
+	return nil
 }
 
 func (c *call) warn(message string) {

@@ -148,10 +148,8 @@ func (c *call) callServer(ctx context.Context, name string) (Result, error) {
 		return Result{}, err
 	}
 	run := func() (Result, error) {
-		if c.Sending != nil {
-			if err := c.Sending(); err != nil {
-				return Result{}, aborted{err}
-			}
+		if err := c.send(); err != nil {
+			return Result{}, err
 		}
 		answer, err := send(json.RawMessage(arguments))
 		var result Result
