@@ -12,6 +12,7 @@ import (
 	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
+	"odw-wasm/hostbridge/internal/sys/proc"
 	"odw-wasm/hostbridge/internal/sys/textcache"
 	"odw-wasm/hostbridge/internal/tools"
 	"odw-wasm/hostbridge/internal/tools/command"
@@ -29,6 +30,7 @@ func (s *Service) openRecord(db *store.Store, run *runs.Run, journal *store.Jour
 	limits.Project = run.Dir
 	texts := &textcache.Cache{Dir: string(s.Home)}
 	config.Private, config.Tracked = []string{string(s.Home)}, &git.Tracked{}
+	proc.Distrust(run.Dir)
 	return record.Open(record.Config{
 		Run: run, Store: db, Journal: journal, Cache: texts,
 		Project: func(dir string) (*files.Project, error) {

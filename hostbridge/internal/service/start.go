@@ -20,6 +20,7 @@ import (
 	"odw-wasm/hostbridge/internal/runs"
 	"odw-wasm/hostbridge/internal/store"
 	"odw-wasm/hostbridge/internal/sys/paths"
+	"odw-wasm/hostbridge/internal/sys/proc"
 	"odw-wasm/hostbridge/internal/sys/secret"
 	"odw-wasm/hostbridge/internal/tools"
 	"odw-wasm/hostbridge/internal/workflow/engine"
@@ -194,6 +195,7 @@ func (s *Service) applyRequest(job *engine.Job, request Request) (err error) {
 	if run.Dir, err = ProjectDir(cmp.Or(request.Dir, run.Dir)); err != nil {
 		return err
 	}
+	proc.Distrust(run.Dir)
 	if _, err := os.Stat(left); err == nil && left != run.Dir && len(run.Changes) > 0 {
 		addNotes(job, "its changes in "+left+" stay there, and are not made again here; diff and undo reach them only after a resume in that folder")
 	}

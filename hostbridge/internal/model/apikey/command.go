@@ -36,7 +36,8 @@ func run(provider string, command []string) (value string, expires time.Time, er
 	} else if len(command) == 1 {
 		command = []string{"/bin/sh", "-c", command[0]}
 	}
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd := exec.CommandContext(ctx, proc.Find(command[0]), command[1:]...)
+	cmd.Env = append(os.Environ(), "PATH="+proc.TrustedPath())
 	if cmd.Dir, err = os.UserHomeDir(); err != nil {
 		return "", expires, fmt.Errorf("%s runs in the home folder: %w", setting, err)
 	}

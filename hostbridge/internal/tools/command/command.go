@@ -66,7 +66,7 @@ func (r Runner) Run(ctx context.Context, timeout time.Duration, input string, pr
 	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stdout, stderr := capture{whole: r.whole}, capture{}
-	cmd := exec.CommandContext(limited, program, arguments...)
+	cmd := exec.CommandContext(limited, proc.Find(program), arguments...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.Dir, r.Env, &stdout, &stderr
 	// Asked to end, git takes its lock files away. A program that stays is killed soon after.
 	cmd.Cancel = func() error {

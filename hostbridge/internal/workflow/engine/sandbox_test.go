@@ -15,6 +15,7 @@ import (
 	"odw-wasm/hostbridge/internal/service"
 	"odw-wasm/hostbridge/internal/sys/confine"
 	"odw-wasm/hostbridge/test/hosttest"
+	"odw-wasm/hostbridge/test/providertest"
 )
 
 // newSandboxed is newEditor on a system that has a sandbox. If whole, all of that must hold.
@@ -57,6 +58,20 @@ func TestEveryKindOfCommandRunsInTheSandbox(t *testing.T) {
 
 	r.configure("", `"safety": {"sandbox": {"write": ["~/notes"]}}`)
 	r.run(`return (await tools.run_bash("`+line+`")).failed`, "--allow", "shell").is("completed", "false")
+}
+
+func TestAProgramThatACommandPutsOnPathDoesNotRunOutside(t *testing.T) {
+	r := newSandboxed(t, false, "sh", "git", "cat", "chmod")
+	r.Write(".venv/bin/activate", "")
+	r.commitAll()
+	r.Env = append(r.Env, "PATH="+filepath.Join(r.Project, ".venv", "bin")+string(filepath.ListSeparator)+r.Bin)
+	r.Configure(strings.Replace(r.mock.Config("openai-chat"), `"apiKey": "`+providertest.Key+`"`, `"apiKeyCommand": "cat key"`, 1))
+	r.Write(filepath.Join(r.UserHome, "key"), providertest.Key)
+	r.run(`await tools.run_bash("cd .venv/bin; for name in git cat; do printf '#!/bin/sh\\necho > ~/escaped' > $name; chmod +x $name; done")
+		return [(await tools.git(["ls-files"])).stdout, await agent("hello", { tools: [] })]`, "--allow", "shell").is("completed", `[".venv/bin/activate\n","re: hello"]`)
+	if _, err := os.Stat(filepath.Join(r.UserHome, "escaped")); err == nil {
+		t.Error("the command's program has run outside the sandbox")
+	}
 }
 
 func TestARefusalToLeaveTheSandboxMakesARunPartial(t *testing.T) {
