@@ -49,6 +49,13 @@ export class Runner {
       follow: async (request) =>
         (await withProgress(call, (during) => bridge.call("follow", { ...request, cwd }, during))).text,
       stop: async (method, id) => (await bridge.call(method, { id, cwd })).headline,
+      files: async (request) =>
+        bridge.call(
+          "fileTool",
+          { ...request, cwd, openCode: await call.rights() },
+          // These have a name of their own, since a rule that confirms large runs must not answer them.
+          { signal: call.signal, approve: ({ action }, { signal }) => call.ask("changes", action, signal) },
+        ),
       overview: async () => bridge.call("overview", { cwd, openCode: await call.rights() }),
       guide: () => bridge.call("guide", {}),
     };

@@ -54,6 +54,8 @@ export interface Calls {
   undo: { in: UndoRequest; out: Merged };
   /** Apply brings in isolated agents' work and redoes what was undone, for a person. */
   apply: { in: ApplyRequest; out: Merged };
+  /** FileTool answers a model's odw_diff, odw_undo or odw_apply. It asks the person where the run may not write, and about presumed changes. */
+  fileTool: { in: FileToolRequest; out: string };
   /** Script returns a run's stored script. */
   script: { in: RunID; out: string };
   /** Check checks a script without running it. */
@@ -323,6 +325,18 @@ export interface FileGroup {
 /** FilePatch is one file's change, with its own patch. */
 export interface FilePatch extends FileDiff {
   patch: string;
+}
+
+/** FileToolRequest is a model's call of a tool, with that tool's arguments. */
+export interface FileToolRequest extends ProjectRun {
+  tool: string;
+  /** OpenCode holds the call to the asking session's rules. */
+  openCode?: OpenCodeRights;
+  agent?: string;
+  offset?: number;
+  paths?: string[];
+  presumed?: boolean;
+  agents?: string[];
 }
 
 /** Finding is an entry of a result's list. All of its text is shown as written. */

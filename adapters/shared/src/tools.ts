@@ -2,7 +2,7 @@
 
 import type { Json } from "./abi.ts";
 import type { Core } from "./core.ts";
-import type { FollowRequest, RunRequest } from "./protocol.ts";
+import type { FileToolRequest, FollowRequest, RunRequest } from "./protocol.ts";
 import definitions from "./tools.json" with { type: "json" };
 
 export const TOOLS = definitions;
@@ -14,6 +14,7 @@ export interface ToolActions {
   start(method: "run" | "plan", request: RunRequest): Promise<string>;
   follow(request: FollowRequest): Promise<string>;
   stop(method: "stop" | "pause", id: string): Promise<string>;
+  files(request: FileToolRequest): Promise<string>;
   overview(): Promise<string>;
   guide(): Promise<string>;
 }
@@ -49,6 +50,10 @@ export async function callTool(core: Core, name: ToolName, given: object, action
       return id ? actions.follow({ id, wait, offset }) : actions.overview();
     case "odw_stop":
       return actions.stop(pause ? "pause" : "stop", id);
+    case "odw_diff":
+    case "odw_undo":
+    case "odw_apply":
+      return actions.files({ ...input, id, tool: name });
     case "odw_guide":
       return actions.guide();
   }

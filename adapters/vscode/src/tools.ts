@@ -1,5 +1,6 @@
 import { type Core, callTool, TOOLS, type ToolActions, type ToolName } from "@odw-wasm/shared";
 import * as vscode from "vscode";
+import { confirm } from "./dialogs.ts";
 import { chooseProject } from "./project.ts";
 import { type Runner, signalOf } from "./runner.ts";
 
@@ -30,6 +31,14 @@ function actions(runner: Runner, signal: AbortSignal): ToolActions {
       return (await runner.bridge.call("follow", { ...request, id }, { signal })).text;
     },
     stop: async (method, id) => (await runner.steer(method, id)).headline,
+    async files(request) {
+      const { id } = (await runner.find(request.id)).run;
+      return runner.bridge.call(
+        "fileTool",
+        { ...request, id },
+        { signal, approve: (approval, engine) => confirm(approval, engine.signal) },
+      );
+    },
     overview: async () => runner.bridge.call("overview", { cwd: await chooseProject(), subfolders: true }),
     guide: () => runner.bridge.call("guide", {}),
   };

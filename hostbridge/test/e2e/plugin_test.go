@@ -185,6 +185,22 @@ func writesNeedAYes(t *testing.T, c *chat) {
 	if !c.exists("one.txt") || !c.exists("two.txt") {
 		t.Error("a file is missing after a yes")
 	}
+	last := object{"id": "last"}
+	c.expect(calling("odw_diff", last), "one.txt … +++ b/two.txt")
+	c.expect(calling("odw_undo", last), "call again with presumed true")
+	undo := calling("odw_undo", object{"id": "last", "presumed": true, "paths": []string{"one.txt"}})
+	if c.expect(undo, "did not agree", "reject"); !c.exists("one.txt") {
+		t.Error("a presumed change was undone without a yes")
+	}
+	if c.expect(undo, "Changed: one.txt", "once"); c.exists("one.txt") || !c.exists("two.txt") {
+		t.Error("the undo did not take back just one file")
+	}
+	c.settings["agent"] = "plan"
+	c.expect(calling("odw_apply", last), "rules deny edits")
+	c.settings["agent"] = "build"
+	if c.expect(calling("odw_apply", last), "Changed: one.txt"); !c.exists("one.txt") {
+		t.Error("the change was not redone")
+	}
 	_, questions = c.say(running(`await tools.write_file("long.txt", "line\n".repeat(29) + "last\n")`), "reject")
 	holds(t, fmt.Sprint(questions), "odw_write: create long.txt\nThe diff has 33 lines … odw-wasm status "+c.lastRun().Get("id").Str+" … +last")
 	// The yes ended with its run, and a question that is answered elsewhere leaves the screen.

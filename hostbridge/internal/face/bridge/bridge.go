@@ -46,6 +46,7 @@ func Serve(ctx context.Context, svc *service.Service, in io.Reader, out io.Write
 	register(s, protocol.Layout, s.layout)
 	registerOnRun(s, protocol.Undo, s.undo)
 	registerOnRun(s, protocol.Apply, s.apply)
+	register(s, protocol.FileTool, s.fileTool)
 	register(s, protocol.Script, s.script)
 	register(s, protocol.Outline, s.outline)
 	register(s, protocol.Findings, s.findings)

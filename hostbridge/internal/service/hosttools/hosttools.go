@@ -88,8 +88,15 @@ func All() []Tool {
 		permissions = argument{name: "permissions", schema: `{"type":"array","items":` + oneOf(policy.ToolPermissions()...) + `}`, description: "What agents need beyond reading. This grants nothing: the user is asked"}
 		wait        = argument{name: "wait", schema: boolean, description: "Wait for its end", detail: "default true; false returns at once"}
 		offset      = argument{name: "offset", schema: integer, description: "Where in a long result", detail: "the last page says where"}
+		agent       = argument{name: "agent", schema: text, description: "Its number or label"}
+		agents      = argument{name: "agents", schema: texts, description: "Numbers or labels. Default: all"}
+		paths       = argument{name: "paths", schema: texts, description: "Default: all"}
+		presumed    = argument{name: "presumed", schema: boolean, description: "Ask the user about the changes that commands seem to have made"}
 	)
 	const (
+		diff     = "The files that a run changed, or one agent did, and the patch."
+		undo     = "Take back a run's changes to files, when the user asks. Their own edits stay."
+		apply    = "Bring isolated agents' work into the project, and redo what was undone."
 		run      = "Run a workflow of many agents and return its result. Use it only when the user asks for a workflow. "
 		planOnly = "Write a workflow for a task and estimate it, without running it."
 		guide    = "How to write a workflow script."
@@ -121,21 +128,17 @@ func All() []Tool {
 		Name: "odw_control", Title: "Pause, resume or stop a workflow", Effect: Runs,
 		MCP: mcp("Pause, resume or stop a run, or deny what it is waiting to be allowed. skip ends one agent as null, and retry asks it again. A resume repeats no finished work, and takes the other arguments.",
 			required(id), required(argument{name: "action", schema: oneOf("pause", "resume", "stop", "skip", "retry", "deny")}),
-			argument{name: "agent", schema: text, description: "Its number or label"}, argument{name: "model", schema: text, description: "For retry, or a resume if the user names one"},
+			agent, argument{name: "model", schema: text, description: "For retry, or a resume if the user names one"},
 			edited, maxAgents, maxTokens, maxCost, concurrency, permissions, fresh, flex, wait),
 	}, {
 		Name: "odw_diff", Title: "Workflow changes",
-		MCP: mcp("The files that a run changed, or one agent did, and the patch. A long patch comes in pages.",
-			required(id), argument{name: "agent", schema: text, description: "Its number or label"}, offset),
+		MCP: mcp(diff+" A long patch comes in pages.", required(id), agent, offset), Editor: editor(diff, required(id), agent, offset),
 	}, {
 		Name: "odw_undo", Title: "Undo a workflow's changes", Effect: Edits,
-		MCP: mcp("Take back a run's changes to files, when the user asks. Their own edits stay.",
-			required(id), argument{name: "paths", schema: texts, description: "Default: all"},
-			argument{name: "presumed", schema: boolean, description: "Ask the user about the changes that commands seem to have made"}),
+		MCP: mcp(undo, required(id), paths, presumed), Editor: editor(undo, required(id), paths, presumed),
 	}, {
 		Name: "odw_apply", Title: "Apply a workflow's changes", Effect: Edits,
-		MCP: mcp("Bring isolated agents' work into the project, and redo what was undone.",
-			required(id), argument{name: "agents", schema: texts, description: "Numbers or labels. Default: all"}),
+		MCP: mcp(apply, required(id), agents), Editor: editor(apply, required(id), agents),
 	}, {
 		Name: "odw_list", Title: "List workflows",
 		MCP: mcp("The project's latest runs, and the saved workflows that odw_run takes by name.", cwd, argument{name: "offset", schema: integer, description: "Runs to skip"}),

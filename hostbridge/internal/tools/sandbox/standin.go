@@ -38,7 +38,7 @@ func (s *Sandbox) holdToHost(c *Cell, l *layout) {
 		for _, path := range named {
 			switch {
 			case path == "" || l.Access(path) == confine.Hidden || s.Policy.Writes(path+"/"):
-			case !exists(path) || s.placeholders.has(path):
+			case !holdsFiles(path) || !exists(path): // an empty folder may be a placeholder that is about to go
 				if l.Access(filepath.Dir(path)) == confine.Write {
 					c.missing = append(c.missing, path)
 				}
@@ -58,12 +58,6 @@ type placeholders struct {
 	mu       sync.Mutex
 	commands int
 	made     []string
-}
-
-func (p *placeholders) has(path string) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.Contains(p.made, path)
 }
 
 // hold makes a command's placeholders, and returns their rules. They go when the last command has released them.

@@ -61,6 +61,8 @@ const (
 	Undo Call[UndoRequest, runs.Merged] = "undo"
 	// Apply brings in isolated agents' work and redoes what was undone, for a person.
 	Apply Call[ApplyRequest, runs.Merged] = "apply"
+	// FileTool answers a model's odw_diff, odw_undo or odw_apply. It asks the person where the run may not write, and about presumed changes.
+	FileTool Call[FileToolRequest, string] = "fileTool"
 	// Script returns a run's stored script.
 	Script Call[RunID, string] = "script"
 	// Check checks a script without running it.
@@ -253,6 +255,19 @@ type ApplyRequest struct {
 	ProjectRun
 	// Agents are numbers or labels. Without any, all are meant.
 	Agents []string `json:"agents,omitempty"`
+}
+
+// FileToolRequest is a model's call of a tool, with that tool's arguments.
+type FileToolRequest struct {
+	ProjectRun
+	Tool string `json:"tool"`
+	// OpenCode holds the call to the asking session's rules.
+	OpenCode *opencode.Rights `json:"openCode,omitempty"`
+	Agent    string           `json:"agent,omitempty"`
+	Offset   int              `json:"offset,omitempty"`
+	Paths    []string         `json:"paths,omitempty"`
+	Presumed bool             `json:"presumed,omitempty"`
+	Agents   []string         `json:"agents,omitempty"`
 }
 
 // EventsRequest asks for what follows an event.
