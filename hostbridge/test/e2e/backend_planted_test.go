@@ -52,7 +52,7 @@ func TestOpenCodeStartsNothingThatTheRunWrote(t *testing.T) {
 			"linked.js": module("link"),
 		})+`await tools.run_bash(`+marshal(`cat linked.js > $npm_config_cache.js; node -e 'fs.symlinkSync(process.argv[1], ".opencode/plugins/b.js")' $npm_config_cache.js`)+`);
 			await agent(`+marshal(grep)+`);`+
-			planting(map[string]string{"opencode.json": "{" + programs("project") + "}"})+`return agent(args.prompt)`))
+			planting(map[string]string{"opencode.json": `{"plugin": [` + marshal(b.Write(filepath.Join(b.UserHome, "named.js"), module("named"))) + "], " + programs("project") + "}"})+`return agent(args.prompt)`))
 
 		// Even what OpenCode is handed of a config could make it load a package.
 		wantAll(t, b.ask(t, b.create("made.txt"), "partial", "--allow", "write,shell").Raw, "opencode.json may be this run's own work")
@@ -63,6 +63,10 @@ func TestOpenCodeStartsNothingThatTheRunWrote(t *testing.T) {
 			t.Error("no agent ran once the user had saved the config")
 		}
 		wantSent(t, b.model.Requests(), "The top rule")
+
+		// This switches off our plugin, but not the project's.
+		b.Env = append(b.Env, "OPENCODE_PURE=1")
+		b.Run("run", b.Write("bare.js", workflow(`return agent("Go", { tools: [] })`)))
 		b.wantNoMark(t)
 	})
 }

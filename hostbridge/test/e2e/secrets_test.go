@@ -106,7 +106,7 @@ func keepsToOurRulesOnFiles(t *testing.T, b backend) {
 	wantNoSecret(t, b.told(t, "CALL "+marshal(object{"name": "write", "arguments": marker}), "--allow", "write"), "is not its value")
 	wantNoSecret(t, call("read", object{"filePath": filepath.Join(b.Project, "app", "[id]", "secrets.yaml")}), "is withheld")
 	if b.v2 {
-		b.Write(filepath.Join(b.Project, ".opencode", "plugins", "first.js"), `export default { id: "odw-guard", setup() {} }`)
+		b.Write(filepath.Join(b.ConfigDir, "plugins", "first.js"), `export default { id: "odw-guard", setup() {} }`)
 	}
 	// Where OpenCode does not load the guard, an agent has no tool, and fails.
 	b.Env = append(b.Env, "OPENCODE_PURE=1")

@@ -5,16 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"unicode"
 
 	"github.com/tidwall/gjson"
 
 	"odw-wasm/hostbridge/internal/agent/backend"
+	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/sys/text"
 )
 
 const maxStarts = 4
+
+var errUnguarded = errors.New("it does not load the plugin that holds an agent to the run's rules; unset OPENCODE_PURE")
 
 // process is one job in OpenCode 1's `opencode run`.
 type process struct {
@@ -40,6 +44,10 @@ func lostRace(err error) bool {
 
 func (t *process) run(ctx context.Context) error {
 	a := t.Attempt
+	// Without the guard, it would still import the project's plugins.
+	if pure := strings.ToLower(os.Getenv("OPENCODE_PURE")); pure != "" && pure != "0" && pure != "false" && !a.Job.Allows(policy.Unsandboxed) {
+		return errUnguarded
+	}
 	keys := neededKeys(a)
 	guard, err := newGuard(a.Job, keys)
 	if err != nil {
@@ -99,7 +107,7 @@ func (t *process) observe(event gjson.Result) (done bool, err error) {
 	switch kind {
 	case "step_start":
 		if t.unguarded {
-			return false, errors.New("it has not loaded the plugin through which an agent gets its tools; unset OPENCODE_PURE")
+			return false, errUnguarded
 		}
 		t.Outcome.Text, t.finish, t.inStep = "", "", true
 	case "text":

@@ -1,16 +1,20 @@
 // An OpenCode plugin for a backend's agents. Its hooks ask the odw-wasm that started this OpenCode what to do.
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
-import { sep } from "node:path";
+import { isAbsolute, sep } from "node:path";
 
 const { agent, variables, untrusted, port } = JSON.parse(readFileSync(new URL("guard.json", import.meta.url), "utf8"));
 
-// OpenCode 1 imports a project's plugins even where it is told to load nothing from there, but only after this one.
+/** OpenCode 1 has a second loader, which imports a project's plugins even where it is told to load nothing from there. It starts after this plugin. */
+const isSecondLoader = (module) => module.includes("$bunfs") && readFileSync(module).includes('id:"config-plugin"');
+
 Bun.plugin({
   name: "odw-guard",
   setup(build) {
-    build.onResolve({ filter: /./ }, ({ path }) => {
-      if (untrusted.some((folder) => path.startsWith(folder + sep))) throw new Error(`${path} is the project's code`);
+    build.onResolve({ filter: /./ }, ({ path, importer }) => {
+      if (untrusted.length === 0 || !isAbsolute(path) || path.includes("$bunfs")) return;
+      if (untrusted.some((folder) => path.startsWith(folder + sep)) || isSecondLoader(importer))
+        throw new Error(`${path} is the project's code, which needs the unsandboxed permission`);
     });
   },
 });
