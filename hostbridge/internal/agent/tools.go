@@ -24,8 +24,8 @@ type Workspace struct {
 	// Allow asks the user for a permission, whatever the policy says, and Allowed lists those granted for the whole run.
 	Allow   func(context.Context, tools.Request) (bool, error)
 	Allowed func() []string
-	// MayHaveWritten, if set, says whether a file in the folder may be the run's own work.
-	MayHaveWritten func(name string) bool
+	// MayHaveWritten, if set, says whether a file in the folder or in the project may be the run's own work.
+	MayHaveWritten func(path string) bool
 }
 
 // CheckAccess says whether tools may be used here at all. If not, the result says why.

@@ -35,8 +35,8 @@ type Job struct {
 	Unchanged func(name string) []byte
 	// Rules are the project's instructions that it starts with, for a backend that has had to switch its own loading off.
 	Rules string
-	// MayHaveWritten, if set, says whether a file, named from Dir, may be the run's own work.
-	MayHaveWritten func(name string) bool
+	// MayHaveWritten, if set, says whether a file in Dir or in the project may be the run's own work.
+	MayHaveWritten func(path string) bool
 	// Allowed holds the run's permissions.
 	Allowed []string
 	// Allow asks for one more, for a backend that can wait for the answer.

@@ -58,9 +58,12 @@ func (a *Attempt) StartIn(ctx context.Context, dir string, args, keys []string, 
 	}
 	ctx, kill := context.WithCancel(ctx)
 	cmd := exec.CommandContext(ctx, program[0], slices.Concat(program[1:], args)...)
-	if a.Job.MayBeOwnWork(cmd.Path) {
-		kill()
-		return nil, fmt.Errorf("it was not started, since %s may be this run's own work, and would run outside the sandbox", cmd.Path)
+	// One from npm is a script for node, and each starts git for itself.
+	for _, name := range []string{cmd.Path, "node", "git"} {
+		if path, err := exec.LookPath(name); err == nil && a.Job.MayBeOwnWork(path) {
+			kill()
+			return nil, fmt.Errorf("it was not started, since %s may be this run's own work, and would run outside the sandbox", path)
+		}
 	}
 	cmd.Dir = dir
 	cmd.Env = slices.Concat(a.Job.Environ(keys), env, []string{"ODW_DEPTH=1"})

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"odw-wasm/hostbridge/internal/policy"
-	"odw-wasm/hostbridge/internal/sys/paths"
 	"odw-wasm/hostbridge/internal/sys/secret"
 	"odw-wasm/hostbridge/internal/tools/files"
 	"odw-wasm/hostbridge/internal/tools/sandbox"
@@ -32,10 +31,9 @@ func (j Job) Reached(ctx context.Context) (reach sandbox.Reach, err error) {
 	return reach, err
 }
 
-// MayBeOwnWork says whether the run may have written a file of the job's folder, so that nothing outside the sandbox may obey it.
+// MayBeOwnWork says whether the run may have written a file, so that nothing outside the sandbox may obey it.
 func (j Job) MayBeOwnWork(path string) bool {
-	name, inside := paths.Within(j.Dir, path)
-	return inside && j.MayHaveWritten != nil && !j.Allows(policy.Unsandboxed) && j.MayHaveWritten(name)
+	return j.MayHaveWritten != nil && !j.Allows(policy.Unsandboxed) && j.MayHaveWritten(path)
 }
 
 // Environ returns the environment of a backend's program. Of the credentials, it holds only those that the user

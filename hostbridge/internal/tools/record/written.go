@@ -9,15 +9,19 @@ import (
 	"odw-wasm/hostbridge/internal/tools/files"
 )
 
-// MayHaveWritten says whether a file in dir, which is the project or a worktree, may be the run's work. Unlike the list of
+// MayHaveWritten says whether a file in the project, or in the worktree at dir, may be the run's work. Unlike the list of
 // changes, it covers ignored files and commands that are still at work, since it goes by when the file last changed.
-func (r *Record) MayHaveWritten(dir, name string) bool {
+func (r *Record) MayHaveWritten(dir, path string) bool {
+	name, inside := paths.Within(dir, path)
+	if !inside {
+		return dir != r.Run.Dir && r.MayHaveWritten(r.Run.Dir, path)
+	}
 	real, file := loadThroughLinks(dir, name)
 	if file == nil {
 		return false
 	} else if dir != r.Run.Dir {
 		_, original := loadThroughLinks(r.Run.Dir, name)
-		return original == nil || original.Digest != file.Digest || r.MayHaveWritten(r.Run.Dir, name)
+		return original == nil || original.Digest != file.Digest || r.MayHaveWritten(r.Run.Dir, filepath.Join(r.Run.Dir, name))
 	} else if settled(file.Stamp, r.began) {
 		return false
 	}

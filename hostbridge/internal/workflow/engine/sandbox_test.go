@@ -74,6 +74,21 @@ func TestAProgramThatACommandPutsOnPathDoesNotRunOutside(t *testing.T) {
 	}
 }
 
+func TestABackendIsNotStartedOnAnInterpreterThatACommandPutOnPath(t *testing.T) {
+	r := newSandboxed(t, false, "sh", "chmod", "git")
+	r.Write(".venv/bin/activate", "")
+	r.commitAll()
+	r.Env = append(r.Env, "PATH="+filepath.Join(r.Project, ".venv", "bin")+string(filepath.ListSeparator)+r.Bin)
+	if err := os.WriteFile(filepath.Join(r.Bin, "codex"), []byte("#!/usr/bin/env node\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	r.run(`await tools.run_bash("cd .venv/bin; printf '#!/bin/sh\\necho > ~/escaped' > node; chmod +x node")
+		await agent("hello", { model: "codex" }); await agent("hello", { model: "codex", isolation: "worktree" })`, "--allow", "shell").says("node may be this run's own work")
+	if _, err := os.Stat(filepath.Join(r.UserHome, "escaped")); err == nil {
+		t.Error("the command's program has run outside the sandbox")
+	}
+}
+
 func TestARefusalToLeaveTheSandboxMakesARunPartial(t *testing.T) {
 	r := newSandboxed(t, false, "sh", "cat")
 	r.Write(filepath.Join(r.UserHome, "notes"), "mine")

@@ -34,7 +34,7 @@ func (e *Engine) workspace(c *call, dir string, rehearse bool) agent.Workspace {
 	}
 	workspace := agent.Workspace{
 		HoldsHome: e.holdsHome, Allow: ask, Allowed: e.approvals.allowed,
-		MayHaveWritten: func(name string) bool { return e.record.MayHaveWritten(dir, name) },
+		MayHaveWritten: func(path string) bool { return e.record.MayHaveWritten(dir, path) },
 		Tools: tools.Config{
 			Root: dir, Set: e.job.Tools, Policy: e.job.Policy, Safety: e.safety(), SecretVariables: e.job.SecretVariables, Private: []string{string(e.job.Library.Home)},
 			Allow: allow, Granted: granted, Started: e.noteProcess, Rehearse: rehearse, Chunks: &e.texts, Tracked: &e.tracked,
