@@ -60,7 +60,7 @@ func TestDataIsShownAsWritten(t *testing.T) {
 func TestProseIsLaidOut(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		"It is **bad**, *very*: see `a|b`.":                       "paragraph(It is ;strong(bad);, ;emphasis(very);: see ;code(a|b);.)",
+		"It is **bad**, *very*: see `a|b`.":                       "paragraph(It is ;strong(bad);, ;emphasis(*;very;*);: see ;code(a|b);.)",
 		"## In __init__.py\n\na**b + c**d, src/**/a and lib/**/b": "heading2(In __init__.py);paragraph(a**b + c**d, src/**/a and lib/**/b)",
 		"````md\n```js\na\n```\n````\n\nafter":                    "block(```js\na\n```);paragraph(after)",
 		"a | b\n--|--\n1 | `x\\|y`":                               "table(row(cell(a);cell(b));row(cell(1);cell(code(x|y))))",
@@ -92,6 +92,32 @@ func TestProseKeepsWhatIsNoMarkup(t *testing.T) {
 	} {
 		if got := sketch(layout.Text("", text)); got != "prose("+want+")" {
 			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+func TestAsterisksThatMayBeCodeStay(t *testing.T) {
+	t.Parallel()
+	var shown func(layout.Node) string
+	shown = func(node layout.Node) string {
+		for _, child := range node.Children {
+			node.Text += shown(child)
+		}
+		return node.Text
+	}
+	for _, text := range []string{
+		"It reads *ptr, which is a char* here", "*Node is a char*", "Find *test* and *.go", "It is a *b* c", "f(*args)\ntakes a void*",
+		"**argv is a char**", "Pass **kwargs, or a Node** there", "**A is a double**", "(**p,int**)", "***p is a char***", "**p, *q and int* or int**",
+	} {
+		for _, before := range []string{"", "## x\n\n", "## x\n\n- "} {
+			if got := shown(layout.Text("", before+text)); !strings.HasSuffix(got, text) {
+				t.Errorf("%q is shown as %q", before+text, got)
+			}
+		}
+	}
+	for _, text := range []string{"**not**", "**Missing check**", "**SQL injection** there", "**do not merge.**", "**`a` is wrong**", "***never***"} {
+		if got := shown(layout.Text("", text)); strings.Contains(got, "*") {
+			t.Errorf("%q is shown as %q", text, got)
 		}
 	}
 }

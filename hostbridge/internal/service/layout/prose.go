@@ -2,6 +2,7 @@ package layout
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -189,9 +190,7 @@ func (r *reader) node(parsed ast.Node, depth int) Node {
 	case *gfm.TableCell:
 		node.Kind = Cell
 	case *ast.Emphasis:
-		if node.Kind, r.marks = Emphasis, true; parsed.Level > 1 {
-			node.Kind = Strong
-		}
+		return r.emphasis(parsed, depth)
 	case *ast.CodeSpan:
 		var code []byte
 		for child := parsed.FirstChild(); child != nil; child = child.NextSibling() {
@@ -211,6 +210,43 @@ func (r *reader) node(parsed ast.Node, depth int) Node {
 		unescapePipes(node.Children)
 	}
 	return node
+}
+
+// emphasis keeps its asterisks wherever they may be code's, as in *test*, "*ptr is a char*" and "**argv is a char**".
+func (r *reader) emphasis(parsed *ast.Emphasis, depth int) Node {
+	node := Node{Kind: Emphasis, Children: r.children(parsed, depth)}
+	if parsed.Level > 1 {
+		node.Kind = Strong
+	}
+	if isOnlyMarkup(node) {
+		r.marks = true
+		return node
+	}
+	asterisks := Node{Kind: Plain, Text: strings.Repeat("*", parsed.Level)}
+	node.Children = slices.Concat([]Node{asterisks}, node.Children, []Node{asterisks})
+	return node
+}
+
+// isOnlyMarkup says whether a pair of asterisks cannot be an operator before one name and a part of another's type, or a pattern's.
+func isOnlyMarkup(node Node) bool {
+	if len(node.Children) == 0 {
+		return false
+	}
+	first, last := node.Children[0], node.Children[len(node.Children)-1]
+	if node.Kind == Emphasis {
+		return len(node.Children) == 1 && first.Kind == Strong && isOnlyMarkup(first)
+	}
+	if first.Kind == Code || last.Kind == Code {
+		return true
+	}
+	if first.Kind != Plain || last.Kind != Plain {
+		return false
+	}
+	opening := []rune(first.Text + " ")
+	closing, _ := utf8.DecodeLastRuneInString(last.Text)
+	isOneWord := len(node.Children) == 1 && !strings.ContainsAny(first.Text, " \t\n,;")
+	isCapitalised := unicode.IsUpper(opening[0]) && unicode.IsLetter(opening[1])
+	return isOneWord || isCapitalised || closing > unicode.MaxASCII || strings.ContainsRune(".:!?%", closing)
 }
 
 func unescapePipes(nodes []Node) {
