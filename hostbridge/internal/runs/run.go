@@ -91,11 +91,12 @@ type Run struct {
 	Number int64 `json:"-"`
 }
 
-// Elapsed is how long the run has been active by a moment, in milliseconds. The time between its resumes is left out.
+// Elapsed is how long the run has been active by a moment, in milliseconds. The time between its resumes is left out,
+// and so is any for which its process was silent.
 func (r *Run) Elapsed(now int64) int64 {
 	worked := cmp.Or(r.WorkedMs, r.UpdatedAt-r.CreatedAt)
 	if r.Status.Active() {
-		worked += max(now-r.UpdatedAt, 0)
+		worked += max(cmp.Or(r.SilentSince, now)-r.UpdatedAt, 0)
 	}
 	return worked
 }

@@ -12,9 +12,9 @@ const (
 )
 
 // touch is a heartbeat. If it fails, the run only looks silent.
-func touch(lock string) {
+func touch(lock string) bool {
 	now := time.Now()
-	_ = os.Chtimes(lock, now, now)
+	return os.Chtimes(lock, now, now) == nil
 }
 
 // beat shows that this process is alive, until the journal is closed.
@@ -24,12 +24,17 @@ func (j *Journal) beat() {
 	for {
 		select {
 		case <-ticker.C:
-			touch(j.lock.Path())
+			if since := silentSince(j.lock.Path()); touch(j.lock.Path()) && since != 0 {
+				j.silence.Add(time.Now().UnixMilli() - since)
+			}
 		case <-j.stopped:
 			return
 		}
 	}
 }
+
+// TakeSilence returns for how many milliseconds this process has been found frozen since the last call.
+func (j *Journal) TakeSilence() int64 { return j.silence.Swap(0) }
 
 // silentSince returns the time of a lock's last heartbeat in milliseconds, or 0 unless the next is long overdue.
 func silentSince(lock string) int64 {

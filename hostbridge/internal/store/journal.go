@@ -8,6 +8,7 @@ import (
 	"maps"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"odw-wasm/hostbridge/internal/runs"
@@ -28,6 +29,7 @@ type Journal struct {
 	begin, insert, commit *sql.Stmt
 	// Committed, if set before the first event, is given each batch once it is stored, in order.
 	Committed func([]runs.Event, error)
+	silence   atomic.Int64
 
 	mu      sync.Mutex
 	lastSeq int64

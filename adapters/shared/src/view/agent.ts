@@ -53,7 +53,7 @@ export class AgentPanel {
     this.element.hidden = !agent;
     this.orders.update(run, this.story);
     if (!agent) return;
-    const [status, time] = [statusOf(agent), timeOf(agent)];
+    const [status, time] = [statusOf(agent), timeOf(agent, run.silentSince)];
     const word = agent.superseded ? supersededIn(run) : status;
     redraw(this.title, [agent.number, agent.label, word, agent.reused, agent.wrote], () => [
       h("h2", agent.label),

@@ -60,7 +60,7 @@ export class Board {
       this.row.append(column.element);
     }
     this.none.hidden = this.columns.length > 0;
-    this.timeline.update(state.columns);
+    this.timeline.update(state.columns, state.run.silentSince);
     this.filter();
   }
 

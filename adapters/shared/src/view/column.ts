@@ -30,6 +30,7 @@ export class PhaseColumn {
   private labels = new Map<string, LabelParts>();
   private labelled = "";
   private leftBehind = "";
+  private silentSince: number | undefined;
   private selected: number | undefined;
   /** Where the arrow keys go on from. */
   private cursor: number | undefined;
@@ -66,6 +67,7 @@ export class PhaseColumn {
       this.labels = splitLabels(column.agents.map((agent) => agent.label));
     }
     this.leftBehind = supersededIn(run);
+    this.silentSince = run.silentSince;
     const superseded = column.agents.filter((agent) => agent.superseded).length;
     const facts = [
       passes && `${whole(kept.length)} shown`,
@@ -145,7 +147,7 @@ export class PhaseColumn {
   }
 
   private drawRow(row: HTMLElement, agent: AgentSummary, index: number): void {
-    const [status, time, selected] = [statusOf(agent), timeOf(agent), agent.number === this.selected];
+    const [status, time, selected] = [statusOf(agent), timeOf(agent, this.silentSince), agent.number === this.selected];
     const took = time === undefined ? "" : isActive(agent) ? `${Math.floor(time / 1000)}s` : duration(time);
     const used = tokenCount(agent.usage) > 0 ? tokens(agent.usage) : "";
     const [common, shared, telling] = this.labels.get(agent.label) ?? ["", "", agent.label];

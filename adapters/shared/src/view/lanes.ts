@@ -22,12 +22,12 @@ export interface Lanes {
 const LONGEST_IDLE = 5000;
 
 /** Puts each agent in the first lane that is free, so that the lanes show the run's concurrency. */
-export function packLanes(columns: Column[]): Lanes {
+export function packLanes(columns: Column[], silentSince?: number): Lanes {
   const bars = columns
     .flatMap((column, phase) =>
       column.agents.map((agent) => {
         const start = agent.startedAt;
-        return { agent, phase, lane: 0, start, end: start + Math.max(timeOf(agent) ?? 0, 0) };
+        return { agent, phase, lane: 0, start, end: start + (timeOf(agent, silentSince) ?? 0) };
       }),
     )
     .sort((a, b) => a.start - b.start || a.end - b.end);

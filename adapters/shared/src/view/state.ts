@@ -23,10 +23,10 @@ export function statusOf(agent: AgentSummary): string {
 export const supersededIn = ({ status }: Run): string =>
   status === "completed" || status === "partial" ? "superseded" : "before resume";
 
-/** How long an agent has taken, unless its end is not known. */
-export function timeOf(agent: AgentSummary): number | undefined {
-  const end = isActive(agent) ? Date.now() : agent.endedAt;
-  return end === undefined ? undefined : end - agent.startedAt;
+/** How long an agent has taken, unless its end is not known. Its clock stands while its run is silent. */
+export function timeOf(agent: AgentSummary, silentSince?: number): number | undefined {
+  const end = isActive(agent) ? (silentSince ?? Date.now()) : agent.endedAt;
+  return end === undefined ? undefined : Math.max(end - agent.startedAt, 0);
 }
 
 export type Filter = (agent: AgentSummary) => boolean;

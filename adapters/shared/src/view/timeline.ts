@@ -39,8 +39,8 @@ export class Timeline {
     this.listen(open);
   }
 
-  update(columns: Column[]): void {
-    this.packed = packLanes(columns);
+  update(columns: Column[], silentSince?: number): void {
+    this.packed = packLanes(columns, silentSince);
     this.canvas.style.height = `${AXIS + Math.min(this.packed.lanes * TALLEST_LANE, TALLEST)}px`;
     this.element.hidden = this.packed.bars.length === 0;
     this.paint();

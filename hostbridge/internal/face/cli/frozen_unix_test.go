@@ -33,7 +33,8 @@ func TestARunWhoseProcessIsFrozenDoesNotLookLive(t *testing.T) {
 
 	_ = run.Process.Signal(syscall.SIGSTOP)
 	_, _ = syscall.Wait4(run.Process.Pid, nil, syscall.WUNTRACED, nil)
-	frozen := time.Now().Add(-time.Minute).Truncate(time.Second)
+	stopped := time.Now()
+	frozen := stopped.Add(-time.Minute).Truncate(time.Second)
 	if err := os.Chtimes(u.Home.Path("locks", id), frozen, frozen); err != nil {
 		t.Fatal(err)
 	}
@@ -45,6 +46,10 @@ func TestARunWhoseProcessIsFrozenDoesNotLookLive(t *testing.T) {
 
 	_ = run.Process.Signal(syscall.SIGCONT)
 	for strings.Contains(u.exits(0, "list").Stdout, "not responding") {
+		time.Sleep(100 * time.Millisecond)
+	}
+	// The silence is taken off the run's time, and is longer than all of that.
+	for thawed := status(); thawed.Get("workedMs").Int() > 1 || thawed.Get("updatedAt").Int() < stopped.UnixMilli(); thawed = status() {
 		time.Sleep(100 * time.Millisecond)
 	}
 }

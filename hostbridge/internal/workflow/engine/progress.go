@@ -71,9 +71,9 @@ func (p *progress) snapshot() *runs.Run {
 func (p *progress) save(journal *store.Journal, events ...runs.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.changed || len(events) > 0 {
+	if frozen := journal.TakeSilence(); p.changed || len(events) > 0 || frozen > 0 {
 		p.stamp()
-		p.changed = false
+		p.run.WorkedMs, p.changed = max(p.run.WorkedMs-frozen, 1), false
 		journal.Save(&p.run, nil, events...)
 	}
 }

@@ -34,15 +34,23 @@ test("once the server is back, nothing says that it is away, and what failed loa
 });
 
 test("a run whose process is frozen does not look live", async (t) => {
+  const began = Date.now();
   const worker = spawnRun("frozen", `await agent("hang")`);
   t.after(() => worker.kill("SIGKILL"));
   await page.locator(".run", { hasText: "frozen" }).click();
   await see("h1", "frozen");
   await see(".agent", "hang");
   worker.kill("SIGSTOP");
+  const stoppedAt = Date.now();
   await status("not responding");
   await see(".notice", "may be suspended");
   await see(".run", "not responding");
+  // It has been silent for ten seconds, which no clock may count.
+  const elapsed = page.locator(".figure", { hasText: "Elapsed" }).locator("strong");
+  for (const clock of [elapsed, page.locator(".agent", { hasText: "hang" })]) {
+    const [, seconds = 0] = /(\d+)s\b/.exec(await clock.innerText()) ?? [];
+    assert.ok(seconds < (stoppedAt - began) / 1000 + 1, await clock.innerText());
+  }
   await screenshot("frozen");
   worker.kill("SIGCONT");
   await status("running");
