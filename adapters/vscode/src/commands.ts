@@ -101,7 +101,8 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
   return Object.entries({ ...views, ...singleClicks(actions, brakes) }).map(([name, command]) =>
     vscode.commands.registerCommand(`odw.${name}`, async (argument: never) => {
       try {
-        await command(argument);
+        // Without its row, a command asks which run is meant.
+        await command((tree.moves.mayBeAnother(argument) ? undefined : argument) as never);
       } catch (error) {
         void showFailure(error);
       }

@@ -49,20 +49,26 @@ export const OLDER: Row = {
 };
 
 /**
- * VS Code loses a click on a row that it redraws, and it redraws a row whenever that gains or loses a child.
- * So an active run's row always has the same four. What comes and goes is folded away in the last, where it moves no other run's row.
+ * VS Code loses a click on a row that it redraws or moves. It redraws a row whenever that gains or loses a child, which also moves
+ * the runs below. So every run has four: its model, the two rows that matter most, and one in which the rest is folded away.
  */
 export function runRow(view: OutlinedRun, agents: () => Promise<AgentSummary[]>): Row {
   const { run, active, status, model, subfolder } = view;
-  const figures = active ? figuresOf(view) : [];
-  const facts = view.facts
-    .filter(({ text }) => !figures.some((figure) => figure.text === text))
-    .map((fact, index) => factRow(run.id, `fact ${index}`, fact));
-  const details = [...facts, ...resultRows(view), ...changeRows(view), ...phaseRows(view, agents)];
-  const heading = row(`${run.id}/model`, model ?? "No model", "sparkle");
+  const [result, changes] = [resultRow(view), changeRows(view)];
+  const facts = view.facts.map((fact, index) => factRow(run.id, `fact ${index}`, fact));
+  const urgent = view.facts.find(
+    ({ kind }) => kind === "question" || kind === "holdup" || (!active && kind === "problem"),
+  );
+  const state = factRow(run.id, "state", urgent ?? { kind: "usage", text: view.usage });
+  const leading = active
+    ? [factRow(run.id, "agents", { kind: "agents", text: view.agents }), state]
+    : [result, urgent ? state : (changes[0] ?? state)];
   const folded = {
     ...row(`${run.id}/details`, "Details", "list-tree", { collapsibleState: Collapsed }),
-    children: details,
+    children: [
+      ...[...facts, result, ...changes].filter(({ item }) => !leading.some((one) => one.item.label === item.label)),
+      ...phaseRows(view, agents),
+    ],
   };
   const steering = (["answer", "pause", "resume", "stop"] as const).filter((name) => SUITS[name](view));
   const afterwards = (["findings", "diff", "undo", "apply"] as const).filter((name) => !active && SUITS[name](view));
@@ -80,15 +86,8 @@ export function runRow(view: OutlinedRun, agents: () => Promise<AgentSummary[]>)
       collapsibleState: active ? Expanded : Collapsed,
       command: show({ run: run.id }),
     },
-    children: active
-      ? [heading, ...figures.map((fact, index) => factRow(run.id, `figure ${index}`, fact)), folded]
-      : [...(model ? [heading] : []), ...details],
+    children: [row(`${run.id}/model`, model ?? "No model", "sparkle"), ...leading, folded],
   };
-}
-
-function figuresOf({ agents, usage, facts }: OutlinedRun): Fact[] {
-  const urgent = facts.find(({ kind }) => kind === "question" || kind === "holdup");
-  return [{ kind: "agents", text: agents }, urgent ?? { kind: "usage", text: usage }];
 }
 
 function factRow(run: string, key: string, { kind, text }: Fact): Row {
@@ -96,10 +95,10 @@ function factRow(run: string, key: string, { kind, text }: Fact): Row {
   return row(`${run}/${key}`, text, icon(kind), { tooltip: text, command });
 }
 
-function resultRows({ run }: OutlinedRun): Row[] {
+function resultRow({ run }: OutlinedRun): Row {
   const hasResult = run.status === "completed" || run.status === "partial";
   const more = { command: show({ run: run.id, tab: "result" }), contextValue: "findings" };
-  return [{ ...row(`${run.id}/result`, hasResult ? "Result" : "So far", "output", more), run: run.id }];
+  return { ...row(`${run.id}/result`, hasResult ? "Result" : "So far", "output", more), run: run.id };
 }
 
 function changeRows({ run, active, changed, unapplied }: OutlinedRun): Row[] {

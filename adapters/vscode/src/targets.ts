@@ -42,7 +42,7 @@ export function began(at: number): string {
     : date.toLocaleDateString(undefined, { month: "short", day: "numeric" });
 }
 
-/** Returns the run that a command is for. The palette gives no target, and nor does a row at the moment that a run is added to the tree. */
+/** Returns the run that a command is for. The palette gives no target, and nor does a row that has just been redrawn or taken another's place. */
 export async function runFor(runner: Runner, command: keyof typeof SUITS, target?: Target): Promise<string> {
   if (target?.run) return target.run;
   const items = (await runner.list(LISTED)).runs.filter(SUITS[command]).map(({ run, status, agents }) => ({

@@ -68,6 +68,17 @@ func (p Page) RightClick(selector string) { p.t.Helper(); p.do("rightClick", sel
 // for longer than the tree's polling interval, so a row that is redrawn needlessly always loses the click.
 func (p Page) ClickInRow(row, button string) { p.t.Helper(); p.do("clickInRow", row, button) }
 
+// ClickDuring is ClickInRow with the mouse button down for as long as something else takes.
+func (p Page) ClickDuring(row, button string, meanwhile func()) {
+	p.t.Helper()
+	p.do("pressInRow", row, button)
+	meanwhile()
+	p.do("letGo")
+}
+
+// ClickOnSight returns at once, and clicks what a CSS selector matches as soon as that appears: sooner than anyone could have aimed at it.
+func (p Page) ClickOnSight(selector string) { p.t.Helper(); p.do("clickOnSight", selector) }
+
 // Fill replaces the text of a field.
 func (p Page) Fill(selector, text string) { p.t.Helper(); p.do("fill", selector, text) }
 

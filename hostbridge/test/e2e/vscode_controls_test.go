@@ -43,6 +43,45 @@ func (w *window) busyRun() {
 	w.wantAsked(1, "HOLD")
 }
 
+// otherRuns steers one run while others join the list, change and end above it.
+func (w *window) otherRuns() {
+	start := func(name, body string) string {
+		w.Run("run", w.script(name, body), "--detach")
+		return w.runs()[0].Get("id").Str
+	}
+	w.useModel("Fake Echo")
+	w.Configure(w.model.Config("anthropic"))
+	defer os.Remove(w.Home.Config())
+	const idles = `await new Promise((done) => setTimeout(done, 600_000))`
+	start("steered", idles)
+	for _, click := range [][3]string{{"running", "Pause", "paused"}, {"paused", "Resume", "running"}, {"running", "Stop", "cancelled"}} {
+		name := "above " + click[1]
+		id := start(name, `await ask("Go on?"); phase("Next"); await agent("`+name+`"); await ask("And now?")`)
+		w.sees(inTree, "Go on?")
+		w.ClickDuring(having(inTree, "steered", click[0]), rowButton(click[1]), func() {
+			w.Run("answer", id, "yes")
+			w.sees(inTree, "And now?")
+			w.Run("answer", id, "yes")
+			w.sees(inTree, name, "completed")
+		})
+		w.sees(inTree, "steered", click[2])
+	}
+
+	// A click just after a run has joined acts, unless another run's buttons were in that place.
+	w.ClickOnSight(inTree + `[aria-label^="at once"] ` + rowButton("Stop"))
+	start("at once", idles)
+	w.sees(inTree, "at once", "cancelled")
+	start("aimed at", idles)
+	w.sees(inTree, "aimed at", "running")
+	w.ClickOnSight(inTree + `[aria-label^="newcomer"] ` + rowButton("Stop"))
+	start("newcomer", idles)
+	w.sees(".quick-input-title", "Stop: which run?")
+	w.Click(having(inPicker, "aimed at"))
+	w.sees(inTree, "aimed at", "cancelled")
+	w.act("newcomer", "running", "Stop")
+	w.sees(inTree, "newcomer", "cancelled")
+}
+
 func (w *window) doubleClicks() {
 	w.useModel("Fake Echo")
 	before := len(w.runs())
@@ -209,6 +248,7 @@ func (w *window) ownModel() {
 	if err := os.Remove(w.Home.Config()); err != nil {
 		w.t.Fatal(err)
 	}
+	w.sees(having(inTree, "moved", "paused") + `[aria-label*="mock/m"]`) // and no longer its first pause
 	w.act("moved", "paused", "Resume")
 	w.Click(having(inNotice, "Go on with Fake Echo", "mock/m") + " >> a:text-is('Answer')")
 	w.choose("Go Ahead")

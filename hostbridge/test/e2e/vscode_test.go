@@ -28,6 +28,7 @@ func TestVSCode(t *testing.T) {
 	subtest("run and rehearse", (*window).runAndRehearse)
 	subtest("two runs", (*window).twoRuns)
 	subtest("busy run", (*window).busyRun)
+	subtest("other runs", (*window).otherRuns)
 	subtest("double clicks", (*window).doubleClicks)
 	subtest("approvals", (*window).approvals)
 	subtest("unapproved plan", (*window).unapprovedPlan)
@@ -342,6 +343,7 @@ func (w *window) reuse() {
 	w.wantAsked(1, "paid once")
 	w.sees(inTree, "tomorrow", "completed")
 	w.unfold("tomorrow")
+	w.unfold("Details")
 	w.sees(inTree, "Reuse saved")
 	w.look("saving")
 }

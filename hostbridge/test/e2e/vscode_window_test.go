@@ -14,7 +14,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -321,10 +320,7 @@ func (w *window) look(moment string) {
 // act presses a button on a run's row of the tree.
 func (w *window) act(run, status, button string) {
 	w.t.Helper()
-	// VS Code drops a click that meets a redraw, and a run that has just stopped is redrawn by the view's next poll.
-	if button == "Resume" {
-		w.sees(inTree, run, status)
-		time.Sleep(2 * time.Second)
-	}
-	w.ClickInRow(having(inTree, run, status), fmt.Sprintf(".action-label[aria-label=%q]", button))
+	w.ClickInRow(having(inTree, run, status), rowButton(button))
 }
+
+func rowButton(label string) string { return fmt.Sprintf(".action-label[aria-label=%q]", label) }

@@ -15,10 +15,24 @@ const actions = {
   click: (selector) => last(selector).click(),
   doubleClick: (selector) => last(selector).dblclick({ delay: 80 }),
   rightClick: (selector) => last(selector).click({ button: "right" }),
+  async pressInRow(row, button) {
+    await last(row).hover();
+    await last(row).locator(button).hover();
+    await page.mouse.down();
+  },
+  letGo: () => page.mouse.up(),
   async clickInRow(row, button) {
     await last(row).hover();
     await last(row).locator(button).click({ delay: 1500 });
   },
+  clickOnSight: (selector) =>
+    page.evaluate((selector) => {
+      new MutationObserver((_, observer) => {
+        const element = document.querySelector(selector);
+        if (element) observer.disconnect();
+        element?.click();
+      }).observe(document.body, { subtree: true, childList: true });
+    }, selector),
   fill: (selector, text) => last(selector).fill(text),
   text: (selector) => last(selector).innerText(),
   gone: (selector) => last(selector).waitFor({ state: "detached" }),
