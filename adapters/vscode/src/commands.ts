@@ -111,8 +111,9 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
 }
 
 /**
- * Has actions pass over a click that repeats one still under way, and the second click of a double click. That may
- * land on another button of the same run, since Resume takes the place of Stop. No click on a brake is passed over.
+ * Has actions pass over a click that repeats one still under way, and the second click of a double click. In the
+ * view, that may land on another button of the same run, since Resume takes the place of Stop.
+ * No click on a brake is passed over.
  */
 function singleClicks(actions: Record<string, Command>, brakes: Record<string, Command>): Record<string, Command> {
   const underWay = new Set<string>();
@@ -120,7 +121,7 @@ function singleClicks(actions: Record<string, Command>, brakes: Record<string, C
   const guard = (name: string, command: Command) => async (argument: vscode.Uri | Target | undefined) => {
     const target: Target | undefined = argument instanceof vscode.Uri ? { run: argument.toString() } : argument;
     // Only a button names a subject. A command from the palette is meant, however soon it follows another.
-    const subject = target?.run;
+    const subject = target?.run && ("item" in target ? target.run : `${name} ${target.run}`);
     const key = [name, subject, target?.agent, target?.path].join();
     const isSecondClick = subject !== undefined && subject === last?.subject && Date.now() - last.at < DOUBLE_CLICK_MS;
     if ((underWay.has(key) || isSecondClick) && name in actions) return;

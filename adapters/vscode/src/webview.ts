@@ -6,6 +6,9 @@ import "./webview.css";
 
 declare function acquireVsCodeApi(): { postMessage(message: FromWebview): void };
 
+/** A question may bring up its run just as the user aims at another's Stop. For so long, the page takes no click. */
+const REACTION_MS = 600;
+
 const extension = acquireVsCodeApi();
 const open = new Map<number, { resolve(result: never): void; reject(error: Error): void }>();
 let lastId = 0;
@@ -43,7 +46,10 @@ const view = remote("place")().then((place) =>
 );
 
 window.addEventListener("message", async ({ data }: MessageEvent<ToWebview>) => {
-  if ("show" in data) return (await view).show(data.show);
+  if ("show" in data) {
+    document.body.animate({ pointerEvents: ["none", "none"] }, REACTION_MS);
+    return (await view).show(data.show);
+  }
   const call = open.get(data.id);
   open.delete(data.id);
   if (data.error === undefined) call?.resolve(data.result as never);
