@@ -1,5 +1,6 @@
 import { debug, messageOf, type Problem } from "@odw-wasm/shared";
 import * as vscode from "vscode";
+import { uriOf } from "./project.ts";
 import type { Runner } from "./runner.ts";
 
 /** The manifest's menus match the same paths. */
@@ -40,8 +41,8 @@ export class Diagnostics implements vscode.Disposable {
         this.#scripts.delete(document);
         this.#checked.delete(document.uri);
       }),
-      runner.onDidEnd(({ run, problem }) => {
-        if (run.file) this.#thrown.set(vscode.Uri.file(run.file), problem && [diagnosticOf(problem)]);
+      runner.onDidEnd(async ({ run, problem }) => {
+        if (run.file) this.#thrown.set(await uriOf(run.file), problem && [diagnosticOf(problem)]);
       }),
     );
     vscode.workspace.textDocuments.forEach(opened);

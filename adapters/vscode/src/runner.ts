@@ -122,7 +122,8 @@ export class Runner implements vscode.Disposable {
   async list(limit: number): Promise<Outlined> {
     // Where nothing has ever run, there is no reason to start the binary.
     if (!existsSync(inHome("runs.db"))) return { runs: [], more: false };
-    return this.bridge.call("outline", { folders: projects(), limit });
+    // A workspace may name a folder that is gone.
+    return this.bridge.call("outline", { folders: projects().filter(existsSync), limit });
   }
 
   /** Returns a run, if it is of an open folder. The id "last" is a project's newest. */
