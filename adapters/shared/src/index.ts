@@ -5,4 +5,5 @@ export { Core, CoreError } from "./core.ts";
 export { debug, inHome, messageOf } from "./debug.ts";
 export { INSTALLED_COMMAND } from "./installed.ts";
 export * from "./protocol.ts";
+export { statusOf } from "./status.ts";
 export { callTool, TOOLS, type ToolActions, type ToolName } from "./tools.ts";

@@ -1,7 +1,16 @@
 // The rows of the Workflows view.
 
-import { basename, dirname } from "node:path";
-import type { AgentSummary, ChangedFile, Fact, FactKind, OutlinedRun, Status } from "@odw-wasm/shared";
+import { basename, dirname, sep } from "node:path";
+import {
+  type AgentSummary,
+  type ChangedFile,
+  type Fact,
+  type FactKind,
+  type OutlinedRun,
+  type Run,
+  type Status,
+  statusOf,
+} from "@odw-wasm/shared";
 import type { Place } from "@odw-wasm/shared/view";
 import * as vscode from "vscode";
 import { escapeMarkup } from "./dialogs.ts";
@@ -11,16 +20,17 @@ const MOST_CHILDREN = 200;
 
 const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
 
-const ICONS: Record<Status | FactKind | "halted", [icon: string, colour?: string]> = {
+const ICONS: Record<Status | FactKind | "halted" | "skipped", [icon: string, colour?: string]> = {
   running: ["sync~spin"],
   waiting: ["question", "list.warningForeground"],
   paused: ["debug-pause"],
   interrupted: ["debug-disconnect", "list.warningForeground"],
-  completed: ["pass", "testing.iconPassed"],
+  completed: ["pass", "charts.green"],
   partial: ["warning", "list.warningForeground"],
   failed: ["error", "list.errorForeground"],
   cancelled: ["circle-slash"],
   halted: ["circle-slash"],
+  skipped: ["debug-step-over"],
   question: ["question", "list.warningForeground"],
   holdup: ["watch", "list.warningForeground"],
   problem: ["info"],
@@ -55,14 +65,15 @@ export const OLDER: Row = {
 export function runRow(view: OutlinedRun, agents: () => Promise<AgentSummary[]>): Row {
   const { run, active, status, model, subfolder } = view;
   const [result, changes] = [resultRow(view), changeRows(view)];
-  const facts = view.facts.map((fact, index) => factRow(run.id, `fact ${index}`, fact));
+  const facts = view.facts.map((fact, index) => factRow(run, `fact ${index}`, fact));
   const urgent = view.facts.find(
     ({ kind }) => kind === "question" || kind === "holdup" || (!active && kind === "problem"),
   );
-  const state = factRow(run.id, "state", urgent ?? { kind: "usage", text: view.usage });
+  const forecast = view.facts.find(({ kind }) => kind === "forecast" && run.options.dryRun);
+  const state = factRow(run, "state", urgent ?? forecast ?? { kind: "usage", text: view.usage });
   const leading = active
-    ? [factRow(run.id, "agents", { kind: "agents", text: view.agents }), state]
-    : [result, urgent ? state : (changes[0] ?? state)];
+    ? [factRow(run, "agents", { kind: "agents", text: view.agents }), state]
+    : [result, urgent ? state : (changes.at(-1) ?? state)];
   const folded = {
     ...row(`${run.id}/details`, "Details", "list-tree", { collapsibleState: Collapsed }),
     children: [
@@ -90,9 +101,11 @@ export function runRow(view: OutlinedRun, agents: () => Promise<AgentSummary[]>)
   };
 }
 
-function factRow(run: string, key: string, { kind, text }: Fact): Row {
-  const command = kind === "question" || kind === "problem" ? show({ run }) : undefined;
-  return row(`${run}/${key}`, text, icon(kind), { tooltip: text, command });
+function factRow({ id, cwd }: Run, key: string, { kind, text }: Fact): Row {
+  const command = kind === "question" || kind === "problem" ? show({ run: id }) : undefined;
+  // A row is too short for an error that begins with the project's path.
+  const label = text.startsWith(cwd + sep) ? text.slice(cwd.length + 1) : text;
+  return row(`${id}/${key}`, label, icon(kind), { tooltip: text, command });
 }
 
 function resultRow({ run }: OutlinedRun): Row {
@@ -147,13 +160,14 @@ function phaseRows({ run, phases }: OutlinedRun, agents: () => Promise<AgentSumm
 }
 
 function agentRow(run: string, agent: AgentSummary): Row {
-  const { number, label, status, model, error, reused } = agent;
+  const { number, label, model, error, refused, reused } = agent;
+  const status = statusOf(agent);
   const more = {
-    description: error ?? (reused ? "reused" : model),
+    description: error ?? (refused?.length ? `refused: ${refused.join(", ")}` : reused ? "reused" : model),
     contextValue: (["skip", "retry"] as const).filter((name) => SUITS_AGENT[name](agent)).join(" "),
     command: show({ run, agent: number }),
   };
-  return { ...row(`${run}/${number}`, label, icon(status as Status), more), run, agent: number };
+  return { ...row(`${run}/${number}`, label, icon(status as keyof typeof ICONS), more), run, agent: number };
 }
 
 function capped<Item>(run: string, items: Item[], rowOf: (item: Item) => Row): Row[] {

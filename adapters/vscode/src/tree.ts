@@ -110,7 +110,8 @@ export class RunsTree implements vscode.Disposable {
       if (this.#view.message) this.#view.message = undefined;
       return { rows: more ? [...rows, OLDER] : rows, isActive: runs.some(({ active }) => active) };
     } catch (error) {
-      this.#view.message = messageOf(error);
+      // The view cuts a message off at its edge unless a long path can wrap.
+      this.#view.message = messageOf(error).replace(/[\\/]/g, "$&\u200b");
       return { rows: [], isActive: false };
     }
   }

@@ -84,9 +84,9 @@ func (w *window) dataAsWritten() {
 	const diff = "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-old line\n+new line"
 	w.say("@odw /run " + w.script("data", "return "+marshal(object{
 		"formula": "a**b + c**d", "file": "__init__.py", "patch": diff,
-		"summary": "## Verdict\n\nIt is **fine**, though <b>odd</b>.\n\nName | Size\n--- | ---\nsrc | 2",
+		"summary": "## Verdict\n\nIt is **fine**, though <b>odd</b>.\n\nHere *ptr is a char* and **argv is a char** too.\n\nName | Size\n--- | ---\nsrc | 2",
 	})))
-	w.sees(inAnswer, "data: completed", "a**b + c**d", "__init__.py", "-old line", "+new line", "<b>odd</b>")
+	w.sees(inAnswer, "data: completed", "a**b + c**d", "__init__.py", "-old line", "+new line", "<b>odd</b>", "Here *ptr is a char* and **argv is a char** too.")
 	w.sees(inAnswer+" strong", "fine")
 	w.sees(inAnswer+" td", "src")
 	w.look("chat")

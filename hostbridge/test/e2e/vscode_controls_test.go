@@ -19,7 +19,7 @@ func (w *window) busyRun() {
 		}`))
 	eventually(w.t, "the agent has asked", func() bool { return len(w.asked("HOLD")) > 0 })
 	w.sees(inTree, "busy", "running")
-	w.unfold("Details")
+	w.details()
 	w.sees(inTree, "Round 1")
 	w.act("busy", "running", "Pause")
 	w.sees(inTree, "busy", "pausing")
@@ -120,6 +120,10 @@ func (w *window) approvals() {
 	w.look("question")
 	w.decide("Refuse all")
 	w.sees(inAnswer, "writes: partial")
+	w.unfold("writes", "partial")
+	w.details()
+	w.unfold("Agents: 1/1")
+	w.sees(having(inTree, "refused: write") + ":has(.codicon-warning)")
 	w.look("partial")
 
 	// The second click must not answer the second question.
@@ -138,12 +142,12 @@ func (w *window) approvals() {
 	// A question that is put off is found again.
 	w.say("@odw /run " + w.script("lengthy", `return tools.run_bash(": " + "word ".repeat(300) + "; echo the end")`))
 	w.sees(inWebview+"body", "the shell permission", "echo the end")
-	w.Screenshot("long")
+	w.look("long")
 	w.command("View: Close All Editors")
 	w.Click(having(inStatusBar, "lengthy is waiting"))
 	w.decide("Allow once")
 	w.sees(inAnswer, "lengthy: completed", "the end")
-	w.Screenshot("fields")
+	w.look("fields")
 
 	// A question that has no run ends with what asked it.
 	raise := "CALL odw_run " + marshal(object{"script": "return 1", "maxAgents": 5000})
@@ -296,7 +300,7 @@ func (w *window) skipAndRetry() {
 	w.say("@odw /run " + w.script("stuck", `phase("Both");
 		return parallel([() => agent("HOLD stuck", { label: "slow one" }), () => agent("quick of stuck", { label: "quick one" })])`))
 	w.sees(inTree, "stuck", "running")
-	w.unfold("Details")
+	w.details()
 	w.unfold("Both: 1/2 agents")
 	w.menu(having(inTree, "slow one"), "Skip Agent")
 	w.sees(inAnswer, "stuck: partial", "skipped")

@@ -150,7 +150,7 @@ func (w *window) supersededAgents() {
 	w.Click(having(inPicker, "The edited script"))
 	w.sees(inAnswer, "revised: completed")
 	w.unfold("revised", "completed")
-	w.unfold("Details")
+	w.details()
 	w.unfold("Only: 1/1 agents")
 	if w.sees(inTree, "second draft"); w.Count(having(inTree, "first draft")) > 0 {
 		w.t.Error("the tree lists an agent that its count leaves out")

@@ -86,7 +86,7 @@ func (w *window) ordinaryPrompt() {
 		}
 	}
 	w.sees(".interactive-session", "Run that as a workflow")
-	w.Screenshot("idle")
+	w.look("idle")
 	if started := bridgesOf(w.Host); started != nil {
 		w.t.Errorf("a window that has run nothing started the processes %v", started)
 	}
@@ -101,7 +101,7 @@ func (w *window) trigger() {
 
 	w.sees(inAnswer, "on Fake Echo", "Sum up")
 	w.sees(inTree, "Fake Echo in VS Code")
-	w.unfold("Details")
+	w.details()
 	w.sees(inTree, "Forecast: about")
 	w.Click(having(inStatusBar, "audit-auth: 3/4 agents", "~"))
 	w.sees(inTree, "audit-auth", "running")
@@ -190,7 +190,7 @@ func (w *window) runAndRehearse() {
 	w.sees(inNotice, "greet", "completed (rehearsal)")
 	w.sees(inTree, "greet", "rehearsal")
 	w.sees(inWebview+"body", "greet", "rehearsal")
-	w.Screenshot("rehearsal")
+	w.look("rehearsal")
 	w.wantAsked(0, "")
 
 	start("Run Workflow")
@@ -247,7 +247,7 @@ func (w *window) diagnostics() {
 	w.edit(w.script("broken", "const a = 1;\nconst a = 2;"))
 	w.command("View: Focus Problems")
 	w.sees(inProblems, "odw-wasm", "Ln 3")
-	w.Screenshot("syntax")
+	w.look("syntax")
 
 	// What is typed is checked unsaved, and saved for a run.
 	w.Click(".editor-instance .view-lines")
@@ -259,7 +259,9 @@ func (w *window) diagnostics() {
 	w.command("ODW: Rehearse Workflow")
 	w.sees(inProblems, "luck", "odw-wasm", "Ln 3")
 	w.sees(inNotice, "failed", "(command:x) luck") // as text, not as a link
-	w.Screenshot("thrown")
+	w.unfold("broken", "failed")
+	w.sees(inTree + ` >> text=/^broken\.workflow\.js:3/`)
+	w.look("thrown")
 
 	// A resume can take the repair.
 	w.Click(".editor-instance .view-lines")
@@ -281,7 +283,7 @@ func (w *window) tools() {
 	w.sees(inAnswer, "The tool said: failed", "allow")
 	w.say("CALL odw_run " + marshal(object{"workflow": w.script("tooled", `return agent("READ src/users.js", { schema: { checked: "boolean" } })`)}))
 	w.sees(inAnswer, "The tool said: tooled", "completed", `"checked": true`)
-	w.Screenshot("result")
+	w.look("result")
 
 	w.say("CALL odw_run " + marshal(object{"workflow": w.script("large", `return parallel(Array.from({ length: 40 }, (_, i) => () => agent("one " + i)))`)}))
 	w.sees(inWebview+"h1", "large")
@@ -313,7 +315,7 @@ func (w *window) consent() {
 	w.sees(inDialog, "odw-wasm runs the agents")
 	w.choose("Cancel")
 	w.sees(inNotice, "guarded", "failed")
-	w.Screenshot("refused")
+	w.look("refused")
 	w.wantAsked(0, "")
 	w.act("guarded", "failed", "Resume")
 	w.choose("Allow")
@@ -326,12 +328,12 @@ func (w *window) missingBinary() {
 	w.sees(".message", "Cannot use "+w.UserHome+"/absent/odw-wasm: not found")
 	w.say("@odw /workflows")
 	w.sees(inAnswer, "not found. Install odw-wasm")
-	w.Screenshot("message")
+	w.look("message")
 	w.Write(w.ConfigFile, "{}")
 	w.Gone(having(".message", "Cannot use"))
 	w.say("@odw /workflows")
 	w.sees(inAnswer, "Saved workflows", "deep-research")
-	w.Screenshot("workflows")
+	w.look("workflows")
 }
 
 func (w *window) reuse() {
@@ -343,7 +345,7 @@ func (w *window) reuse() {
 	w.wantAsked(1, "paid once")
 	w.sees(inTree, "tomorrow", "completed")
 	w.unfold("tomorrow")
-	w.unfold("Details")
+	w.details()
 	w.sees(inTree, "Reuse saved")
 	w.look("saving")
 }
@@ -392,7 +394,7 @@ func (w *window) noChatModel() {
 	}
 	runTask()
 	w.sees(inNotice, "no model")
-	w.Screenshot("none")
+	w.look("none")
 
 	w.Configure(w.model.Config("anthropic"))
 	runTask()

@@ -282,6 +282,12 @@ func (w *window) unfold(texts ...string) {
 	}
 }
 
+// details opens the last row of the newest run.
+func (w *window) details() {
+	w.t.Helper()
+	w.Click(having(inTree+`[data-index="4"][aria-expanded="false"]`, "Details") + " >> .monaco-tl-twistie")
+}
+
 func (w *window) exists(file string) bool {
 	_, err := os.Stat(filepath.Join(w.Project, file))
 	return err == nil

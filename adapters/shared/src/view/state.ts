@@ -1,6 +1,8 @@
 import type { AgentSummary, Changes, Counts, LogLine, Run, Usage } from "../protocol.ts";
 import { whole } from "./format.ts";
 
+export { statusOf } from "../status.ts";
+
 export const isActive = ({ status }: Run | AgentSummary): boolean => status === "running" || status === "waiting";
 
 /** What is said of an active run in place of its status, if anything. */
@@ -11,13 +13,6 @@ export function passingStatus({ silentSince, pausing }: Run): string | undefined
 
 /** The status whose colour and shape a run gets. One whose process is frozen must not look live. */
 export const markOf = (run: Run): string => (run.silentSince ? "unknown" : run.status);
-
-/** An agent whose answer falls short is partial, as its run will be. */
-export function statusOf(agent: AgentSummary): string {
-  if (agent.superseded) return "superseded";
-  if (agent.skipped) return "skipped";
-  return agent.status === "completed" && (agent.error || agent.refused?.length) ? "partial" : agent.status;
-}
 
 /** Until its script has returned, a run may yet come back to an agent from before its resume. */
 export const supersededIn = ({ status }: Run): string =>

@@ -116,6 +116,9 @@ func markdown(run *runs.Run, page []string, whole bool) string {
 	switch {
 	case len(page) == 0:
 	case whole && run.Result != nil:
+		if items != nil { // a result's list would read as more remarks
+			blocks = append(blocks, "***")
+		}
 		blocks = append(blocks, report.ValueMarkdown(run.Result))
 	default:
 		blocks = append(blocks, page[len(page)-2], report.Fence("", page[len(page)-1]))
