@@ -48,8 +48,7 @@ function facts({ usage, agents, limits, options }: Run, forecast: string | undef
     Forecast: forecast && (options.dryRun ? `for a real run, ${forecast}` : forecast),
     Reused: agents.reused && `${whole(agents.reused)} of ${plural(agents.total, "agent")} were not asked again`,
     Saved: savedTokens && `${amount(savedTokens, savedUSD)}, which earlier runs paid`,
-    Uncertain:
-      uncertain && `${amount(tokenCount(uncertain), uncertain.costUSD)}, cut off in flight and perhaps billed`,
+    Uncertain: uncertain && `${amount(tokenCount(uncertain), uncertain.costUSD)}, cut off in flight and perhaps billed`,
     Estimated: usage.estimated && "a model did not report some of these tokens",
     Limits: ceilings.filter(Boolean).join(" · "),
   }).map(([name, value]) => (value ? h("div", h("dt", name), h("dd", value)) : false));
