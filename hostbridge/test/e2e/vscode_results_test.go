@@ -78,6 +78,14 @@ func (w *window) changes() {
 	w.menu(having(inTree, "edits", "completed"), "Apply or Redo Changes")
 	w.sees(inNotice, "Applied the changes to 1 file")
 	holds("lib/limit.js", "export const limit = 20;\n\n\n\n// the user's own\n")
+
+	// So can the chat's model.
+	id := w.runs()[0].Get("id").Str
+	w.say("CALL odw_diff " + marshal(object{"id": id}))
+	w.sees(inAnswer, "The tool said", "limit = 20")
+	w.say("CALL odw_undo " + marshal(object{"id": id, "paths": []string{"lib/limit.js"}}))
+	w.sees(inTree, "It changed 2 files")
+	holds("lib/limit.js", "export const limit = 10;\n\n\n\n// the user's own\n")
 }
 
 func (w *window) isolatedWork() {
