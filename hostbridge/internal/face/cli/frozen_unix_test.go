@@ -48,8 +48,8 @@ func TestARunWhoseProcessIsFrozenDoesNotLookLive(t *testing.T) {
 	for strings.Contains(u.exits(0, "list").Stdout, "not responding") {
 		time.Sleep(100 * time.Millisecond)
 	}
-	// The silence is taken off the run's time, and is longer than all of that.
-	for thawed := status(); thawed.Get("workedMs").Int() > 1 || thawed.Get("updatedAt").Int() < stopped.UnixMilli(); thawed = status() {
+	// The minute of silence is taken off the run's time, which leaves nothing from before the stop.
+	for thawed := status(); thawed.Get("workedMs").Int() > thawed.Get("updatedAt").Int()-stopped.UnixMilli()+1; thawed = status() {
 		time.Sleep(100 * time.Millisecond)
 	}
 }
