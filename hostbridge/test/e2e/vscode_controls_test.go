@@ -56,7 +56,7 @@ func (w *window) otherRuns() {
 	start("steered", idles)
 	for _, click := range [][3]string{{"running", "Pause", "paused"}, {"paused", "Resume", "running"}, {"running", "Stop", "cancelled"}} {
 		name := "above " + click[1]
-		id := start(name, `await ask("Go on?"); phase("Next"); await agent("`+name+`"); phase("Last"); await ask("And now?")`)
+		id := start(name, `await ask("Go on?"); phase("Next"); await agent("`+name+`"); phase("Last"); await agent("last"); await ask("And now?")`)
 		w.sees(inTree, "Go on?")
 		w.ClickDuring(having(inTree, "steered", click[0]), rowButton(click[1]), func() {
 			w.Run("answer", id, "yes")
