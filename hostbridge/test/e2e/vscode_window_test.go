@@ -302,8 +302,8 @@ func (w *window) look(moment string) {
 	for _, scheme := range []string{"dark", "light"} {
 		w.Prefer(scheme)
 		w.sees(map[string]string{"dark": ".monaco-workbench.vs-dark", "light": ".monaco-workbench.vs"}[scheme])
-		// In notifications, pickers and Problems, an extension has no say in the colours.
-		ours := []string{inTree, inAnswer + " .rendered-markdown", inDialog, `.statusbar-item[id^="odw-wasm"]`}
+		// In notifications, pickers, Problems and the heading of a tool call, an extension has no say in the colours.
+		ours := []string{inTree, inAnswer + " .rendered-markdown:not(.chat-tool-invocation-part *)", inDialog, `.statusbar-item[id^="odw-wasm"]`}
 		if w.Count("iframe.webview") > 0 {
 			w.sees(inWebview + "body.vscode-" + scheme)
 			ours = append(ours, inWebview+"body")
