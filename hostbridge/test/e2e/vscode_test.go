@@ -297,6 +297,9 @@ func (w *window) tools() {
 }
 
 func (w *window) mcp() {
+	w.command("MCP: List Servers")
+	w.sees(inPicker, "odw-wasm") // only a server that VS Code has heard of is started
+	w.Press("Escape")
 	w.command("Fake: Start MCP Servers")
 	w.sees(inNotice, "MCP servers started")
 	w.say("CALL mcp_odw-wasm_odw_health {}")
