@@ -120,7 +120,12 @@ func (o order) launch() (pid int, err error) {
 	return pid, nil
 }
 
-// dropCapabilities leaves root only those that work on the files and processes in reach, and anyone else none.
+// rootCapabilities are those that work only on the files and processes in reach.
+func rootCapabilities() []uintptr {
+	return []uintptr{unix.CAP_CHOWN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_FSETID, unix.CAP_SETUID, unix.CAP_SETGID, unix.CAP_NET_BIND_SERVICE}
+}
+
+// dropCapabilities leaves root only those, and anyone else none.
 func dropCapabilities() error {
 	header, sets := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
 	if err := unix.Capget(&header, &sets[0]); err != nil {
@@ -128,8 +133,9 @@ func dropCapabilities() error {
 	}
 	var kept uint32
 	if os.Geteuid() == 0 {
-		kept = sets[0].Permitted & (1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID |
-			1<<unix.CAP_SETUID | 1<<unix.CAP_SETGID | 1<<unix.CAP_NET_BIND_SERVICE)
+		for _, capability := range rootCapabilities() {
+			kept |= sets[0].Permitted & (1 << capability)
+		}
 	}
 	sets = [2]unix.CapUserData{{Effective: kept, Permitted: kept}}
 	return unix.Capset(&header, &sets[0])

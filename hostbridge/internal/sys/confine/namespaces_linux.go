@@ -14,36 +14,45 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// namespaceAttributes start the helper as the first process of its own namespaces, as the same user.
+// namespaceAttributes start the helper as the first process of its own namespaces. Until [mapIDs] it is nobody there.
+// Asked to map the ids itself, Go would fork, which takes the longer the more memory this process has.
 func namespaceAttributes(network bool) *syscall.SysProcAttr {
 	attributes := &syscall.SysProcAttr{
-		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC,
-		UidMappings: []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}},
-		GidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}},
-		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SYS_RESOURCE},
+		Cloneflags:  unix.CLONE_VFORK | unix.CLONE_VM | unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC,
+		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SYS_RESOURCE, unix.CAP_KILL},
 	}
 	if !network {
 		attributes.Cloneflags |= unix.CLONE_NEWNET
 	}
-	// Root often works on files that another user owns.
 	if os.Geteuid() == 0 {
-		attributes.UidMappings, attributes.GidMappings = everyID("/proc/self/uid_map"), everyID("/proc/self/gid_map")
-		groups, _ := os.ReadFile("/proc/self/setgroups")
-		attributes.GidMappingsEnableSetgroups = strings.HasPrefix(string(groups), "allow")
+		attributes.AmbientCaps = append(attributes.AmbientCaps, rootCapabilities()...)
 	}
 	return attributes
 }
 
+// mapIDs makes a helper the same user in its namespace. Root, who often works on files that another user owns, keeps every id.
+func mapIDs(helper int) error {
+	users, groups, setgroups := fmt.Sprintf("%d %[1]d 1", os.Geteuid()), fmt.Sprintf("%d %[1]d 1", os.Getegid()), "deny"
+	if os.Geteuid() == 0 {
+		own, _ := os.ReadFile("/proc/self/setgroups")
+		users, groups, setgroups = everyID("/proc/self/uid_map"), everyID("/proc/self/gid_map"), cmp.Or(string(own), setgroups)
+	}
+	write := func(name, text string) error {
+		return os.WriteFile(fmt.Sprintf("/proc/%d/%s", helper, name), []byte(text), 0)
+	}
+	return cmp.Or(write("uid_map", users), write("setgroups", setgroups), write("gid_map", groups))
+}
+
 // everyID maps each id of this process's own namespace to itself.
-func everyID(file string) (all []syscall.SysProcIDMap) {
+func everyID(file string) string {
 	table, _ := os.ReadFile(file)
+	var all strings.Builder
 	for line := range strings.Lines(string(table)) {
-		var first, outside, size int
-		if _, err := fmt.Sscan(line, &first, &outside, &size); err == nil {
-			all = append(all, syscall.SysProcIDMap{ContainerID: first, HostID: first, Size: size})
+		if fields := strings.Fields(line); len(fields) == 3 {
+			fmt.Fprintln(&all, fields[0], fields[0], fields[2])
 		}
 	}
-	return all
+	return all.String()
 }
 
 // mount is a tree that is not yet attached.

@@ -58,7 +58,13 @@ func startHelper(cmd *exec.Cmd, o order) (wait func() error, err error) {
 		_ = ours.Close()
 		return nil, err
 	}
-	if err := o.await(); err != nil {
+	if o.Namespaces {
+		err = mapIDs(cmd.Process.Pid)
+	}
+	if err == nil {
+		err = o.await()
+	}
+	if err != nil {
 		_, _ = ours.Close(), group.Wait()
 		return nil, err
 	}
