@@ -17,7 +17,7 @@ import (
 
 // Entry is a file as git last saw it.
 type Entry struct {
-	ID string
+	Name, ID string
 	// Stat is zero if the file may have changed since under the same times.
 	Stat files.ShortStamp
 }
@@ -26,9 +26,9 @@ const idBytes = 20
 
 var errIndex = errors.New("only git can read this index")
 
-// ReadIndex returns the files that git tracks and looks at, by their names from a folder, without starting git.
+// ReadIndex returns, in order, the files that git tracks and looks at, named from a folder, without starting git.
 // It fails on an index that is split or holds other ids than SHA-1's.
-func ReadIndex(dir string) (map[string]Entry, error) {
+func ReadIndex(dir string) ([]Entry, error) {
 	top := dir
 	info, err := os.Stat(filepath.Join(top, ".git"))
 	for ; err != nil && top != filepath.Dir(top); info, err = os.Stat(filepath.Join(top, ".git")) {
@@ -61,7 +61,7 @@ func ReadIndex(dir string) (map[string]Entry, error) {
 }
 
 // parseIndex reads versions 2 to 4 of gitformat-index(5).
-func parseIndex(data []byte, prefix string, written time.Time) (map[string]Entry, error) {
+func parseIndex(data []byte, prefix string, written time.Time) ([]Entry, error) {
 	const (
 		header, idAt, flagsAt, fixed      = 12, 40, 60, 62
 		assumed, extended, stages, length = 0x8000, 0x4000, 0x3000, 0xFFF
@@ -72,8 +72,14 @@ func parseIndex(data []byte, prefix string, written time.Time) (map[string]Entry
 		return nil, errIndex
 	}
 	version, count := number(4), number(8)
-	entries := make(map[string]Entry, count)
+	entries := make([]Entry, 0, count)
 	var name []byte
+	var texts strings.Builder // holds all names and ids, which spares an allocation for each
+	texts.Grow(len(data))
+	keep := func(text []byte) string {
+		texts.Write(text)
+		return texts.String()[texts.Len()-len(text):]
+	}
 	for data = data[header:]; count > 0; count-- {
 		if len(data) < fixed+2 {
 			return nil, errIndex
@@ -95,11 +101,11 @@ func parseIndex(data []byte, prefix string, written time.Time) (map[string]Entry
 		}
 		name = append(name[:kept], data[at:at+end]...)
 		if local, inside := bytes.CutPrefix(name, []byte(prefix)); inside && flags&(assumed|extended|stages) == 0 && number(24) != submodule {
-			entry := Entry{ID: hex.EncodeToString(data[idAt:flagsAt])}
+			entry := Entry{Name: keep(local), ID: keep(hex.AppendEncode(make([]byte, 0, 2*idBytes), data[idAt:flagsAt]))}
 			if time.Unix(int64(number(8)), int64(number(12))).Before(written) {
 				entry.Stat = files.ShortStamp{number(0), number(4), number(8), number(12), number(20), number(36)}
 			}
-			entries[string(local)] = entry
+			entries = append(entries, entry)
 		}
 		if at += end + 1; version < 4 {
 			at = (at + 7) &^ 7

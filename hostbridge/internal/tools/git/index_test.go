@@ -27,10 +27,10 @@ func TestReadIndex(t *testing.T) {
 			touch -t 200101010000 app/plain app/$long/a; touch -t 203701010000 app/racy; git add .; echo > app/meant; git add -N app/meant
 			git update-index --assume-unchanged app/assumed; git update-index --skip-worktree app/sparse; git update-index --index-version ` + version)
 		entries, err := git.ReadIndex(filepath.Join(dir, "app"))
-		if plain := entries["plain"]; err != nil || len(entries) != 3 || plain.ID != files.Digest([]byte("text\n")) || plain.Stat[5] != 5 {
-			t.Errorf("version %s: got %v, %v", version, entries, err)
+		if err != nil || len(entries) != 3 || entries[1].Name != "plain" || entries[1].ID != files.Digest([]byte("text\n")) || entries[1].Stat[5] != 5 {
+			t.Fatalf("version %s: got %v, %v", version, entries, err)
 		}
-		if racy := entries["racy"]; racy.ID == "" || racy.Stat != (files.ShortStamp{}) {
+		if racy := entries[2]; racy.Name != "racy" || racy.ID == "" || racy.Stat != (files.ShortStamp{}) {
 			t.Errorf("version %s: a file that is no older than the index is trusted: %v", version, racy)
 		}
 

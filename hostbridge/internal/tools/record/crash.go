@@ -12,20 +12,16 @@ import (
 // maxBackupBytes bounds what a run keeps ahead of its commands, of the files that git has no copy of.
 const maxBackupBytes = 8 << 20
 
-// beginWatch journals that commands are about to work on the project, so that their changes can be found after a crash.
-// The caller holds the lock.
-func (r *Record) beginWatch(saw runs.Observation) error {
-	w, contents := &r.main.watcher, map[string][]byte{}
+// takeBackups returns the contents that are yet to be stored before a command. The caller holds the lock.
+func (r *Record) takeBackups(w *watcher) map[string][]byte {
+	contents := map[string][]byte{}
 	for _, digest := range w.toBackUp {
 		if content, err := r.content(digest); err == nil {
 			contents[digest] = content
 		}
 	}
 	w.toBackUp = nil
-	if err := r.keep(contents); err != nil {
-		return err
-	}
-	return r.Journal.Append(runs.Event{Type: runs.EventWatching, Detail: runs.Detail{Saw: &saw}}).Wait()
+	return contents
 }
 
 // recoverWatch finds what has changed since commands began whose end the journal does not have. since holds the events from then on.

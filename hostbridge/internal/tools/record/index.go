@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,9 +28,9 @@ const digestLength = 40
 type gitIndex struct {
 	// repo returns nil outside a repository.
 	repo    func() *git.Repo
-	entries map[string]git.Entry
-	// sizes are those of the entries' blobs.
-	sizes  map[string]int64
+	entries []git.Entry
+	// sizes are those of the entries' blobs, or -1.
+	sizes  []int64
 	unread bool
 }
 
@@ -49,37 +51,59 @@ func (r *Record) readIndex(ctx context.Context, in *workspace, root string) (ind
 	if r.Sizes != "" {
 		file = filepath.Join(r.Sizes, files.Digest([]byte(r.Run.Dir)))
 	}
-	index.sizes = loadSizes(file)
-	var missing []string
-	for _, entry := range index.entries {
-		if _, ok := index.sizes[entry.ID]; !ok {
-			missing = append(missing, entry.ID)
+	missing := index.loadSizes(file)
+	if missing == nil || index.repo() == nil {
+		return index
+	}
+	sizes := make(map[string]int64, len(missing))
+	err = index.repo().Sizes(ctx, missing, sizes)
+	for i, entry := range index.entries {
+		if size, ok := sizes[entry.ID]; ok {
+			index.sizes[i] = size
 		}
 	}
-	if missing != nil && index.repo() != nil && index.repo().Sizes(ctx, missing, index.sizes) == nil && in == r.main && file != "" {
+	if err == nil && in == r.main && file != "" {
 		index.saveSizes(file)
 	}
 	return index
 }
 
-// A file of sizes holds a blob's id and its size by turns. An id names one content for good, so none goes out of date.
+// A file of sizes holds a blob's id and its size by turns, in the order of an earlier index. An id names one content for good,
+// so none goes out of date.
 const sizeRecord = digestLength + 8
 
-func loadSizes(file string) map[string]int64 {
+// loadSizes returns the ids that the file lacks.
+func (index *gitIndex) loadSizes(file string) (missing []string) {
 	data, _ := os.ReadFile(file)
-	text, sizes := string(data), make(map[string]int64, len(data)/sizeRecord)
-	for at := 0; at+sizeRecord <= len(data); at += sizeRecord {
-		sizes[text[at:at+digestLength]] = int64(binary.BigEndian.Uint64(data[at+digestLength:]))
+	places := sync.OnceValue(func() map[string]int {
+		text, places := string(data), make(map[string]int, len(data)/sizeRecord)
+		for at := 0; at+sizeRecord <= len(data); at += sizeRecord {
+			places[text[at:at+digestLength]] = at
+		}
+		return places
+	})
+	index.sizes = slices.Repeat([]int64{-1}, len(index.entries))
+	for i, entry := range index.entries {
+		at := i * sizeRecord
+		found := at+sizeRecord <= len(data) && string(data[at:at+digestLength]) == entry.ID
+		if !found {
+			at, found = places()[entry.ID]
+		}
+		if found {
+			index.sizes[i] = int64(binary.BigEndian.Uint64(data[at+digestLength:]))
+		} else {
+			missing = append(missing, entry.ID)
+		}
 	}
-	return sizes
+	return missing
 }
 
 // saveSizes may fail, which costs only time.
-func (index gitIndex) saveSizes(file string) {
+func (index *gitIndex) saveSizes(file string) {
 	data := make([]byte, 0, len(index.entries)*sizeRecord)
-	for _, entry := range index.entries {
-		if size, ok := index.sizes[entry.ID]; ok {
-			data = binary.BigEndian.AppendUint64(append(data, entry.ID...), uint64(size))
+	for i, entry := range index.entries {
+		if index.sizes[i] >= 0 {
+			data = binary.BigEndian.AppendUint64(append(data, entry.ID...), uint64(index.sizes[i]))
 		}
 	}
 	_ = paths.WriteAtomically(file, data)
@@ -87,35 +111,35 @@ func (index gitIndex) saveSizes(file string) {
 
 // start takes from git the digests of the files that it has a true copy of, so that those are never read. It returns the others.
 // began is a time before the files were seen.
-func (w *watcher) start(ctx context.Context, index gitIndex, seen []stamped, began time.Time) []stamped {
+func (w *watcher) start(ctx context.Context, index gitIndex, seen []*stamped, began time.Time) []*stamped {
 	w.known, w.changed, w.repo = make(map[string]watched, len(seen)), map[string]bool{}, index.repo
-	take := func(blobOf func(stamped) (git.Blob, bool)) {
-		rest := seen[:0]
-		for _, file := range seen {
-			// The sizes differ where git converts line endings, or has a filter.
-			if blob, ok := blobOf(file); ok && settled(file.Stamp, began) && blob.Size == file.Size && blob.Size <= files.MaxFileBytes && len(blob.ID) == digestLength {
-				w.known[file.name] = watched{runs.Version{Digest: blob.ID, Mode: file.Mode}, file.Stamp}
-			} else {
-				rest = append(rest, file)
-			}
+	unread := make(map[string]*stamped, len(seen))
+	for _, file := range seen {
+		unread[file.name] = file
+	}
+	w.fromGit = make([]string, 0, len(index.entries))
+	take := func(file *stamped, blob git.Blob) {
+		// The sizes differ where git converts line endings, or has a filter.
+		if settled(file.Stamp, began) && blob.Size == file.Size && blob.Size <= files.MaxFileBytes && len(blob.ID) == digestLength {
+			w.known[file.name], w.fromGit = watched{runs.Version{Digest: blob.ID, Mode: file.Mode}, file.Stamp}, append(w.fromGit, file.name)
+			delete(unread, file.name)
 		}
-		seen = rest
 	}
 	doubtful := 0
-	take(func(file stamped) (git.Blob, bool) {
-		entry, tracked := index.entries[file.name]
-		if tracked && entry.Stat != file.Short() {
+	for i, entry := range index.entries {
+		if file := unread[entry.Name]; file != nil && entry.Stat != file.Short() {
 			doubtful++
-			return git.Blob{}, false
+		} else if file != nil {
+			take(file, git.Blob{ID: entry.ID, Size: index.sizes[i]})
 		}
-		size, ok := index.sizes[entry.ID]
-		return git.Blob{ID: entry.ID, Size: size}, tracked && ok
-	})
+	}
 	// On Windows, or by its settings, git compares less of a stamp.
 	if (index.unread || doubtful > maxDoubtful) && index.repo() != nil {
 		if blobs, err := index.repo().Unchanged(ctx); err == nil {
-			take(func(file stamped) (git.Blob, bool) { blob, ok := blobs[file.name]; return blob, ok })
+			for _, name := range slices.Sorted(maps.Keys(unread)) {
+				take(unread[name], blobs[name])
+			}
 		}
 	}
-	return seen
+	return slices.Collect(maps.Values(unread))
 }

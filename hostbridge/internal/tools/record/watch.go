@@ -2,11 +2,9 @@ package record
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -43,8 +41,10 @@ type watcher struct {
 	scanned time.Time
 	ignored *sync.Map
 
-	// base is the first snapshot, changed holds the files that may differ from it, and latest is the last one.
+	// base is the first snapshot, and latest the last one. changed holds the files that may differ from the first or,
+	// before that is made, from what git gave for those in fromGit.
 	base, latest string
+	fromGit      []string
 	changed      map[string]bool
 }
 
@@ -52,12 +52,6 @@ type watched struct {
 	runs.Version
 	// stamp is zero if it cannot be trusted.
 	stamp files.Stamp
-}
-
-// snapshot is the version of every file: those of its base, if it has one, with Files laid over them.
-type snapshot struct {
-	Base  string                  `json:"base,omitempty"`
-	Files map[string]runs.Version `json:"files"`
 }
 
 // activeCall returns the call that a change is attributed to, or zero if no command is at work.
@@ -73,7 +67,7 @@ func (w *watcher) set(path string, file *files.File) {
 	if w.known == nil {
 		return
 	}
-	if w.known[path].Version != versionOf(file) && w.base != "" {
+	if w.known[path].Version != versionOf(file) {
 		w.changed[path], w.latest = true, ""
 	}
 	switch {
@@ -170,7 +164,7 @@ type stamped struct {
 	files.Stamp
 }
 
-func byName(list []stamped) map[string]files.Stamp {
+func byName(list []*stamped) map[string]files.Stamp {
 	stamps := make(map[string]files.Stamp, len(list))
 	for _, file := range list {
 		stamps[file.name] = file.Stamp
@@ -179,9 +173,8 @@ func byName(list []stamped) map[string]files.Stamp {
 }
 
 // compare walks the folder, and returns the files whose stamps are not the known ones, and the known files that it did not meet.
-func (w *watcher) compare(ctx context.Context, project *files.Project, ignored func(string)) (differing []stamped, missing []string, err error) {
+func (w *watcher) compare(ctx context.Context, project *files.Project, ignored func(string)) (differing []*stamped, missing []string, err error) {
 	var mu sync.Mutex
-	var parts [][]stamped // one list would be copied each time that it grew
 	met, count := make([]string, len(w.known)), atomic.Int64{}
 	err = project.Scan(ctx, func(name string, stamp files.Stamp) {
 		file, known := w.known[name]
@@ -193,13 +186,10 @@ func (w *watcher) compare(ctx context.Context, project *files.Project, ignored f
 		if !known || file.stamp != stamp {
 			mu.Lock()
 			defer mu.Unlock()
-			if last := len(parts) - 1; last < 0 || len(parts[last]) == cap(parts[last]) {
-				parts = append(parts, make([]stamped, 0, 256))
-			}
-			parts[len(parts)-1] = append(parts[len(parts)-1], stamped{name, stamp})
+			differing = append(differing, &stamped{name, stamp})
 		}
 	}, ignored)
-	if differing = slices.Concat(parts...); err != nil || int(count.Load()) == len(met) && differing == nil {
+	if err != nil || int(count.Load()) == len(met) && differing == nil {
 		return differing, nil, err
 	}
 	isMet := make(map[string]bool, len(met))
@@ -280,89 +270,6 @@ func (r *Record) noteSecret(change *runs.Change) {
 	}
 }
 
-// snapshot returns a folder's state. scanned is what [Record.lock] has told the caller.
-func (r *Record) snapshot(ctx context.Context, in *workspace, scanned bool) (saw runs.Observation, err error) {
-	w := &in.watcher
-	if !scanned {
-		if err := r.scan(ctx, in, w.activeCall()); err != nil {
-			return saw, err
-		}
-	}
-	if w.latest == "" {
-		encoded := w.encode()
-		digest := files.Digest(encoded)
-		if err := r.keep(map[string][]byte{digest: encoded}); err != nil {
-			return saw, err
-		}
-		if w.latest = digest; w.base == "" {
-			w.base = digest
-		}
-	}
-	return runs.Observation{Snapshot: w.latest, At: r.Journal.Seq()}, nil
-}
-
-// encode returns the JSON of the present [snapshot], as json.Marshal would but several times as fast.
-func (w *watcher) encode() []byte {
-	names, start := slices.Sorted(maps.Keys(w.changed)), `{"base":"`+w.base+`","files":{`
-	if w.base == "" {
-		names, start = slices.AppendSeq(make([]string, 0, len(w.known)), maps.Keys(w.known)), `{"files":{`
-		slices.Sort(names)
-	}
-	out := append(make([]byte, 0, 100*(len(names)+1)), start...)
-	for i, name := range names {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		if strings.ContainsFunc(name, func(c rune) bool {
-			return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '<' || c == '>' || c == '&'
-		}) {
-			quoted, _ := json.Marshal(name)
-			out = append(out, quoted...)
-		} else {
-			out = append(append(append(out, '"'), name...), '"')
-		}
-		version := w.known[name].Version
-		out = append(append(append(out, `:{"digest":"`...), version.Digest...), `","mode":`...)
-		out = append(strconv.AppendUint(out, uint64(version.Mode), 10), '}')
-	}
-	return append(out, "}}"...)
-}
-
-// versionsIn returns the files of a snapshot. The caller holds the lock.
-func (r *Record) versionsIn(digest string) (map[string]runs.Version, error) {
-	state := r.snapshots[digest]
-	if state == nil {
-		encoded, err := r.content(digest)
-		if err == nil {
-			err = json.Unmarshal(encoded, &state)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	if state.Base == "" {
-		r.snapshots[digest] = state
-		return maps.Clone(state.Files), nil
-	}
-	versions, err := r.versionsIn(state.Base)
-	for name, version := range state.Files {
-		if delete(versions, name); version != none && err == nil {
-			versions[name] = version
-		}
-	}
-	return versions, err
-}
-
-// Snapshot returns the state of the whole folder, for a call that may read any of it.
-func (c *Recorder) Snapshot(ctx context.Context) (runs.Observation, error) {
-	if c == nil {
-		return runs.Observation{}, nil
-	}
-	scanned := c.record.lock(c.in)
-	defer c.record.mu.Unlock()
-	return c.record.snapshot(ctx, c.in, scanned)
-}
-
 // Watch is [Recorder.Snapshot] for a call that may change any of it too. What changes until stop is called is recorded as found.
 func (c *Recorder) Watch(ctx context.Context) (saw runs.Observation, stop func() error, err error) {
 	if c == nil {
@@ -371,8 +278,10 @@ func (c *Recorder) Watch(ctx context.Context) (saw runs.Observation, stop func()
 	r, w := c.record, &c.in.watcher
 	scanned := r.lock(c.in)
 	defer r.mu.Unlock()
-	if saw, err = r.snapshot(ctx, c.in, scanned); err == nil && c.in == r.main && len(w.running) == 0 {
-		err = r.beginWatch(saw)
+	// The journal says when commands begin to work on the project, so that their changes can be found after a crash.
+	begins := c.in == r.main && len(w.running) == 0
+	if saw, err = r.snapshot(ctx, c.in, scanned, begins); err == nil && begins {
+		err = r.Journal.Append(runs.Event{Type: runs.EventWatching, Detail: runs.Detail{Saw: new(saw)}}).Wait()
 	}
 	if err != nil {
 		return saw, nil, err

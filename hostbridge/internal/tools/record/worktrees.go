@@ -21,7 +21,7 @@ func (r *Record) AddTree(ctx context.Context, agent int, label, name, dir string
 	}
 	scanned := r.lock(r.main)
 	defer r.mu.Unlock()
-	start, err := r.snapshot(ctx, r.main, scanned)
+	start, err := r.snapshot(ctx, r.main, scanned, false)
 	if err == nil {
 		err = r.copyInto(checkout, dir)
 	}
