@@ -44,6 +44,15 @@ type Stamp struct {
 // Modified is the time that the file bears, which a move keeps.
 func (s Stamp) Modified() time.Time { return time.Unix(0, s.modified) }
 
+// ClockTick is how coarse a file's time may be.
+const ClockTick = 20 * time.Millisecond
+
+// Settled says whether the last change was so long before a time that any later one gives another stamp.
+func (s Stamp) Settled(at time.Time) bool {
+	age := at.Sub(s.Changed)
+	return age >= ClockTick && (s.Changed.Nanosecond() != 0 || age >= 2*time.Second)
+}
+
 // ShortStamp is a stamp as git's index holds it: the seconds and nanoseconds of the change and of the file's time, the inode and the size.
 type ShortStamp [6]uint32
 

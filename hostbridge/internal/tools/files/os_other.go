@@ -19,5 +19,7 @@ func stampIn(dir *os.File, base string) (Stamp, error) {
 	return stampOf(info), nil
 }
 
+func stampsFolders(*os.File) bool { return false }
+
 // copyAttributes copies extended attributes only on Linux and macOS.
 func copyAttributes(*os.File, string) {}

@@ -28,6 +28,8 @@ type Project struct {
 	Tracked func(ctx context.Context, dir string) []string
 	// Excludes, if set before any use, returns the user's own ignore file for the repository in a folder, or "".
 	Excludes func(ctx context.Context, dir string) string
+	// Listings, if set before any use, remembers folders from one walk to the next.
+	Listings *Listings
 	// Overlay, if set before any use, is laid over the disk.
 	Overlay *Overlay
 

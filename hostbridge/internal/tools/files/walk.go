@@ -155,10 +155,11 @@ func (w *walker) inFolder(name string, work func(dir *os.File) error) error {
 
 func (w *walker) folder(name string, rules *ignores) error {
 	return w.inFolder(name, func(dir *os.File) error {
-		entries, err := dir.ReadDir(-1)
+		listing, err := w.Listings.Read(dir)
 		if err != nil {
 			return err
 		}
+		entries := listing.Entries
 		has := func(base string) bool {
 			return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == base })
 		}

@@ -120,7 +120,7 @@ func (w *watcher) start(ctx context.Context, index gitIndex, seen []*stamped, be
 	w.fromGit = make([]string, 0, len(index.entries))
 	take := func(file *stamped, blob git.Blob) {
 		// The sizes differ where git converts line endings, or has a filter.
-		if settled(file.Stamp, began) && blob.Size == file.Size && blob.Size <= files.MaxFileBytes && len(blob.ID) == digestLength {
+		if file.Stamp.Settled(began) && blob.Size == file.Size && blob.Size <= files.MaxFileBytes && len(blob.ID) == digestLength {
 			w.known[file.name], w.fromGit = watched{runs.Version{Digest: blob.ID, Mode: file.Mode}, file.Stamp}, append(w.fromGit, file.name)
 			delete(unread, file.name)
 		}

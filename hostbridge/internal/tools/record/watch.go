@@ -15,12 +15,8 @@ import (
 	"odw-wasm/hostbridge/internal/tools/git"
 )
 
-const (
-	// clockTick is how coarse a file's time may be. One that changed so lately may change again under the same stamp.
-	clockTick = 20 * time.Millisecond
-	// maxCachedBytes bounds the contents that git has no copy of, and that are cached in case a command changes them.
-	maxCachedBytes = 1 << 30
-)
+// maxCachedBytes bounds the contents that git has no copy of, and that are cached in case a command changes them.
+const maxCachedBytes = 1 << 30
 
 // watcher follows every file of a folder that git does not ignore, from the first time that it is asked to.
 type watcher struct {
@@ -73,17 +69,11 @@ func (w *watcher) set(path string, file *files.File) {
 	switch {
 	case file == nil:
 		delete(w.known, path)
-	case !settled(file.Stamp, time.Now()):
+	case !file.Stamp.Settled(time.Now()):
 		w.known[path] = watched{Version: versionOf(file)}
 	default:
 		w.known[path] = watched{versionOf(file), file.Stamp}
 	}
-}
-
-// settled says whether a file's last change was so long before a time that any later one gives it another stamp.
-func settled(stamp files.Stamp, at time.Time) bool {
-	age := at.Sub(stamp.Changed)
-	return age >= clockTick && (stamp.Changed.Nanosecond() != 0 || age >= 2*time.Second)
 }
 
 // scan brings the watcher up to date. What has changed is recorded as a call's, unless that is zero. The caller holds the lock.
@@ -207,7 +197,7 @@ func (w *watcher) compare(ctx context.Context, project *files.Project, ignored f
 // checkAdditions looks among the files that have appeared for those that were not made since the last scan.
 // One that was only ignored is no change. One that was changed too, or moved in from elsewhere, had a content that is unknown.
 func (w *watcher) checkAdditions(changes []*runs.Change, stamps map[string]files.Stamp) []*runs.Change {
-	since, removed := w.scanned.Add(-clockTick), map[string]bool{}
+	since, removed := w.scanned.Add(-files.ClockTick), map[string]bool{}
 	for _, change := range changes {
 		removed[change.Before.Digest] = true
 	}

@@ -22,7 +22,7 @@ func (r *Record) MayHaveWritten(dir, path string) bool {
 	} else if dir != r.Run.Dir {
 		_, original := loadThroughLinks(r.Run.Dir, name)
 		return original == nil || original.Digest != file.Digest || r.MayHaveWritten(r.Run.Dir, filepath.Join(r.Run.Dir, name))
-	} else if settled(file.Stamp, r.began) {
+	} else if file.Stamp.Settled(r.began) {
 		return false
 	}
 	events, err := r.Store.ChangeEvents(r.Run)
@@ -31,7 +31,7 @@ func (r *Record) MayHaveWritten(dir, path string) bool {
 	watched := false
 	for _, event := range events {
 		switch at := time.UnixMilli(event.At); {
-		case event.Type == runs.EventWatching && !settled(file.Stamp, at):
+		case event.Type == runs.EventWatching && !file.Stamp.Settled(at):
 			watched = true
 		case event.Type == runs.EventWatched && file.Stamp.Changed.Sub(at) > time.Millisecond:
 			watched = false

@@ -152,6 +152,7 @@ func (f *fixture) open() {
 	f.Open = func(dir string) (*files.Project, error) {
 		project, err := files.Open(dir, []string{string(f.Home)}, f.allowed)
 		if err == nil {
+			project.Listings = &files.Listings{}
 			project.Denied = func(name string) bool { return !f.Policy.Reads(name) }
 		}
 		return project, err

@@ -76,3 +76,7 @@ func (e *exposed) learn(rules []confine.Rule) {
 		}
 	}
 }
+
+func unchanged(before, now fs.FileInfo) bool {
+	return before != nil && os.SameFile(before, now) && before.ModTime().Equal(now.ModTime()) && before.Mode() == now.Mode()
+}

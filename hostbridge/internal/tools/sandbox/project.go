@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"odw-wasm/hostbridge/internal/policy"
 	"odw-wasm/hostbridge/internal/sys/confine"
@@ -127,8 +126,7 @@ type findings struct {
 // folder is what one folder holds.
 type folder struct {
 	findings
-	// info is nil if the folder may change again under the same time.
-	info  fs.FileInfo
+	stamp files.Stamp
 	inner []confine.Rule
 }
 
@@ -181,32 +179,24 @@ func (v *survey) look(ctx context.Context) (found findings, err error) {
 
 // read returns nil for a folder that cannot be read.
 func (v *survey) read(at confine.Rule, before *folder) *folder {
-	info, err := os.Lstat(at.Path)
-	if err == nil && before != nil && unchanged(before.info, info) {
+	if before != nil && before.stamp.IsOf(at.Path) {
 		return before
 	}
 	dir, err := os.Open(at.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &folder{}
-	} else if err != nil || info == nil {
+	} else if err != nil {
 		return nil
 	}
 	defer dir.Close()
-	f := &folder{}
-	if age := time.Since(info.ModTime()); age > 2*time.Second || age > 20*time.Millisecond && info.ModTime().Nanosecond() != 0 {
-		f.info = info
-	}
-	entries, err := dir.ReadDir(-1)
+	listing, err := v.project.Listings.Read(dir)
 	if _, unsearchable := os.Lstat(at.Path + "/."); err != nil || unsearchable != nil {
 		return nil
 	}
+	f := &folder{stamp: listing.Stamp}
 	prefix := v.name(at.Path) + "/"
-	v.judge(f, at, strings.TrimPrefix(prefix, "./"), filepath.IsLocal(prefix), entries)
+	v.judge(f, at, strings.TrimPrefix(prefix, "./"), filepath.IsLocal(prefix), listing.Entries)
 	return f
-}
-
-func unchanged(before, now fs.FileInfo) bool {
-	return before != nil && os.SameFile(before, now) && before.ModTime().Equal(now.ModTime()) && before.Mode() == now.Mode()
 }
 
 // judge notes the entries whose access is not their folder's.

@@ -21,6 +21,7 @@ import (
 	"odw-wasm/hostbridge/internal/sys/paths"
 	"odw-wasm/hostbridge/internal/sys/textcache"
 	"odw-wasm/hostbridge/internal/tools"
+	"odw-wasm/hostbridge/internal/tools/files"
 	"odw-wasm/hostbridge/internal/tools/git"
 	"odw-wasm/hostbridge/internal/tools/instructions"
 	"odw-wasm/hostbridge/internal/tools/mcp"
@@ -113,6 +114,8 @@ type Engine struct {
 	// texts holds the text that readChunks() has read and the contents that the record may need, and tracked the files in git's index.
 	texts   textcache.Cache
 	tracked git.Tracked
+	// listings is shared by the record and the sandbox, which both look through the project around each command.
+	listings files.Listings
 	// record holds the run's changes. changed says that the run's list of them is behind, and mayChange that there can be any.
 	record    *record.Record
 	changed   atomic.Bool

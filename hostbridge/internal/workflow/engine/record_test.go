@@ -225,6 +225,13 @@ func TestAllThatManyCommandsChangeAtOnceCanBeUndone(t *testing.T) {
 	r.wantFiles(files...)
 }
 
+func TestAFileIsFoundInAFolderThatIsGivenItsOldTime(t *testing.T) {
+	r := newRig(t, echo, "sh", "touch", "sleep")
+	r.Write("folder/old", "")
+	r.run(`await tools.run_bash("sleep 0.1"); await tools.run_bash("touch -r folder $TMPDIR/time; touch folder/new; touch -r $TMPDIR/time folder")`, "--allow", "shell").
+		is("completed", "").has("changes.#.path", `["folder/new"]`)
+}
+
 func TestWhatACommandChangedBeforeACrashCanBeUndone(t *testing.T) {
 	r := newRig(t, echo, "sh", "sleep")
 	r.Write("a", "old")

@@ -71,7 +71,11 @@ func (e *Engine) safety() abi.Safety {
 
 // openProject returns a folder under the run's rules on files.
 func (e *Engine) openProject(dir string) (*files.Project, error) {
-	return e.workspace(nil, dir, true).Tools.Project()
+	project, err := e.workspace(nil, dir, true).Tools.Project()
+	if err == nil {
+		project.Listings = &e.listings
+	}
+	return project, err
 }
 
 // prepareCommands sets up the sandbox, which does nothing before the first command, and tells agents of the test commands.
