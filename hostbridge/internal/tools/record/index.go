@@ -113,21 +113,21 @@ func (index *gitIndex) saveSizes(file string) {
 // began is a time before the files were seen.
 func (w *watcher) start(ctx context.Context, index gitIndex, seen []*stamped, began time.Time) []*stamped {
 	w.known, w.changed, w.repo = make(map[string]watched, len(seen)), map[string]bool{}, index.repo
-	unread := make(map[string]*stamped, len(seen))
+	named := make(map[string]*stamped, len(seen))
 	for _, file := range seen {
-		unread[file.name] = file
+		named[file.name] = file
 	}
 	w.fromGit = make([]string, 0, len(index.entries))
 	take := func(file *stamped, blob git.Blob) {
 		// The sizes differ where git converts line endings, or has a filter.
-		if file.Stamp.Settled(began) && blob.Size == file.Size && blob.Size <= files.MaxFileBytes && len(blob.ID) == digestLength {
+		if !file.inGit && file.Settled(began) && blob.Size == file.Size && blob.Size <= files.MaxFileBytes && len(blob.ID) == digestLength {
 			w.known[file.name], w.fromGit = watched{runs.Version{Digest: blob.ID, Mode: file.Mode}, file.Stamp}, append(w.fromGit, file.name)
-			delete(unread, file.name)
+			file.inGit = true
 		}
 	}
 	doubtful := 0
 	for i, entry := range index.entries {
-		if file := unread[entry.Name]; file != nil && entry.Stat != file.Short() {
+		if file := named[entry.Name]; file != nil && entry.Stat != file.Short() {
 			doubtful++
 		} else if file != nil {
 			take(file, git.Blob{ID: entry.ID, Size: index.sizes[i]})
@@ -136,10 +136,10 @@ func (w *watcher) start(ctx context.Context, index gitIndex, seen []*stamped, be
 	// On Windows, or by its settings, git compares less of a stamp.
 	if (index.unread || doubtful > maxDoubtful) && index.repo() != nil {
 		if blobs, err := index.repo().Unchanged(ctx); err == nil {
-			for _, name := range slices.Sorted(maps.Keys(unread)) {
-				take(unread[name], blobs[name])
+			for _, name := range slices.Sorted(maps.Keys(named)) {
+				take(named[name], blobs[name])
 			}
 		}
 	}
-	return slices.Collect(maps.Values(unread))
+	return slices.DeleteFunc(seen, func(file *stamped) bool { return file.inGit })
 }

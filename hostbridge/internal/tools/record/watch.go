@@ -152,6 +152,8 @@ func (r *Record) lock(in *workspace) (scanned bool) {
 type stamped struct {
 	name string
 	files.Stamp
+	// inGit is set once git is found to have a true copy.
+	inGit bool
 }
 
 func byName(list []*stamped) map[string]files.Stamp {
@@ -176,7 +178,7 @@ func (w *watcher) compare(ctx context.Context, project *files.Project, ignored f
 		if !known || file.stamp != stamp {
 			mu.Lock()
 			defer mu.Unlock()
-			differing = append(differing, &stamped{name, stamp})
+			differing = append(differing, &stamped{name: name, Stamp: stamp})
 		}
 	}, ignored)
 	if err != nil || int(count.Load()) == len(met) && differing == nil {
