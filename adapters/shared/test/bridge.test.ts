@@ -379,10 +379,10 @@ bridged("a report for a person keeps names as text, and says where a script fail
     writeFileSync(workflow, `export const meta = { name: "[a](b)", description: "d" };\n${body}`);
     return bridge.call("run", { workflow, cwd, lend: agents, typedArgs: '{"n": 1}' });
   };
-  const passed = await run("return { summary: 'Some *prose*', args }");
+  const passed = await run("return { summary: 'Some **prose**', args }");
   assert.match(
     passed.markdown,
-    /^\*\*\\\[a\\\]\(b\): completed\..*\n\nSome \*prose\*\n.*\n```json\n\{\n {2}"n": 1\n\}\n```$/s,
+    /^\*\*\\\[a\\\]\(b\): completed\..*\n\nSome \*\*prose\*\*\n.*\n```json\n\{\n {2}"n": 1\n\}\n```$/s,
   );
   assert.equal(passed.problem, undefined);
   const { markdown, problem } = await run(`\nthrow new Error("<img src=x>")`);

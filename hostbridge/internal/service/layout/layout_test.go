@@ -107,7 +107,7 @@ func TestAsterisksThatMayBeCodeStay(t *testing.T) {
 	}
 	for _, text := range []string{
 		"It reads *ptr, which is a char* here", "*Node is a char*", "Find *test* and *.go", "It is a *b* c", "f(*args)\ntakes a void*",
-		"**argv is a char**", "Pass **kwargs, or a Node** there", "**A is a double**", "(**p,int**)", "***p is a char***", "**p, *q and int* or int**",
+		"**argv is a char**", "Pass **kwargs, or a Node** there", "**A is a double**", "**Node is a char**", "**out is a size_t**", "(**p,int**)", "***p is a char***", "**p, *q and int* or int**",
 	} {
 		for _, before := range []string{"", "## x\n\n", "## x\n\n- "} {
 			if got := shown(layout.Text("", before+text)); !strings.HasSuffix(got, text) {
@@ -115,7 +115,7 @@ func TestAsterisksThatMayBeCodeStay(t *testing.T) {
 			}
 		}
 	}
-	for _, text := range []string{"**not**", "**Missing check**", "**SQL injection** there", "**do not merge.**", "**`a` is wrong**", "***never***"} {
+	for _, text := range []string{"**not**", "**Missing check**", "**SQL injection** there", "**do not merge.**", "a **critical issue** there", "**12 of 30**", "**`a` is wrong**", "***never***"} {
 		if got := shown(layout.Text("", text)); strings.Contains(got, "*") {
 			t.Errorf("%q is shown as %q", text, got)
 		}

@@ -242,11 +242,13 @@ func isOnlyMarkup(node Node) bool {
 	if first.Kind != Plain || last.Kind != Plain {
 		return false
 	}
-	opening := []rune(first.Text + " ")
-	closing, _ := utf8.DecodeLastRuneInString(last.Text)
+	opening, _ := utf8.DecodeRuneInString(first.Text)
 	isOneWord := len(node.Children) == 1 && !strings.ContainsAny(first.Text, " \t\n,;")
-	isCapitalised := unicode.IsUpper(opening[0]) && unicode.IsLetter(opening[1])
-	return isOneWord || isCapitalised || closing > unicode.MaxASCII || strings.ContainsRune(".:!?%", closing)
+	word := last.Text[strings.LastIndexAny(last.Text, " \t\n,;(")+1:]
+	initial, _ := utf8.DecodeRuneInString(word)
+	isType := slices.Contains(strings.Fields("bool byte char double float int long short string void"), word) || strings.HasSuffix(word, "_t") || strings.HasSuffix(word, "*") ||
+		unicode.IsLower(opening) && unicode.IsUpper(initial) && !strings.ContainsAny(word, ".:!?")
+	return isOneWord || !isType
 }
 
 func unescapePipes(nodes []Node) {
