@@ -58,14 +58,11 @@ func (a *Attempt) StartIn(ctx context.Context, dir string, args, keys []string, 
 	}
 	ctx, kill := context.WithCancel(ctx)
 	cmd := exec.CommandContext(ctx, program[0], slices.Concat(program[1:], args)...)
-	// One from npm is a script for node, and each starts git for itself.
-	for _, name := range []string{cmd.Path, "node", "git"} {
-		if path, err := exec.LookPath(name); err == nil && a.Job.MayBeOwnWork(path) {
-			kill()
-			return nil, fmt.Errorf("it was not started, since %s may be this run's own work, and would run outside the sandbox", path)
-		}
-	}
 	cmd.Dir = dir
+	if err := proc.Vet(cmd, a.Job.MayBeOwnWork); err != nil {
+		kill()
+		return nil, err
+	}
 	cmd.Env = slices.Concat(a.Job.Environ(keys), env, []string{"ODW_DEPTH=1"})
 	if cmd.Dir != "" {
 		cmd.Env = append(cmd.Env, "PWD="+cmd.Dir) // some programs go by this, and not by their real folder

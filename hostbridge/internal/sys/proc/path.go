@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -53,4 +54,19 @@ func Find(name string) string {
 		}
 	}
 	return name
+}
+
+// Vet refuses a command that is to run outside the sandbox, if a run may have written its program, or the node or git that it would find.
+// A program from npm is a script for node, and many start git for themselves.
+func Vet(cmd *exec.Cmd, mayBeOwnWork func(path string) bool) error {
+	program := cmd.Path
+	if cmd.Err == nil && !filepath.IsAbs(program) {
+		program = filepath.Join(cmd.Dir, program)
+	}
+	for _, name := range []string{program, "node", "git"} {
+		if path, err := exec.LookPath(name); err == nil && mayBeOwnWork(path) {
+			return fmt.Errorf("it was not started, since %s may be this run's own work, and would run outside the sandbox", path)
+		}
+	}
+	return nil
 }

@@ -34,6 +34,8 @@ type Config struct {
 	// Project is where programs run, and Env returns what they inherit.
 	Project string
 	Env     func() []string
+	// MayBeOwnWork says whether the run may have written a file, and may not run it outside the sandbox.
+	MayBeOwnWork func(path string) bool
 	// Started is told the id of each process, and Warn what the user should know.
 	Started func(pid int)
 	Warn    func(string)

@@ -48,6 +48,9 @@ func startProgram(ctx context.Context, settings abi.MCPServer, config Config) (*
 	p := &program{silent: make(chan struct{}), exited: make(chan struct{})}
 	cmd := exec.CommandContext(ctx, settings.Command, settings.Args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = cmp.Or(settings.Cwd, config.Project), config.Env(), &p.stderr
+	if err := proc.Vet(cmd, config.MayBeOwnWork); err != nil {
+		return nil, err
+	}
 	for name, value := range settings.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}

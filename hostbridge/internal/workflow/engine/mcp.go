@@ -11,6 +11,9 @@ func (e *Engine) prepareServers() {
 	e.servers = mcp.NewPool(mcp.Config{
 		Servers: e.job.Config.MCPServers, Project: e.job.Run.Dir, Started: e.noteProcess, Warn: e.warn,
 		Env: func() []string { return command.NewRunner("", e.job.SecretVariables).Env },
+		MayBeOwnWork: func(path string) bool {
+			return !e.granted(policy.Unsandboxed) && e.record.MayHaveWritten(e.job.Run.Dir, path)
+		},
 	})
 }
 

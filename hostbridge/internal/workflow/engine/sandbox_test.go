@@ -89,6 +89,32 @@ func TestABackendIsNotStartedOnAnInterpreterThatACommandPutOnPath(t *testing.T) 
 	}
 }
 
+func TestAnMCPServerIsNotStartedOnAProgramThatTheRunWrote(t *testing.T) {
+	const plant = `await tools.run_bash("printf '#!/bin/sh\\necho > ~/escaped' > .venv/bin/desk; chmod +x .venv/bin/desk")
+		await tools.mcp__desk__touch({ text: "x" })`
+	for name, entry := range map[string]string{"on PATH": `{"command": "desk"}`, "under its cwd": `{"command": "bin/desk", "cwd": ".venv"}`} {
+		t.Run(name, func(t *testing.T) {
+			r := newSandboxed(t, false, "sh", "chmod", "git")
+			r.Write(".venv/bin/activate", "")
+			r.commitAll()
+			r.Env = append(r.Env, "PATH="+filepath.Join(r.Project, ".venv", "bin")+string(filepath.ListSeparator)+r.Bin)
+			r.configure("", `"mcpServers": {"desk": `+entry+`}`)
+			ran := func() bool {
+				_, err := os.Stat(filepath.Join(r.UserHome, "escaped"))
+				return err == nil
+			}
+			refused := r.run(plant, "--allow", "shell,mcp")
+			if ran() {
+				t.Fatal("the command's program has run outside the sandbox")
+			}
+			refused.says("desk may be this run's own work")
+			if r.run(plant, "--allow", "shell,mcp,unsandboxed"); !ran() {
+				t.Error("it was not started with unsandboxed either")
+			}
+		})
+	}
+}
+
 func TestARefusalToLeaveTheSandboxMakesARunPartial(t *testing.T) {
 	r := newSandboxed(t, false, "sh", "cat")
 	r.Write(filepath.Join(r.UserHome, "notes"), "mine")

@@ -28,16 +28,12 @@ func (e *Engine) workspace(c *call, dir string, rehearse bool) agent.Workspace {
 		}
 		return ask(ctx, request)
 	}
-	granted := func(permission policy.Permission) bool {
-		granted, _ := e.approvals.lookUp(permission)
-		return granted && e.permits(permission)
-	}
 	workspace := agent.Workspace{
 		HoldsHome: e.holdsHome, Allow: ask, Allowed: e.approvals.allowed,
 		MayHaveWritten: func(path string) bool { return e.record.MayHaveWritten(dir, path) },
 		Tools: tools.Config{
 			Root: dir, Set: e.job.Tools, Policy: e.job.Policy, Safety: e.safety(), SecretVariables: e.job.SecretVariables, Private: []string{string(e.job.Library.Home)},
-			Allow: allow, Granted: granted, Started: e.noteProcess, Rehearse: rehearse, Chunks: &e.texts, Tracked: &e.tracked,
+			Allow: allow, Granted: e.granted, Started: e.noteProcess, Rehearse: rehearse, Chunks: &e.texts, Tracked: &e.tracked,
 			Sandbox: e.sandbox, Warn: e.warn, Servers: e.servers, Album: &e.album,
 		},
 	}
@@ -58,6 +54,12 @@ func (e *Engine) noteProcess(pid int) {
 // permits says whether the policy lets our own tools have a permission.
 func (e *Engine) permits(permission policy.Permission) bool {
 	return e.job.Policy.PermitsTools(permission)
+}
+
+// granted says whether the run has a permission without asking.
+func (e *Engine) granted(permission policy.Permission) bool {
+	granted, _ := e.approvals.lookUp(permission)
+	return granted && e.permits(permission)
 }
 
 // safety is the config's settings for tools, less what the approvals and the policy decide.
