@@ -8,11 +8,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"odw-wasm/hostbridge/internal/tools/files"
 )
 
 // planting is a script's command that writes some files.
-func planting(files map[string]string) string {
-	code := `for (const [name, text] of Object.entries(` + marshal(files) + `)) {
+func planting(texts map[string]string) string {
+	code := `for (const [name, text] of Object.entries(` + marshal(texts) + `)) {
 		fs.mkdirSync(path.dirname(name), { recursive: true }); fs.writeFileSync(name, text, { mode: 0o755 }) }`
 	return "await tools.run_bash(" + marshal("node -e '"+code+"'") + ");"
 }
@@ -58,9 +61,12 @@ func TestOpenCodeStartsNothingThatTheRunWrote(t *testing.T) {
 		wantAll(t, b.ask(t, b.create("made.txt"), "partial", "--allow", "write,shell").Raw, "opencode.json may be this run's own work")
 		wantAll(t, b.model.Requests()[1].Results()[0].Text+b.read(".opencode/plugins/b.js"), "AGENTS.md:", "ran-link")
 		holds(t, b.Run("resume", "last").Stderr, "opencode.json may be this run's own work")
+		// A save within a tick of either attempt cannot be told from the run's own.
+		time.Sleep(files.ClockTick)
 		b.Write("opencode.json", b.read("opencode.json"))
-		if b.Run("resume", "last"); b.read("made.txt") == "" {
-			t.Error("no agent ran once the user had saved the config")
+		time.Sleep(files.ClockTick)
+		if resumed := b.Run("resume", "last"); b.read("made.txt") == "" {
+			t.Error("no agent ran once the user had saved the config:", resumed.Stderr)
 		}
 		wantSent(t, b.model.Requests(), "The top rule")
 
