@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 
+	"odw-wasm/scripts/jumps"
 	"odw-wasm/scripts/stamp"
 	"odw-wasm/wasm/format"
 )
@@ -20,9 +21,9 @@ func build() error {
 
 // notInlined are the module's packages in which inlining buys less speed than its code costs at every load.
 var notInlined = []string{
-	"odw-wasm/core/catalog", "odw-wasm/core/config", "odw-wasm/core/schema", "odw-wasm/core/schema/dialect", "odw-wasm/core/schema/extract",
-	"odw-wasm/core/schema/graph", "odw-wasm/core/schema/sample", "odw-wasm/core/schema/shorthand", "odw-wasm/core/schema/validate",
-	"github.com/google/...", "encoding/json", "fmt", "math/big", "reflect", "regexp/...",
+	"odw-wasm/core/catalog", "odw-wasm/core/config", "odw-wasm/core/schema/dialect", "odw-wasm/core/schema/extract",
+	"odw-wasm/core/schema/sample", "odw-wasm/core/schema/shorthand",
+	"encoding/json", "fmt", "math/big", "reflect", "regexp/...",
 }
 
 func buildModule() error {
@@ -35,7 +36,7 @@ func buildModule() error {
 	if err != nil {
 		return err
 	}
-	return stamp.Record(stamp.Module, append(sources, "scripts/build.go"), []string{modulePath}, func() error {
+	return stamp.Record(stamp.Module, append(sources, "scripts/build.go", "scripts/jumps/jumps.go", "scripts/jumps/decode.go"), []string{modulePath}, func() error {
 		if err := withEnv(command("go", append(args, "./plugin")...), target...).Run(); err != nil {
 			return err
 		}
@@ -43,20 +44,29 @@ func buildModule() error {
 		if err != nil {
 			return err
 		}
-		return os.WriteFile(modulePath, withHash(linked), 0o644)
+		module, err := finish(linked)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(modulePath, module, 0o644)
 	})
 }
 
-// withHash replaces a module's custom sections with a first one that holds a hash of the rest.
+// finish makes a module's jumps direct, and replaces its custom sections with a first one that holds a hash of the rest.
 // The cache of native code tells builds apart by it, without reading the whole module.
-func withHash(module []byte) []byte {
+func finish(module []byte) (_ []byte, err error) {
 	var sections []byte
 	for id, content := range format.Sections(module) {
+		if id == format.SectionCode {
+			if content, err = jumps.Direct(content); err != nil {
+				return nil, err
+			}
+		}
 		if id != format.SectionCustom {
 			sections = format.AppendSection(sections, id, content)
 		}
 	}
 	hash := sha256.Sum256(sections)
 	named := append(format.Sized([]byte("sha256")), hash[:]...)
-	return append(format.AppendSection([]byte(format.Header), format.SectionCustom, named), sections...)
+	return append(format.AppendSection([]byte(format.Header), format.SectionCustom, named), sections...), nil
 }

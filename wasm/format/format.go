@@ -19,17 +19,19 @@ const (
 
 // The bytes of types and declarations.
 const (
-	I32, I64, TypeFunction              = 0x7f, 0x7e, 0x60
+	I32, I64, TypeFunction, NoResult    = 0x7f, 0x7e, 0x60, 0x40
 	ExportFunction, NoLocals, NoMaximum = 0, 0, 0
 )
 
 // The opcodes of instructions.
 const (
-	Unreachable, End, Drop, LocalGet = 0x00, 0x0b, 0x1a, 0x20
-	Load64, Load8, Store64, Store8   = 0x29, 0x2d, 0x37, 0x3a
-	MemorySize, MemoryGrow           = 0x3f, 0x40
-	I32Const, I64Const               = 0x41, 0x42
-	Add, Subtract, ShiftRight, Wrap  = 0x6a, 0x6b, 0x76, 0xa7
+	Unreachable, Block, Loop, If, End = 0x00, 0x02, 0x03, 0x04, 0x0b
+	Branch, BranchIf, BranchTable     = 0x0c, 0x0d, 0x0e
+	Drop, LocalGet, LocalSet          = 0x1a, 0x20, 0x21
+	Load64, Load8, Store64, Store8    = 0x29, 0x2d, 0x37, 0x3a
+	MemorySize, MemoryGrow            = 0x3f, 0x40
+	I32Const, I64Const, IsZero        = 0x41, 0x42, 0x45
+	Add, Subtract, ShiftRight, Wrap   = 0x6a, 0x6b, 0x76, 0xa7
 )
 
 // Sections yields the id and the content of each section of a module.
