@@ -27,6 +27,7 @@ type Journal struct {
 	conn   *sql.Conn
 	// begin, insert and commit are prepared on conn.
 	begin, insert, commit *sql.Stmt
+	wal                   *walKeeper
 	// Committed, if set before the first event, is given each batch once it is stored, in order.
 	Committed func([]runs.Event, error)
 	silence   atomic.Int64
@@ -108,10 +109,11 @@ func (s *Store) journal(run *runs.Run, lock *flock.Flock, lastSeq int64) (*Journ
 		return nil, errors.Join(err, lock.Close())
 	}
 	j := &Journal{store: s, number: run.Number, lock: lock, conn: conn, lastSeq: lastSeq, indexed: time.Now(), wake: make(chan struct{}, 1), stopped: make(chan struct{})}
-	var errs [3]error
+	var errs [4]error
 	j.begin, errs[0] = conn.PrepareContext(ctx, "BEGIN IMMEDIATE")
 	j.insert, errs[1] = conn.PrepareContext(ctx, "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)")
 	j.commit, errs[2] = conn.PrepareContext(ctx, "COMMIT")
+	j.wal, errs[3] = keepWAL(s.db, conn)
 	go j.write()
 	go j.beat()
 	if err := errors.Join(errs[:]...); err != nil {
@@ -148,6 +150,7 @@ func (j *Journal) Save(run *runs.Run, texts map[string]string, events ...runs.Ev
 func (j *Journal) Close() error {
 	close(j.wake)
 	<-j.stopped
+	j.wal.close()
 	for _, statement := range []*sql.Stmt{j.begin, j.insert, j.commit} {
 		if statement != nil {
 			_ = statement.Close()
@@ -203,6 +206,7 @@ func (j *Journal) write() {
 		}
 		batch.err, batch.events = failure, nil
 		close(batch.done)
+		j.wal.wrote()
 	}
 }
 
