@@ -64,10 +64,10 @@ func (h *history) read(it item) error {
 		h.result(it.callID, it.content)
 		return h.accept(it.content)
 	case "tool_search_output":
-		h.declare(gjson.Parse(it.body), "", "")
+		h.declare(it.body, "", "")
 		h.result(it.callID, []piece{{quoted: jsonw.Quote(h.found(gjson.Parse(it.body)))}})
 	case "additional_tools":
-		h.declare(gjson.Parse(it.body), "", "")
+		h.declare(it.body, "", "")
 	case "item_reference":
 		return invalid("the gateway keeps no state, so it cannot take an item_reference: send the item itself")
 	case "agent_message":

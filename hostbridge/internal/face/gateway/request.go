@@ -89,7 +89,7 @@ func translate(fields []provider.Field, items []item) (*request, error) {
 		case "stream":
 			in.stream = value.Bool()
 		case "tools":
-			in.declare(value, "", "")
+			in.declare(field.JSON, "", "")
 		case "tool_choice":
 			choice = value
 		case "parallel_tool_calls":

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"odw-wasm/hostbridge/internal/model/provider"
+	"odw-wasm/wasm/jsonw"
 )
 
 // The kinds of tool that a client runs. Each becomes a plain function upstream.
@@ -28,27 +29,30 @@ type toolTable struct {
 	flat    map[[2]string]string
 }
 
-// declare offers a list of tools to the model. About is their namespace's description.
-func (in *request) declare(tools gjson.Result, namespace, about string) {
-	for _, tool := range tools.ForEach {
+// declare offers a JSON list of tools to the model. About is their namespace's description.
+func (in *request) declare(tools, namespace, about string) {
+	r := jsonw.NewReader(tools)
+	for range r.Elements() {
 		var kind, name, description, execution string
-		var parameters, members, format gjson.Result
-		for key, value := range tool.ForEach {
-			switch key.Str {
+		var parameters, members, format string // as JSON
+		for key := range r.Members() {
+			switch key {
 			case "type":
-				kind = value.Str
+				kind = r.Text()
 			case "name":
-				name = value.Str
+				name = r.Text()
 			case "description":
-				description = value.Str
+				description = r.Text()
 			case "execution":
-				execution = value.Str
+				execution = r.Text()
 			case "parameters":
-				parameters = value
+				parameters = r.Skip()
 			case "tools":
-				members = value
+				members = r.Skip()
 			case "format":
-				format = value
+				format = r.Skip()
+			default:
+				r.Skip()
 			}
 		}
 		switch {
@@ -58,7 +62,7 @@ func (in *request) declare(tools gjson.Result, namespace, about string) {
 		case kind == kindSearch && execution == "client":
 			name = kindSearch
 		case kind == kindCustom && name != "":
-			parameters, description = gjson.Parse(customSchema), describeCustom(description, format)
+			parameters, description = customSchema, describeCustom(description, gjson.Parse(format))
 		case kind != kindFunction || name == "":
 			in.note("a tool of type %q is left out: the gateway serves named tools that the client runs", kind)
 			continue
@@ -71,8 +75,8 @@ func (in *request) declare(tools gjson.Result, namespace, about string) {
 			description, about = fmt.Sprintf("%s\n\nAbout the %s tools: %s", description, namespace, about), ""
 		}
 		offered := provider.Tool{Name: flat, Description: description}
-		if parameters.Type != gjson.Null {
-			offered.Parameters = []byte(parameters.Raw)
+		if parameters != "" && parameters != "null" {
+			offered.Parameters = []byte(parameters)
 		}
 		in.Tools = append(in.Tools, offered)
 	}

@@ -19,36 +19,49 @@ func (chatWire) decode(event string, a *replyBuilder) {
 		a.finished, a.ended = whole, true
 		return
 	}
-	for key, value := range gjson.Parse(event).ForEach {
-		switch {
-		case value.Type == gjson.Null:
-		case key.Str == "choices":
-			for _, choice := range value.ForEach {
-				a.chatChoice(choice)
-				break
+	r := jsonw.NewReader(event)
+	for key := range r.Members() {
+		switch key {
+		case "choices":
+			first := true
+			for range r.Elements() {
+				if first {
+					a.chatChoice(r)
+				} else {
+					r.Skip()
+				}
+				first = false
 			}
-		case key.Str == "usage":
-			a.chatUsage(value)
-		case key.Str == "service_tier":
-			a.noteTier(value.Str)
-		case key.Str == "x_groq":
-			a.chatUsage(value.Get("usage"))
-		case key.Str == "error":
-			a.fail(event)
+		case "usage":
+			a.chatUsage(r)
+		case "service_tier":
+			if tier := r.Skip(); tier != "null" {
+				a.noteTier(jsonw.Unquote(tier))
+			}
+		case "x_groq":
+			a.chatUsage(jsonw.NewReader(gjson.Get(r.Skip(), "usage").Raw))
+		case "error":
+			if r.Skip() != "null" {
+				a.fail(event)
+			}
+		default:
+			r.Skip()
 		}
 	}
 }
 
-func (a *replyBuilder) chatChoice(choice gjson.Result) {
+func (a *replyBuilder) chatChoice(r *jsonw.Reader) {
 	var reason string
-	for key, value := range choice.ForEach {
-		switch key.Str {
+	for key := range r.Members() {
+		switch key {
 		case "delta", "message":
-			a.chatDelta(value)
+			a.chatDelta(r)
 		case "finish_reason":
-			reason = value.Str
+			reason = r.Text()
 		case "usage":
-			a.chatUsage(value)
+			a.chatUsage(r)
+		default:
+			r.Skip()
 		}
 	}
 	// Beside OpenAI's reasons stand those of Gemini, which adds a cause after a colon, Mistral, Z.ai, Together, TGI and gateways to other APIs.
@@ -68,37 +81,37 @@ func (a *replyBuilder) chatChoice(choice gjson.Result) {
 	}
 }
 
-func (a *replyBuilder) chatDelta(delta gjson.Result) {
-	var content, calls gjson.Result
+func (a *replyBuilder) chatDelta(r *jsonw.Reader) {
+	var content, calls string // as JSON
 	var field, thought string
-	for key, value := range delta.ForEach {
-		switch key.Str {
+	for key := range r.Members() {
+		switch value := r.Skip(); key {
 		case "content":
 			content = value
 		case "tool_calls":
 			calls = value
 		case "reasoning_content", "reasoning":
 			if thought == "" {
-				field, thought = key.Str, value.Str
+				field, thought = key, jsonw.Unquote(value)
 			}
 		case "reasoning_details":
-			for _, item := range value.Array() {
+			for _, item := range gjson.Parse(value).Array() {
 				a.addDetail(item)
 			}
 		case "refusal":
-			a.refusal(value.Str)
+			a.refusal(jsonw.Unquote(value))
 		}
 	}
 	a.addReasoning(field, thought)
-	if a.addText(PartText, content.Str); content.IsArray() {
-		for _, piece := range content.Array() {
+	if a.addText(PartText, jsonw.Unquote(content)); strings.HasPrefix(content, "[") {
+		for _, piece := range gjson.Parse(content).Array() {
 			for _, thought := range piece.Get("thinking").Array() { // Mistral's form
 				a.addText(PartReasoning, thought.Get("text").Str)
 			}
 			a.addText(PartText, piece.Get("text").Str)
 		}
 	}
-	for _, piece := range calls.Array() {
+	for _, piece := range gjson.Parse(calls).Array() {
 		a.chatCall(piece)
 	}
 }
@@ -171,24 +184,37 @@ func (a *replyBuilder) chatDetails() {
 	a.keepOpaque(a.begin(PartReasoning), "details", "["+strings.Join(items, ",")+"]")
 }
 
-func (a *replyBuilder) chatUsage(usage gjson.Result) {
-	if !usage.IsObject() {
+func (a *replyBuilder) chatUsage(r *jsonw.Reader) {
+	if r.Peek() != '{' {
+		r.Skip()
 		return
 	}
-	a.usage = Usage{
-		Input:      count(usage, "prompt_tokens"),
-		Output:     count(usage, "completion_tokens"),
-		CacheRead:  max(count(usage, "prompt_tokens_details.cached_tokens"), count(usage, "prompt_cache_hit_tokens"), count(usage, "cached_tokens")),
-		CacheWrite: count(usage, "prompt_tokens_details.cache_write_tokens"),
-		Reasoning:  count(usage, "completion_tokens_details.reasoning_tokens"),
+	var usage Usage
+	var total gjson.Result
+	for key := range r.Members() {
+		switch value := gjson.Parse(r.Skip()); key {
+		case "prompt_tokens":
+			usage.Input = tokens(value)
+		case "completion_tokens":
+			usage.Output = tokens(value)
+		case "total_tokens":
+			total = value
+		case "prompt_cache_hit_tokens", "cached_tokens":
+			usage.CacheRead = max(usage.CacheRead, tokens(value))
+		case "prompt_tokens_details":
+			usage.CacheRead, usage.CacheWrite = max(usage.CacheRead, count(value, "cached_tokens")), count(value, "cache_write_tokens")
+		case "completion_tokens_details":
+			usage.Reasoning = count(value, "reasoning_tokens")
+		}
 	}
-	if cached := a.usage.CacheRead + a.usage.CacheWrite; cached > a.usage.Input { // so prompt_tokens leaves them out
-		a.usage.Input += cached
+	if cached := usage.CacheRead + usage.CacheWrite; cached > usage.Input { // so prompt_tokens leaves them out
+		usage.Input += cached
 	}
 	// xAI and Gemini leave reasoning out of completion_tokens, but not out of the total.
-	if unlisted := count(usage, "total_tokens") - a.usage.Input - a.usage.Output; unlisted > 0 {
-		a.usage.Output, a.usage.Reasoning = a.usage.Output+unlisted, max(a.usage.Reasoning, unlisted)
-	} else if a.is("xai") && !usage.Get("total_tokens").Exists() {
-		a.usage.Output += a.usage.Reasoning
+	if unlisted := tokens(total) - usage.Input - usage.Output; unlisted > 0 {
+		usage.Output, usage.Reasoning = usage.Output+unlisted, max(usage.Reasoning, unlisted)
+	} else if a.is("xai") && !total.Exists() {
+		usage.Output += usage.Reasoning
 	}
+	a.usage = usage
 }

@@ -259,5 +259,7 @@ func (a *replyBuilder) result() *Reply {
 	return reply
 }
 
-// count reads a number of tokens. A negative one would give money back to a budget.
-func count(usage gjson.Result, path string) int64 { return min(max(usage.Get(path).Int(), 0), 1<<40) }
+func count(usage gjson.Result, path string) int64 { return tokens(usage.Get(path)) }
+
+// tokens reads a number of tokens. A negative one would give money back to a budget.
+func tokens(number gjson.Result) int64 { return min(max(number.Int(), 0), 1<<40) }
