@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"hash/crc32"
+	"runtime"
 
 	"odw-wasm/hostbridge/internal/agent"
 	"odw-wasm/hostbridge/internal/runs"
@@ -22,11 +23,12 @@ func (e *Engine) runAgent(c *call) runs.Event {
 	label := c.label()
 	c.trail = &trail{tools: e.job.Tools, impure: c.past != nil && e.job.History.Format1}
 	task := agent.Task{Spec: c.spec.Spec, Prompt: c.Text, Label: label, Stage: c.Stage, Seed: crc32.ChecksumIEEE([]byte(c.key)), Round: c.round, Workspace: e.workspace(c, e.job.Run.Dir, e.job.Run.Options.DryRun)}
-	log := &agentLog{engine: e, call: c, start: new(startEvent(c)), kept: func() int { return task.Earlier.Len() }}
+	log := &agentLog{engine: e, call: c, start: new(startEvent(c, label)), kept: func() int { return task.Earlier.Len() }}
 	task.Scheduling, task.Record = c.running.scheduling, log.record
 
 	e.progress.start(c)
 	outcome, err := e.attempt(c, &task)
+	runtime.Gosched() // lets the other replies that have arrived catch up, so that their results share a commit
 	end := runs.Event{Detail: runs.Detail{Label: label, Spent: outcome.Spent, Wrote: outcome.Wrote, Refused: outcome.Refused, Note: outcome.Note}}
 	if failure, ok := errors.AsType[*agent.Failure](err); ok {
 		end.Type, end.Code, end.Message = runs.EventAgentFailed, failure.Code, failure.Message
@@ -45,8 +47,8 @@ func (e *Engine) runAgent(c *call) runs.Event {
 	return end
 }
 
-func startEvent(c *call) runs.Event {
-	return runs.Event{Type: runs.EventAgentStart, Call: c.number, Detail: runs.Detail{Key: c.key, Label: c.label(), Phase: c.Phase, Plans: c.plans, NotReused: c.notReused, Saw: c.spec.given}, Body: c.Text}
+func startEvent(c *call, label string) runs.Event {
+	return runs.Event{Type: runs.EventAgentStart, Call: c.number, Detail: runs.Detail{Key: c.key, Label: label, Phase: c.Phase, Plans: c.plans, NotReused: c.notReused, Saw: c.spec.given}, Body: c.Text}
 }
 
 // attempt runs the agent, from where an earlier attempt left off and in its own worktree if it asks for one.

@@ -125,7 +125,7 @@ func (e *Engine) copyAnswer(c *call, found *reusable) {
 	e.progress.spend(c, *end.Spent)
 	e.progress.answered(c, true)
 
-	start := startEvent(c)
+	start := startEvent(c, end.Label)
 	start.Model = found.Slug
 	e.job.Journal.Append(start)
 	copied := *found.Answer

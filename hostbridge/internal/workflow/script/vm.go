@@ -119,7 +119,8 @@ func (v *VM) Start(s *Script, input Input) {
 
 // Deliver answers a call and runs the script until it is idle or has ended.
 func (v *VM) Deliver(id int, result Result, state State) {
-	v.enter("deliver", id, result.Text, result.IsJSON, result.Code, float64(state.Now), float64(state.Tokens), state.CostUSD)
+	// The library would pass a float64 through JSON.
+	v.enter("deliver", id, result.Text, result.IsJSON, result.Code, state.Now, state.Tokens, v.js.NewFloat64(state.CostUSD))
 	for before := -1; v.held > 0 && !v.done && v.releases > before; {
 		before = v.releases
 		v.enter("release")
