@@ -2,6 +2,7 @@ package jsonw_test
 
 import (
 	"encoding/json"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -45,5 +46,24 @@ func FuzzReaderAgreesWithTheStandardLibrary(f *testing.F) {
 func TestValidSurvivesAnyDepth(t *testing.T) {
 	if jsonw.Valid(strings.Repeat("[", 32<<20)) || !jsonw.Valid("["+strings.Repeat("{},", 60_000)+"1]") {
 		t.Fatal("deep text must be refused, and wide text taken")
+	}
+}
+
+func TestAStringEndsWhereItShouldWhereverItsEscapesFall(t *testing.T) {
+	usual, rare := []string{"a", "n", "é", "abcdefghi", `\n`, `\t`, `\"`}, []string{`\\`, `\r`, `\u00e9`, `\`, `\x`, `"`, `","`, "\n", "\x7f"}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20_000 {
+		text := `["`
+		for range random.IntN(30) {
+			if random.IntN(15) == 0 {
+				text += rare[random.IntN(len(rare))]
+			} else {
+				text += usual[random.IntN(len(usual))]
+			}
+		}
+		text += `","and some more text"]`
+		if got, want := jsonw.Valid(text), json.Valid([]byte(text)); got != want {
+			t.Fatalf("Valid(%q) is %v", text, got)
+		}
 	}
 }

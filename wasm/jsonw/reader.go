@@ -170,7 +170,7 @@ func (r *Reader) skipString() {
 		case c >= ' ' && c != '\\':
 			i++
 		case c == '\\' && i+1 < len(text) && unescaped[text[i+1]] != 0:
-			i += 2
+			i = skipUsual(text, i+2)
 		case escapedRune(text[i:]) >= 0:
 			r.surrogate = r.surrogate || text[i+2] == 'd' || text[i+2] == 'D'
 			i += 6
@@ -179,6 +179,34 @@ func (r *Reader) skipString() {
 		}
 	}
 	r.fail()
+}
+
+// skipUsual passes over a string's text from i, eight bytes at a time, while its only escapes are \n, \t and \".
+// Source code has one every few bytes, and stopping at each would take most of the time.
+func skipUsual(text string, i int) int {
+	var carried uint64 // marks the first byte, if the one before was a backslash
+	for ; i+9 <= len(text); i += 8 {
+		x, next := word(text[i:i+8]), word(text[i+1:i+9])
+		if special(x) == 0 {
+			carried = 0
+			continue
+		}
+		slashes := ^differs(x, '\\') & highs
+		otherEscapes := slashes & differs(next, 'n') & differs(next, 't') & differs(next, '"')
+		bareQuotes := ^differs(x, '"') &^ (slashes<<8 | carried)
+		controls := (x - ones*' ') &^ x
+		if (otherEscapes|bareQuotes|controls)&highs != 0 {
+			break
+		}
+		carried = slashes >> 56
+	}
+	return i + int(carried>>7)
+}
+
+// differs sets the high bit of just those bytes that are not c.
+func differs(x uint64, c byte) uint64 {
+	x ^= ones * uint64(c)
+	return (x&^highs + ^uint64(highs)) | x
 }
 
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
