@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"os"
+	"slices"
 
 	"odw-wasm/scripts/jumps"
 	"odw-wasm/scripts/stamp"
@@ -36,7 +37,11 @@ func buildModule() error {
 	if err != nil {
 		return err
 	}
-	return stamp.Record(stamp.Module, append(sources, "scripts/build.go", "scripts/jumps/jumps.go", "scripts/jumps/decode.go"), []string{modulePath}, func() error {
+	rewriter, err := stamp.GoSources("./scripts/jumps")
+	if err != nil {
+		return err
+	}
+	return stamp.Record(stamp.Module, slices.Concat(sources, rewriter, []string{"scripts/build.go"}), []string{modulePath}, func() error {
 		if err := withEnv(command("go", append(args, "./plugin")...), target...).Run(); err != nil {
 			return err
 		}

@@ -48,14 +48,13 @@ func (k *walKeeper) wrote() {
 func (k *walKeeper) run() {
 	defer close(k.ended)
 	for {
-		var due <-chan time.Time
 		select {
 		case <-k.grown:
-			due = time.After(walRest)
 		case <-k.stop:
+			return
 		}
 		select {
-		case <-due:
+		case <-time.After(walRest):
 		case <-k.stop:
 			return
 		}

@@ -35,9 +35,7 @@ func (chatWire) decode(event string, a *replyBuilder) {
 		case "usage":
 			a.chatUsage(r)
 		case "service_tier":
-			if tier := r.Skip(); tier != "null" {
-				a.noteTier(jsonw.Unquote(tier))
-			}
+			a.noteTier(r.Text())
 		case "x_groq":
 			a.chatUsage(jsonw.NewReader(gjson.Get(r.Skip(), "usage").Raw))
 		case "error":
