@@ -620,6 +620,8 @@ export interface Outcome extends Spending {
 export interface OutlineRequest {
   folders: string[];
   limit: number;
+  /** Search holds words, each of which must be in a run's id, name or folder. */
+  search?: string;
 }
 
 /** Outlined is a list of runs, newest first. Older ones that are active or have an open question come before those. */

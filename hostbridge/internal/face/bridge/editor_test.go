@@ -46,6 +46,7 @@ func TestTheOutlineHasSubfoldersAndKeepsARunThatAsks(t *testing.T) {
 	sandbox := hosttest.New(t)
 	sandbox.Run("run", sandbox.Write("asks.js", `return ask("Which?")`))
 	sandbox.Run("run", sandbox.Write("old.js", `return 1`))
+	old := lastID(sandbox)
 	sandbox.Run("run", sandbox.Write("api/inner.js", `return agent("a")`), "--cwd", "api", "--dry-run")
 	sibling := sandbox.Project + "-other"
 	sandbox.Run("run", sandbox.Write(sibling+"/outer.js", `return 1`), "--cwd", sibling)
@@ -57,6 +58,9 @@ func TestTheOutlineHasSubfoldersAndKeepsARunThatAsks(t *testing.T) {
 	wantAt(t, call("outline", params{"folders": []string{sandbox.Project, filepath.Join(sandbox.Project, "api")}}), map[string]string{
 		"runs.#.run.name": `["inner","old","asks"]`, "more": "false", "runs.#.subfolder": "[]",
 	})
+	for search, names := range map[string]string{old: `["old"]`, "API inner": `["inner"]`, "outer": "[]"} {
+		wantAt(t, call("outline", params{"folders": []string{sandbox.Project}, "limit": 1, "search": search}), map[string]string{"runs.#.run.name": names})
+	}
 	for _, subfolders := range []bool{false, true} {
 		if listed := call("overview", params{"cwd": sandbox.Project, "subfolders": subfolders}).Str; strings.Contains(listed, "- inner ") != subfolders {
 			t.Errorf("with subfolders %v, the overview is:\n%s", subfolders, listed)

@@ -25,14 +25,14 @@ func (s *server) outline(_ *exchange, in protocol.OutlineRequest) (outlined prot
 		}
 	}
 	limit := cmp.Or(in.Limit, defaultListed)
-	latest, err := s.runsUnder(folders, false, limit+1)
+	latest, err := s.runsUnder(folders, runs.Filter{Text: in.Search}, limit+1)
 	if err != nil {
 		return outlined, err
 	}
 	var older []*runs.Run
 	if outlined.More = len(latest) > limit; outlined.More {
 		latest = latest[:limit]
-		older, err = s.runsUnder(folders, true, 0)
+		older, err = s.runsUnder(folders, runs.Filter{Text: in.Search, Open: true}, 0)
 		older = slices.DeleteFunc(older, func(run *runs.Run) bool { return run.Number >= latest[limit-1].Number })
 	}
 	outlined.Runs = []protocol.OutlinedRun{}
@@ -42,10 +42,11 @@ func (s *server) outline(_ *exchange, in protocol.OutlineRequest) (outlined prot
 	return outlined, err
 }
 
-// runsUnder returns up to limit runs of each folder, newest first and each once.
-func (s *server) runsUnder(folders []string, open bool, limit int) (all []*runs.Run, _ error) {
+// runsUnder returns up to limit runs of each folder that pass a filter, newest first and each once.
+func (s *server) runsUnder(folders []string, filter runs.Filter, limit int) (all []*runs.Run, _ error) {
 	for _, folder := range folders {
-		found, err := s.service.Search(runs.Filter{Under: folder, Open: open}, 0, limit)
+		filter.Under = folder
+		found, err := s.service.Search(filter, 0, limit)
 		if err != nil {
 			return nil, err
 		}

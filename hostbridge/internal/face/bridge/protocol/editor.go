@@ -18,6 +18,8 @@ const (
 type OutlineRequest struct {
 	Folders []string `json:"folders"`
 	Limit   int      `json:"limit"`
+	// Search holds words, each of which must be in a run's id, name or folder.
+	Search string `json:"search,omitempty"`
 }
 
 // Outlined is a list of runs, newest first. Older ones that are active or have an open question come before those.
