@@ -20,7 +20,9 @@ var adapterBundles = []struct {
 	{"opencode.js", "adapters/opencode/src/index.ts", api.FormatESModule, nil},
 	{"opencode-terminal.js", "adapters/opencode/src/v2-terminal.ts", api.FormatESModule, nil},
 	{"vscode.js", "adapters/vscode/src/extension.ts", api.FormatCommonJS, []string{"vscode"}},
-	{"vscode-webview.js", "adapters/vscode/src/webview.ts", api.FormatIIFE, nil},
+	{"vscode-dashboard.js", "adapters/vscode/src/pages/dashboard.ts", api.FormatIIFE, nil},
+	{"vscode-question.js", "adapters/vscode/src/pages/question.ts", api.FormatIIFE, nil},
+	{"vscode-sidebar.js", "adapters/vscode/src/pages/sidebar.ts", api.FormatIIFE, nil},
 	{"dashboard.js", "adapters/shared/src/page/main.ts", api.FormatIIFE, nil},
 }
 

@@ -36,13 +36,17 @@ var (
 // by a command: an absolute path, or a name on PATH. One command always gives the same bytes.
 func VSIX(command string) ([]byte, error) {
 	files := map[string][]byte{"icon.svg": icon}
-	var failures [5]error
+	var failures [3]error
 	files["package.json"], failures[0] = packageJSON()
 	files["odw-core.wasm"], failures[1] = wasm.Module()
 	files["extension.js"], failures[2] = bundles.Read("vscode.js", command)
-	files["webview.js"], failures[3] = bundles.Read("vscode-webview.js", command)
-	files["webview.css"], failures[4] = bundles.Read("vscode-webview.css", command)
-	if err := cmp.Or(failures[:]...); err != nil {
+	err := cmp.Or(failures[:]...)
+	for _, page := range []string{"dashboard.js", "dashboard.css", "question.js", "question.css", "sidebar.js", "sidebar.css"} {
+		if err == nil {
+			files[page], err = bundles.Read("vscode-"+page, command)
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
 	return Pack(files)

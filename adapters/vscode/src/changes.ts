@@ -2,9 +2,9 @@ import { basename, join } from "node:path";
 import { type ChangedFile, type Merged, messageOf, type Run, type Sides, type SidesRequest } from "@odw-wasm/shared";
 import * as vscode from "vscode";
 import { dialog, escapeMarkup } from "./dialogs.ts";
+import type { Target } from "./messages.ts";
 import { uriOf } from "./project.ts";
 import type { Runner } from "./runner.ts";
-import type { Target } from "./targets.ts";
 
 const SCHEME = "odw-change";
 /** A dialog of the operating system does not scroll. */

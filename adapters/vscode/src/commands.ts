@@ -6,12 +6,13 @@ import type { Dashboard } from "./dashboard.ts";
 import type { Diagnostics } from "./diagnostics.ts";
 import { DOUBLE_CLICK_MS, escapeMarkup, input, pick, showFailure } from "./dialogs.ts";
 import type { Findings } from "./findings.ts";
+import type { Target } from "./messages.ts";
 import type { Models } from "./models.ts";
 import { chooseProject, save, uriOf } from "./project.ts";
 import { resumeRequest } from "./resume.ts";
 import type { Runner } from "./runner.ts";
-import { agentFor, runFor, type SUITS, type Target } from "./targets.ts";
-import type { RunsTree } from "./tree.ts";
+import type { Sidebar } from "./sidebar.ts";
+import { agentFor, runFor, type SUITS } from "./targets.ts";
 
 interface Parts {
   core: Core;
@@ -21,14 +22,14 @@ interface Parts {
   diagnostics: Diagnostics;
   changes: Changes;
   findings: Findings;
-  tree: RunsTree;
+  sidebar: Sidebar;
 }
 
 type Command = (argument: never) => unknown;
 
 /** Registers the manifest's commands. Only one of them needs the chat. */
 export function registerCommands(parts: Parts): vscode.Disposable[] {
-  const { runner, models, dashboard, diagnostics, changes, findings, tree } = parts;
+  const { runner, models, dashboard, diagnostics, changes, findings, sidebar } = parts;
   const launch = async (request: RunRequest) => dashboard.show({ run: await runner.launch(request) });
   const onRun = (name: keyof typeof SUITS, act: (run: string, target: Target) => unknown) => async (target?: Target) =>
     act(await runFor(runner, name, target), target ?? {});
@@ -43,17 +44,15 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     await launch({ workflow: file.fsPath, cwd, typedArgs, options: { dryRun } });
   }
 
-  const views: Record<string, Command> = {
+  /** These do no harm if they are repeated, so no click on one is passed over. */
+  const repeatable: Record<string, Command> = {
     show: (place?: Place) => dashboard.show({ run: place?.run, agent: place?.agent, tab: place?.tab }),
     answer: onRun("answer", (run) => dashboard.show({ run }, { focus: true })),
     findings: onRun("findings", (run) => findings.show(run)),
     clearFindings: () => findings.clear(),
     diff: onRun("diff", (run, target) => changes.show(run, target)),
-    older: () => tree.showOlder(),
+    collapse: () => sidebar.collapse(),
     chooseModel: () => models.pick(),
-  };
-
-  const brakes: Record<string, Command> = {
     pause: onRun("pause", (run) => runner.steer("pause", run)),
     stop: onRun("stop", (run) => runner.steer("stop", run)),
   };
@@ -98,11 +97,10 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     },
   };
 
-  return Object.entries({ ...views, ...singleClicks(actions, brakes) }).map(([name, command]) =>
+  return Object.entries({ ...repeatable, ...singleClicks(actions) }).map(([name, command]) =>
     vscode.commands.registerCommand(`odw.${name}`, async (argument: never) => {
       try {
-        // Without its row, a command asks which run is meant.
-        await command((tree.moves.mayBeAnother(argument) ? undefined : argument) as never);
+        await command(argument);
       } catch (error) {
         void showFailure(error);
       }
@@ -110,22 +108,16 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
   );
 }
 
-/**
- * Has actions pass over a click that repeats one still under way, and the second click of a double click. In the
- * view, that may land on another button of the same run, since Resume takes the place of Stop.
- * No click on a brake is passed over.
- */
-function singleClicks(actions: Record<string, Command>, brakes: Record<string, Command>): Record<string, Command> {
+/** Has actions pass over a click that repeats one still under way, and the second click of a double click. */
+function singleClicks(actions: Record<string, Command>): Record<string, Command> {
   const underWay = new Set<string>();
-  let last: { subject: string | undefined; at: number } | undefined;
+  let last: { key: string; at: number } | undefined;
   const guard = (name: string, command: Command) => async (argument: vscode.Uri | Target | undefined) => {
     const target: Target | undefined = argument instanceof vscode.Uri ? { run: argument.toString() } : argument;
-    // Only a button names a subject. A command from the palette is meant, however soon it follows another.
-    const subject = target?.run && ("item" in target ? target.run : `${name} ${target.run}`);
-    const key = [name, subject, target?.agent, target?.path].join();
-    const isSecondClick = subject !== undefined && subject === last?.subject && Date.now() - last.at < DOUBLE_CLICK_MS;
-    if ((underWay.has(key) || isSecondClick) && name in actions) return;
-    last = { subject, at: Date.now() };
+    const key = [name, target?.run, target?.agent, target?.path].join();
+    // Only a button has a target. A command from the palette is meant, however soon it follows another.
+    if (underWay.has(key) || (target && key === last?.key && Date.now() - last.at < DOUBLE_CLICK_MS)) return;
+    last = { key, at: Date.now() };
     underWay.add(key);
     try {
       await command(argument as never);
@@ -133,8 +125,7 @@ function singleClicks(actions: Record<string, Command>, brakes: Record<string, C
       underWay.delete(key);
     }
   };
-  const all = Object.entries({ ...actions, ...brakes });
-  return Object.fromEntries(all.map(([name, command]) => [name, guard(name, command)]));
+  return Object.fromEntries(Object.entries(actions).map(([name, command]) => [name, guard(name, command)]));
 }
 
 const askArgs = () => input({ prompt: "The workflow's args, as JSON or text. Leave it empty for none." });

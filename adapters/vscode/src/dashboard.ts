@@ -1,24 +1,25 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { messageOf } from "@odw-wasm/shared";
 import type { Place } from "@odw-wasm/shared/view";
 import * as vscode from "vscode";
 import type { Changes } from "./changes.ts";
-import type { FromWebview, Served, ToWebview } from "./messages.ts";
+import type { DashboardApi } from "./messages.ts";
 import { uriOf, within } from "./project.ts";
 import { resumeRequest } from "./resume.ts";
 import type { Runner } from "./runner.ts";
+import { type Notify, openPanel, servePage } from "./webviews.ts";
 
 /** The one panel that shows the dashboard's view. */
 export class Dashboard implements vscode.Disposable {
   readonly #files: vscode.Uri;
-  readonly #served: Served;
+  readonly #api: DashboardApi;
   #panel: vscode.WebviewPanel | undefined;
+  #notify: Notify<Place> | undefined;
   #place: Place = {};
 
   constructor(files: vscode.Uri, runner: Runner, changes: Changes) {
     this.#files = files;
-    this.#served = {
+    this.#api = {
       place: async () => this.#place,
       moved: async (place) => {
         this.#place = place;
@@ -63,43 +64,16 @@ export class Dashboard implements vscode.Disposable {
     }
     const isBehindText = !this.#panel.visible && vscode.window.activeTextEditor?.viewColumn === this.#panel.viewColumn;
     this.#panel.reveal(isBehindText ? vscode.ViewColumn.Beside : undefined, !focus);
-    void this.#panel.webview.postMessage({ show: place } satisfies ToWebview);
+    this.#notify?.(place);
   }
 
   #open(focus: boolean): vscode.WebviewPanel {
-    const panel = vscode.window.createWebviewPanel(
-      "odw.dashboard",
-      "Workflow",
-      {
-        viewColumn: vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active,
-        preserveFocus: !focus,
-      },
-      { enableScripts: true, enableFindWidget: true, localResourceRoots: [this.#files] },
-    );
-    const { webview } = panel;
-    const file = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(this.#files, name));
-    webview.onDidReceiveMessage(async (message: FromWebview) => webview.postMessage(await this.#serve(message)));
-    webview.html = `<!doctype html>
-<html lang="en">
-  <head>
-    <meta charset="utf-8">
-    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${webview.cspSource}; style-src ${webview.cspSource}">
-    <link rel="stylesheet" href="${file("webview.css")}">
-  </head>
-  <body><script src="${file("webview.js")}"></script></body>
-</html>`;
+    const panel = openPanel("odw.dashboard", "Workflow", focus);
+    this.#notify = servePage(panel.webview, this.#files, "dashboard", this.#api);
     panel.onDidDispose(() => {
       this.#panel = undefined;
     });
     return panel;
-  }
-
-  async #serve({ id, method, args }: FromWebview): Promise<ToWebview> {
-    try {
-      return { id, result: await (this.#served[method] as (...args: unknown[]) => unknown)(...args) };
-    } catch (error) {
-      return { id, error: messageOf(error) };
-    }
   }
 
   dispose(): void {

@@ -1,6 +1,5 @@
-import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
-import { type Answer, type Approval, BridgeError, messageOf, type Report } from "@odw-wasm/shared";
+import { BridgeError, messageOf, type Report } from "@odw-wasm/shared";
 import * as vscode from "vscode";
 
 /** Systems take two clicks this close for a double click. */
@@ -9,28 +8,6 @@ export const DOUBLE_CLICK_MS = 500;
 /** Keeps a notification or a label from making links or icons of someone's text. */
 export function escapeMarkup(text: string): string {
   return text.replaceAll("](", "]\u200b(").replaceAll("$(", "$\u200b(");
-}
-
-/**
- * Puts a question that belongs to no run. A dialog takes the keys and clicks that were meant for the editor, and cannot
- * be withdrawn. So the question waits in the one kind of notification that can be, and a dialog opens only from its link.
- */
-export async function confirm({ text }: Approval, signal: AbortSignal): Promise<Answer> {
-  const command = `odw.question.${randomUUID()}`;
-  const title = `${escapeMarkup(text.slice(0, 600))} [Answer](command:${command})`;
-  let link: vscode.Disposable | undefined;
-  const isWanted = await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Notification, title, cancellable: true },
-    (_, token) =>
-      new Promise<boolean>((resolve) => {
-        link = vscode.commands.registerCommand(command, () => resolve(true));
-        token.onCancellationRequested(() => resolve(false));
-        signal.addEventListener("abort", () => resolve(false));
-      }),
-  );
-  link?.dispose();
-  const choice = isWanted && (await dialog("Go ahead?", text, ["Refuse", "Go Ahead"]));
-  return choice === "Go Ahead" ? "once" : "no";
 }
 
 /**

@@ -12,28 +12,28 @@ import { registerMcpServer } from "./mcp.ts";
 import { Models } from "./models.ts";
 import { showQuestions } from "./questions.ts";
 import { Runner } from "./runner.ts";
+import { Sidebar } from "./sidebar.ts";
 import { registerStatusBar } from "./status.ts";
 import { registerTools } from "./tools.ts";
-import { RunsTree } from "./tree.ts";
 
 /** Only registers things. The module is loaded, and the binary started, by whatever first needs it. */
 export function activate(context: vscode.ExtensionContext): void {
   const core = new Core(() => readFile(context.asAbsolutePath("odw-core.wasm")));
   const models = new Models(context.globalState);
-  const runner = new Runner(models);
+  const runner = new Runner(context.extensionUri, models);
   const changes = new Changes(runner);
   const dashboard = new Dashboard(context.extensionUri, runner, changes);
   const diagnostics = new Diagnostics(runner);
   const findings = new Findings(runner);
-  const tree = new RunsTree(runner);
+  const sidebar = new Sidebar(context.extensionUri, runner);
   context.subscriptions.push(
-    ...[runner, changes, dashboard, diagnostics, findings, tree],
+    ...[runner, changes, dashboard, diagnostics, findings, sidebar],
     registerStatusBar(runner),
     showQuestions(runner, dashboard),
     reportInterruptions(context.workspaceState, runner),
     registerChat({ core, runner, models }),
     registerMcpServer(),
     ...registerTools(core, runner),
-    ...registerCommands({ core, runner, models, dashboard, diagnostics, changes, findings, tree }),
+    ...registerCommands({ core, runner, models, dashboard, diagnostics, changes, findings, sidebar }),
   );
 }

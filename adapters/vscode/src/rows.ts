@@ -1,69 +1,34 @@
 // The rows of the Workflows view.
 
 import { basename, dirname, sep } from "node:path";
-import {
-  type AgentSummary,
-  type ChangedFile,
-  type Fact,
-  type FactKind,
-  type OutlinedRun,
-  type Run,
-  type Status,
-  statusOf,
-} from "@odw-wasm/shared";
-import type { Place } from "@odw-wasm/shared/view";
-import * as vscode from "vscode";
-import { escapeMarkup } from "./dialogs.ts";
-import { began, SUITS, SUITS_AGENT, type Target } from "./targets.ts";
+import { type AgentSummary, type ChangedFile, type Fact, type OutlinedRun, type Run, statusOf } from "@odw-wasm/shared";
+import type { Button, Line, Shown } from "./messages.ts";
+import type { Icon } from "./pages/icons.ts";
+import { began, SUITS, SUITS_AGENT } from "./targets.ts";
 
 const MOST_CHILDREN = 200;
 
-const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
-
-const ICONS: Record<Status | FactKind | "halted" | "skipped", [icon: string, colour?: string]> = {
-  running: ["sync~spin"],
-  waiting: ["question", "list.warningForeground"],
-  paused: ["debug-pause"],
-  interrupted: ["debug-disconnect", "list.warningForeground"],
-  completed: ["pass", "charts.green"],
-  partial: ["warning", "list.warningForeground"],
-  failed: ["error", "list.errorForeground"],
-  cancelled: ["circle-slash"],
-  halted: ["circle-slash"],
-  skipped: ["debug-step-over"],
-  question: ["question", "list.warningForeground"],
-  holdup: ["watch", "list.warningForeground"],
-  problem: ["info"],
-  agents: ["pulse"],
-  usage: ["credit-card"],
-  saving: ["history"],
-  forecast: ["telescope"],
-};
-
-/** A row is also the target of the commands on it, which its `contextValue` names. */
-export interface Row extends Target {
-  item: vscode.TreeItem;
-  children?: Row[];
-  /** Fetches the children instead, when the row is open. They are fetched again when `version` changes. */
-  load?(): Promise<Row[]>;
-  version?: unknown;
+/** `open` is how it comes. Its children are made only while it is open. */
+interface Row extends Omit<Line, "level"> {
+  children?(): Row[] | Promise<Row[]>;
 }
 
-export const OLDER: Row = {
-  item: {
-    id: "older",
-    label: "Show older runs",
-    iconPath: new vscode.ThemeIcon("ellipsis"),
-    command: { title: "Show Older Runs", command: "odw.older" },
-  },
-};
+/** Lists rows, each followed by its children if it is open. */
+export async function linesOf(rows: Row[], opened: Shown["open"], level = 1): Promise<Line[]> {
+  const branches = rows.map(async ({ children, ...row }) => {
+    const open = children && (opened[row.id] ?? row.open ?? false);
+    return [{ ...row, level, open }, ...(open ? await linesOf(await children(), opened, level + 1) : [])];
+  });
+  return (await Promise.all(branches)).flat();
+}
 
 /**
- * VS Code loses a click on a row that it redraws or moves. It redraws a row whenever that gains or loses a child, which also moves
- * the runs below. So every run has four: its model, the two rows that matter most, and one in which the rest is folded away.
+ * A run that gained or lost a row would move those below it. So every run has four: its model, the two rows that
+ * matter most, and one in which the rest is folded away.
  */
-export function runRow(view: OutlinedRun, agents: () => Promise<AgentSummary[]>): Row {
+export function runRow(view: OutlinedRun, fetchAgents: () => Promise<AgentSummary[]>): Row {
   const { run, active, status, model, subfolder } = view;
+  const suiting = (...commands: Button[]) => commands.filter((name) => SUITS[name](view));
   const [result, changes] = [resultRow(view), changeRows(view)];
   const facts = view.facts.map((fact, index) => factRow(run, `fact ${index}`, fact));
   const urgent = view.facts.find(
@@ -74,117 +39,125 @@ export function runRow(view: OutlinedRun, agents: () => Promise<AgentSummary[]>)
   const leading = active
     ? [factRow(run, "agents", { kind: "agents", text: view.agents }), state]
     : [result, urgent ? state : (changes.at(-1) ?? state)];
-  const folded = {
-    ...row(`${run.id}/details`, "Details", "list-tree", { collapsibleState: Collapsed }),
-    children: [
-      ...[...facts, result, ...changes].filter(({ item }) => !leading.some((one) => one.item.label === item.label)),
-      ...phaseRows(view, agents),
-    ],
-  };
-  const steering = (["answer", "pause", "resume", "stop"] as const).filter((name) => SUITS[name](view));
-  const afterwards = (["findings", "diff", "undo", "apply"] as const).filter((name) => !active && SUITS[name](view));
+  const folded = () => [
+    ...[...facts, result, ...changes].filter(({ label }) => !leading.some((one) => one.label === label)),
+    ...phaseRows(view, fetchAgents),
+  ];
   return {
-    run: run.id,
-    item: {
-      id: run.id,
-      label: escapeMarkup(run.name),
-      iconPath: icon(run.silentSince ? "holdup" : run.status),
-      description: [status, subfolder, began(run.createdAt)].filter(Boolean).join(" · "),
-      tooltip: [`${run.name} ${run.id}: ${status}`, model, run.cwd, new Date(run.createdAt).toLocaleString()]
-        .filter(Boolean)
-        .join("\n"),
-      contextValue: ["run", ...steering, ...afterwards].join(" "),
-      collapsibleState: active ? Expanded : Collapsed,
-      command: show({ run: run.id }),
-    },
-    children: [row(`${run.id}/model`, model ?? "No model", "sparkle"), ...leading, folded],
+    id: run.id,
+    icon: run.silentSince ? "holdup" : run.status,
+    label: run.name,
+    description: [status, subfolder, began(run.createdAt)].filter(Boolean).join(" · "),
+    tooltip: [`${run.name} ${run.id}: ${status}`, model, run.cwd, new Date(run.createdAt).toLocaleString()]
+      .filter(Boolean)
+      .join("\n"),
+    open: active,
+    target: { run: run.id },
+    click: "show",
+    buttons: suiting("answer", "pause", "resume", "stop"),
+    menu: active ? [] : suiting("findings", "diff", "undo", "apply"),
+    children: () => [
+      { id: `${run.id}/model`, icon: "model", label: model ?? "No model" },
+      ...leading,
+      { id: `${run.id}/details`, icon: "details", label: "Details", children: folded },
+    ],
   };
 }
 
 function factRow({ id, cwd }: Run, key: string, { kind, text }: Fact): Row {
-  const command = kind === "question" || kind === "problem" ? show({ run: id }) : undefined;
-  // A row is too short for an error that begins with the project's path.
-  const label = text.startsWith(cwd + sep) ? text.slice(cwd.length + 1) : text;
-  return row(`${id}/${key}`, label, icon(kind), { tooltip: text, command });
+  return {
+    id: `${id}/${key}`,
+    icon: kind,
+    // A row is too short for an error that begins with the project's path.
+    label: text.startsWith(cwd + sep) ? text.slice(cwd.length + 1) : text,
+    tooltip: text,
+    target: { run: id },
+    click: kind === "question" || kind === "problem" ? "show" : undefined,
+  };
 }
 
 function resultRow({ run }: OutlinedRun): Row {
-  const hasResult = run.status === "completed" || run.status === "partial";
-  const more = { command: show({ run: run.id, tab: "result" }), contextValue: "findings" };
-  return { ...row(`${run.id}/result`, hasResult ? "Result" : "So far", "output", more), run: run.id };
+  return {
+    id: `${run.id}/result`,
+    icon: "result",
+    label: run.status === "completed" || run.status === "partial" ? "Result" : "So far",
+    target: { run: run.id, tab: "result" },
+    click: "show",
+    buttons: ["findings"],
+  };
 }
 
 function changeRows({ run, active, changed, unapplied }: OutlinedRun): Row[] {
   const files = run.changes ?? [];
-  const group = (label: string, agent: number | undefined, action: string): Row => {
-    const own = files.filter((file) => file.agent === agent);
-    const contextValue = active ? "diff" : `changes diff ${action}`;
-    const more = { collapsibleState: Collapsed, contextValue, tooltip: label };
-    const children = capped(run.id, own, (file) => fileRow(run.id, file, !active && !agent));
-    return { ...row(`${run.id}/changes ${agent}`, label, "diff-multiple", more), run: run.id, agent, children };
-  };
-  const worktrees = [...new Map(files.flatMap(({ agent, label }) => (agent ? [[agent, label]] : [])))];
-  const waiting = (label: string): Row => {
-    const more = { collapsibleState: Collapsed, contextValue: active ? "" : "changes apply", tooltip: label };
-    const children = capped(run.id, worktrees, ([agent, name]) => group(name ?? `Agent ${agent}`, agent, "apply"));
-    return { ...row(`${run.id}/worktrees`, label, "git-branch", more), run: run.id, children };
-  };
-  return [...(changed ? [group(changed, undefined, "undo")] : []), ...(unapplied ? [waiting(unapplied)] : [])];
+  const group = (label: string, agent?: number): Row => ({
+    id: `${run.id}/changes ${agent}`,
+    icon: "diff",
+    label,
+    target: { run: run.id, agent },
+    buttons: active ? ["diff"] : ["diff", agent ? "apply" : "undo"],
+    children() {
+      const own = files.filter((file) => file.agent === agent);
+      return capped(run.id, own, (file) => fileRow(run.id, file, !active && !agent));
+    },
+  });
+  const waiting = (label: string): Row => ({
+    id: `${run.id}/worktrees`,
+    icon: "branch",
+    label,
+    target: { run: run.id },
+    buttons: active ? [] : ["apply"],
+    children() {
+      const worktrees = new Map(files.flatMap(({ agent, label }) => (agent ? [[agent, label]] : [])));
+      return capped(run.id, [...worktrees], ([agent, name]) => group(name ?? `Agent ${agent}`, agent));
+    },
+  });
+  return [...(changed ? [group(changed)] : []), ...(unapplied ? [waiting(unapplied)] : [])];
 }
 
 function fileRow(run: string, { path, status, agent, presumed, overwritten }: ChangedFile, canUndo: boolean): Row {
-  const target = { run, path, agent };
   const marks = [status, presumed && "presumed", overwritten && "edited since"].filter(Boolean).join(", ");
-  const shape = { added: "diff-added", deleted: "diff-removed" }[status] ?? "diff-modified";
-  const more = {
+  return {
+    id: `${run}/file ${agent} ${path}`,
+    icon: status as Icon,
+    label: basename(path),
     description: dirname(path) === "." ? marks : `${dirname(path)} · ${marks}`,
     tooltip: `${path}: ${marks}`,
-    contextValue: canUndo ? "changes undo" : "",
-    command: { title: "Show Changes", command: "odw.diff", arguments: [target] },
+    target: { run, path, agent },
+    click: "diff",
+    buttons: canUndo ? ["undo"] : [],
   };
-  return { ...row(`${run}/file ${agent} ${path}`, basename(path), shape, more), ...target };
 }
 
-function phaseRows({ run, phases }: OutlinedRun, agents: () => Promise<AgentSummary[]>): Row[] {
-  const rows = (run.phases ?? []).map((phase, index) => ({
-    ...row(`${run.id}/phase ${index}`, phases[index] ?? "", "layers", {
-      collapsibleState: phase.agents.total > 0 ? Collapsed : undefined,
-    }),
-    load: async () => {
-      const own = (await agents()).filter((agent) => (agent.phase ?? "") === phase.title);
+function phaseRows({ run, phases }: OutlinedRun, fetchAgents: () => Promise<AgentSummary[]>): Row[] {
+  let agents: Promise<AgentSummary[]> | undefined;
+  const rows = (run.phases ?? []).map((phase, index): Row => {
+    const children = async () => {
+      agents ??= fetchAgents();
+      const own = (await agents).filter((agent) => (agent.phase ?? "") === phase.title);
       return capped(run.id, own, (agent) => agentRow(run.id, agent));
-    },
-    version: phase,
-  }));
+    };
+    const row: Row = { id: `${run.id}/phase ${index}`, icon: "phase", label: phases[index] ?? "" };
+    return phase.agents.total > 0 ? { ...row, children } : row;
+  });
   return rows.slice(-MOST_CHILDREN);
 }
 
 function agentRow(run: string, agent: AgentSummary): Row {
   const { number, label, model, error, refused, reused } = agent;
-  const status = statusOf(agent);
-  const more = {
+  return {
+    id: `${run}/${number}`,
+    icon: statusOf(agent) as Icon,
+    label,
     description: error ?? (refused?.length ? `refused: ${refused.join(", ")}` : reused ? "reused" : model),
-    contextValue: (["skip", "retry"] as const).filter((name) => SUITS_AGENT[name](agent)).join(" "),
-    command: show({ run, agent: number }),
+    target: { run, agent: number },
+    click: "show",
+    menu: (["skip", "retry"] as const).filter((name) => SUITS_AGENT[name](agent)),
   };
-  return { ...row(`${run}/${number}`, label, icon(status as keyof typeof ICONS), more), run, agent: number };
 }
 
 function capped<Item>(run: string, items: Item[], rowOf: (item: Item) => Row): Row[] {
   const rows = items.slice(0, MOST_CHILDREN).map(rowOf);
-  const more = items.length - rows.length;
-  const rest = row(`${rows[0]?.item.id}/more`, `${more} more in the dashboard`, "ellipsis", { command: show({ run }) });
-  return more > 0 ? [...rows, rest] : rows;
+  const label = `${items.length - rows.length} more in the dashboard`;
+  const rest: Row = { id: `${rows[0]?.id}/more`, icon: "more", label, target: { run }, click: "show" };
+  return items.length > rows.length ? [...rows, rest] : rows;
 }
-
-function row(id: string, label: string, shape: string | vscode.ThemeIcon, more: vscode.TreeItem = {}): Row {
-  const iconPath = typeof shape === "string" ? new vscode.ThemeIcon(shape) : shape;
-  return { item: { id, label: escapeMarkup(label), iconPath, ...more } };
-}
-
-function icon(of: keyof typeof ICONS): vscode.ThemeIcon {
-  const [shape, colour] = ICONS[of];
-  return new vscode.ThemeIcon(shape, colour ? new vscode.ThemeColor(colour) : undefined);
-}
-
-const show = (place: Place): vscode.Command => ({ title: "Show Run", command: "odw.show", arguments: [place] });

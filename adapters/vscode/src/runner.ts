@@ -15,7 +15,8 @@ import {
 } from "@odw-wasm/shared";
 import * as vscode from "vscode";
 import { complete } from "./complete.ts";
-import { announce, confirm, showFailure } from "./dialogs.ts";
+import { confirm } from "./confirm.ts";
+import { announce, showFailure } from "./dialogs.ts";
 import { findModel, lend, type Models } from "./models.ts";
 import { chooseProject, projects, requireOpen, save, uriOf } from "./project.ts";
 import * as settings from "./settings.ts";
@@ -45,8 +46,11 @@ export class Runner implements vscode.Disposable {
   /** By command, so that a change of the setting leaves runs alone. */
   readonly #bridges = new Map<string, Bridge>();
   readonly #models: Models;
+  /** Puts a question that belongs to no run. */
+  readonly confirm: NonNullable<During["approve"]>;
 
-  constructor(models: Models) {
+  constructor(files: vscode.Uri, models: Models) {
+    this.confirm = (approval, engine) => confirm(files, approval, engine.signal);
     this.#models = models;
   }
 
@@ -67,7 +71,7 @@ export class Runner implements vscode.Disposable {
       const report = await this.bridge.call(method, request, {
         signal,
         // A run's questions are answered in the dashboard. Only one that comes before there is a run is put here.
-        approve: (approval, engine) => (id ? unanswered(engine.signal) : confirm(approval, engine.signal)),
+        approve: (approval, engine) => (id ? unanswered(engine.signal) : this.confirm(approval, engine)),
         inquire: (_, engine) => unanswered(engine.signal),
         complete: chatModel && ((turn, engine) => complete(chatModel, turn, engine)),
         progress: (view) => {
@@ -119,11 +123,11 @@ export class Runner implements vscode.Disposable {
   }
 
   /** Returns the latest runs of the open folders. */
-  async list(limit: number): Promise<Outlined> {
+  async list(limit: number, search?: string): Promise<Outlined> {
     // Where nothing has ever run, there is no reason to start the binary.
     if (!existsSync(inHome("runs.db"))) return { runs: [], more: false };
     // A workspace may name a folder that is gone.
-    return this.bridge.call("outline", { folders: projects().filter(existsSync), limit });
+    return this.bridge.call("outline", { folders: projects().filter(existsSync), limit, search });
   }
 
   /** Returns a run, if it is of an open folder. The id "last" is a project's newest. */

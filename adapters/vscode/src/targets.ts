@@ -2,17 +2,10 @@
 
 import type { AgentSummary, OutlinedRun } from "@odw-wasm/shared";
 import { escapeMarkup, pick } from "./dialogs.ts";
+import type { Target } from "./messages.ts";
 import type { Runner } from "./runner.ts";
 
 const LISTED = 200;
-
-/** A command's argument. */
-export interface Target {
-  run?: string;
-  agent?: number;
-  /** A changed file, from the run's folder. */
-  path?: string;
-}
 
 /** The runs that each command suits. */
 export const SUITS = {
@@ -42,7 +35,7 @@ export function began(at: number): string {
     : date.toLocaleDateString(undefined, { month: "short", day: "numeric" });
 }
 
-/** Returns the run that a command is for. The palette gives no target, and nor does a row that has just been redrawn or taken another's place. */
+/** Returns the run that a command is for. The palette gives no target, and nor does a button that has only just taken another's place. */
 export async function runFor(runner: Runner, command: keyof typeof SUITS, target?: Target): Promise<string> {
   if (target?.run) return target.run;
   const items = (await runner.list(LISTED)).runs.filter(SUITS[command]).map(({ run, status, agents }) => ({

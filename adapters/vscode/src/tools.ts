@@ -1,6 +1,5 @@
 import { type Core, callTool, TOOLS, type ToolActions, type ToolName } from "@odw-wasm/shared";
 import * as vscode from "vscode";
-import { confirm } from "./dialogs.ts";
 import { chooseProject } from "./project.ts";
 import { type Runner, signalOf } from "./runner.ts";
 
@@ -33,11 +32,7 @@ function actions(runner: Runner, signal: AbortSignal): ToolActions {
     stop: async (method, id) => (await runner.steer(method, id)).headline,
     async files(request) {
       const { id } = (await runner.find(request.id)).run;
-      return runner.bridge.call(
-        "fileTool",
-        { ...request, id },
-        { signal, approve: (approval, engine) => confirm(approval, engine.signal) },
-      );
+      return runner.bridge.call("fileTool", { ...request, id }, { signal, approve: runner.confirm });
     },
     overview: async () => runner.bridge.call("overview", { cwd: await chooseProject(), subfolders: true }),
     guide: () => runner.bridge.call("guide", {}),

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"odw-wasm/hostbridge/test/hosttest"
 )
@@ -64,20 +65,37 @@ func (p Page) DoubleClick(selector string) { p.t.Helper(); p.do("doubleClick", s
 // RightClick opens an element's menu.
 func (p Page) RightClick(selector string) { p.t.Helper(); p.do("rightClick", selector) }
 
-// ClickInRow points at a row, and clicks a button that then shows. It holds the mouse button down
-// for longer than the tree's polling interval, so a row that is redrawn needlessly always loses the click.
-func (p Page) ClickInRow(row, button string) { p.t.Helper(); p.do("clickInRow", row, button) }
+// PointInRow brings the pointer from elsewhere to a row, and rests it on a button that then shows.
+func (p Page) PointInRow(row, button string) { p.t.Helper(); p.do("pointInRow", row, button) }
 
-// ClickDuring is ClickInRow with the mouse button down for as long as something else takes.
-func (p Page) ClickDuring(row, button string, meanwhile func()) {
+// PointAway moves the pointer to a corner of the window.
+func (p Page) PointAway() { p.t.Helper(); p.do("pointAway") }
+
+// ClickDuring clicks where the pointer is, with the mouse button down for as long as something else takes.
+func (p Page) ClickDuring(meanwhile func()) {
 	p.t.Helper()
-	p.do("pressInRow", row, button)
+	p.do("mouseDown")
 	meanwhile()
-	p.do("letGo")
+	p.do("mouseUp")
 }
 
-// ClickOnSight returns at once, and clicks what a CSS selector matches as soon as that appears: sooner than anyone could have aimed at it.
-func (p Page) ClickOnSight(selector string) { p.t.Helper(); p.do("clickOnSight", selector) }
+// ClickAgain is the second click of a double click.
+func (p Page) ClickAgain() { p.t.Helper(); p.do("clickAgain") }
+
+// ClickInRow clicks a button that shows when its row is pointed at. It holds the mouse button down
+// for longer than the Workflows view's polling interval, so a row that is redrawn needlessly always loses the click.
+func (p Page) ClickInRow(row, button string) {
+	p.t.Helper()
+	p.PointInRow(row, button)
+	p.ClickDuring(func() { time.Sleep(1100 * time.Millisecond) })
+}
+
+// ClickOnSight returns at once. As soon as an area has some text and a match of a CSS selector, it clicks at the
+// place of that: sooner than anyone could have aimed at it.
+func (p Page) ClickOnSight(area, selector, text string) {
+	p.t.Helper()
+	p.do("clickOnSight", area, selector, text)
+}
 
 // Fill replaces the text of a field.
 func (p Page) Fill(selector, text string) { p.t.Helper(); p.do("fill", selector, text) }

@@ -5,82 +5,8 @@ package e2e_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 )
-
-// busyRun steers a run whose rows change all the time. Each click is held for longer than the tree takes to change.
-func (w *window) busyRun() {
-	w.say("@odw /run " + w.script("busy", `const held = agent("HOLD in flight");
-		for (let i = 0; i < 300; i++) {
-			phase("Round " + i);
-			await agent("round " + i);
-			await new Promise((done) => setTimeout(done, 400));
-		}`))
-	eventually(w.t, "the agent has asked", func() bool { return len(w.asked("HOLD")) > 0 })
-	w.sees(inTree, "busy", "running")
-	w.details()
-	w.sees(inTree, "Round 1")
-	w.act("busy", "running", "Pause")
-	w.sees(inTree, "busy", "pausing")
-	w.sees(inStatusBar, "busy", "pausing")
-	w.look("pausing")
-	w.release()
-
-	w.act("busy", "paused", "Resume")
-	w.menu(having(inTree, "busy", "running"), "Pause")
-	w.act("busy", "paused", "Resume")
-	w.act("busy", "running", "Stop")
-	w.act("busy", "cancelled", "Resume")
-	w.menu(having(inTree, "busy", "running"), "Stop")
-	w.act("busy", "cancelled", "Resume")
-	w.sees(inTree, "busy", "running")
-	w.command("ODW: Stop")
-	w.sees(inPicker, "busy", "running")
-	w.look("palette")
-	w.Click(having(inPicker, "busy"))
-	w.sees(inTree, "busy", "cancelled")
-	w.wantAsked(1, "HOLD")
-}
-
-// otherRuns steers one run while others join the list, change and end above it.
-func (w *window) otherRuns() {
-	start := func(name, body string) string {
-		w.Run("run", w.script(name, body), "--detach")
-		return w.runs()[0].Get("id").Str
-	}
-	w.useModel("Fake Echo")
-	w.Configure(w.model.Config("anthropic"))
-	defer os.Remove(w.Home.Config())
-	const idles = `await new Promise((done) => setTimeout(done, 600_000))`
-	start("steered", idles)
-	for _, click := range [][3]string{{"running", "Pause", "paused"}, {"paused", "Resume", "running"}, {"running", "Stop", "cancelled"}} {
-		name := "above " + click[1]
-		id := start(name, `await ask("Go on?"); phase("Next"); await agent("`+name+`"); phase("Last"); await agent("last"); await ask("And now?")`)
-		w.sees(inTree, "Go on?")
-		w.ClickDuring(having(inTree, "steered", click[0]), rowButton(click[1]), func() {
-			w.Run("answer", id, "yes")
-			w.sees(inTree, "And now?")
-			w.Run("answer", id, "yes")
-			w.sees(inTree, name, "completed")
-		})
-		w.sees(inTree, "steered", click[2])
-	}
-
-	// A click just after a run has joined acts, unless another run's buttons were in that place.
-	w.ClickOnSight(inTree + `[aria-label^="at once"] ` + rowButton("Stop"))
-	start("at once", idles)
-	w.sees(inTree, "at once", "cancelled")
-	start("aimed at", idles)
-	w.sees(inTree, "aimed at", "running")
-	w.ClickOnSight(inTree + `[aria-label^="newcomer"] ` + rowButton("Stop"))
-	start("newcomer", idles)
-	w.sees(".quick-input-title", "Stop: which run?")
-	w.Click(having(inPicker, "aimed at"))
-	w.sees(inTree, "aimed at", "cancelled")
-	w.act("newcomer", "running", "Stop")
-	w.sees(inTree, "newcomer", "cancelled")
-}
 
 func (w *window) doubleClicks() {
 	w.useModel("Fake Echo")
@@ -123,7 +49,7 @@ func (w *window) approvals() {
 	w.unfold("writes", "partial")
 	w.details()
 	w.unfold("Agents: 1/1")
-	w.sees(having(inTree, "refused: write") + ":has(.codicon-warning)")
+	w.sees(having(inTree, "refused: write") + ":has([data-icon=partial])")
 	w.look("partial")
 
 	// The second click must not answer the second question.
@@ -149,22 +75,20 @@ func (w *window) approvals() {
 	w.sees(inAnswer, "lengthy: completed", "the end")
 	w.look("fields")
 
-	// A question that has no run ends with what asked it.
+	// A question that has no run ends with what asked it, and closing it refuses.
+	w.command("View: Close All Editors")
 	raise := "CALL odw_run " + marshal(object{"script": "return 1", "maxAgents": 5000})
 	w.say(raise)
-	w.sees(inNotice, "Allow the workflow to")
-	w.look("notice")
-	w.Press("Control+Escape") // the notification covers the chat's stop button
-	w.Gone(having(inNotice, "Allow the workflow to"))
+	w.sees(inWebview + `role=button[name="Go ahead" s][disabled=false]`)
+	w.sees(inWebview+"body", "Allow the workflow to", "5000 agents")
+	w.look("alone")
+	w.Click(".interactive-input-part .codicon-stop-circle")
+	w.Gone(having(".tab", "Workflow Question"))
 	w.say(raise)
-	w.Click(having(inNotice, "Allow the workflow to") + " >> a:text-is('Answer')")
-	w.sees(inDialog, "5000 agents")
-	w.look("dialog")
-	w.Press("Enter")
+	w.Click(having(".tab", "Workflow Question") + " >> .codicon-close")
 	w.sees(inAnswer, "The tool said: failed", "did not agree")
 	w.say(raise)
-	w.Click(having(inNotice, "Allow the workflow to") + " >> a:text-is('Answer')")
-	w.choose("Go Ahead")
+	w.decide("Go ahead")
 	w.sees(inAnswer, "The tool said", "completed")
 }
 
@@ -252,10 +176,11 @@ func (w *window) ownModel() {
 	if err := os.Remove(w.Home.Config()); err != nil {
 		w.t.Fatal(err)
 	}
-	w.sees(having(inTree, "moved", "paused") + `[aria-label*="mock/m"]`) // and no longer its first pause
+	w.sees(having(inTree, "moved", "paused") + `[title*="mock/m"]`) // and no longer its first pause
+	w.command("View: Close All Editors")
 	w.act("moved", "paused", "Resume")
-	w.Click(having(inNotice, "Go on with Fake Echo", "mock/m") + " >> a:text-is('Answer')")
-	w.choose("Go Ahead")
+	w.sees(inWebview+"body", "Go on with Fake Echo", "mock/m")
+	w.decide("Go ahead")
 	w.sees(inNotice, "moved", "completed")
 	wantModels("moved", "echo", "m", "m", "echo")
 }
@@ -283,16 +208,14 @@ func (w *window) rateLimit() {
 
 // suspendedRun does to a shell's run what Ctrl+Z would.
 func (w *window) suspendedRun() {
-	run := w.Command("run", w.script("frozen", `await new Promise((done) => setTimeout(done, 600_000))`))
+	run := w.Command("run", w.script("frozen", idles))
 	if err := run.Start(); err != nil {
 		w.t.Fatal(err)
 	}
 	defer func() { _, _ = run.Process.Kill(), run.Wait() }()
-	w.sees(having(inTree, "frozen", "running") + ":has(.codicon-sync)")
-	if err := exec.Command("sh", "-c", fmt.Sprint("kill -STOP ", run.Process.Pid)).Run(); err != nil {
-		w.t.Fatal(err)
-	}
-	w.sees(having(inTree, "frozen", "not responding") + ":not(:has(.codicon-sync))")
+	w.sees(having(inTree, "frozen", "running") + ":has([data-icon=running])")
+	w.signal("STOP", run.Process.Pid)
+	w.sees(having(inTree, "frozen", "not responding") + ":not(:has([data-icon=running]))")
 	w.sees(inTree, "waiting for its process")
 }
 

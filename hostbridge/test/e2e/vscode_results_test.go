@@ -66,7 +66,7 @@ func (w *window) changes() {
 	w.look("one")
 
 	w.Write("lib/limit.js", "export const limit = 20;\n\n\n\n// the user's own\n")
-	w.ClickInRow(having(inTree, "limit.js", "modified"), `.action-label[aria-label="Undo Changes"]`)
+	w.ClickInRow(having(inTree, "limit.js", "modified"), rowButton("Undo Changes"))
 	w.sees(inDialog, "Undo what edits changed in 1 file?", "lib/limit.js")
 	w.look("undo")
 	w.choose("Undo")
@@ -105,7 +105,7 @@ func (w *window) isolatedWork() {
 	w.Click(having(inTree, "right.txt"))
 	w.sees(".editor-instance .monaco-diff-editor", "by right")
 	w.look("waiting")
-	w.ClickInRow(having(inTree, "right")+`[aria-expanded]`, `.action-label[aria-label^="Apply"]`)
+	w.ClickInRow(having(inTree, "right")+`[aria-expanded]`, rowButton("Apply or Redo Changes"))
 	w.sees(inNotice, "Applied the changes to 1 file")
 	if !w.exists("repo/right.txt") || w.exists("repo/left.txt") {
 		w.t.Error("want only the one agent's work in the project")
@@ -123,7 +123,7 @@ func (w *window) isolatedWork() {
 
 func (w *window) olderRuns() {
 	w.Run("prune", "--all")
-	w.sees(".welcome-view", "no runs yet")
+	w.sees(inView+"body", "no runs yet")
 	w.Write("api/a.txt", "")
 	w.Run("run", w.script("forgotten", `return ask("Still there?")`), "--cwd", "api")
 	w.sees(inTree, "forgotten", "paused", "api")
@@ -137,12 +137,7 @@ func (w *window) olderRuns() {
 	w.Fill(inWebview+`role=textbox[name="Your answer"]`, "yes")
 	w.decide("Answer")
 	w.Gone(having(inTree, "forgotten"))
-	w.Click(having(inTree, "newest"))
-	w.Press("End")
-	w.Click(having(inTree, "Show older runs"))
-	w.Gone(having(inTree, "Show older runs"))
-	w.Click(having(inTree, "filler"))
-	w.Press("End")
+	w.Click(having(inView+"button", "Show older runs"))
 	w.act("forgotten", "paused", "Resume")
 	w.sees(inNotice, "forgotten", "completed")
 }

@@ -29,6 +29,9 @@ func TestVSCode(t *testing.T) {
 	subtest("two runs", (*window).twoRuns)
 	subtest("busy run", (*window).busyRun)
 	subtest("other runs", (*window).otherRuns)
+	subtest("hasty clicks", (*window).hastyClicks)
+	subtest("keyboard", (*window).keyboard)
+	subtest("stale view", (*window).staleView)
 	subtest("double clicks", (*window).doubleClicks)
 	subtest("approvals", (*window).approvals)
 	subtest("unapproved plan", (*window).unapprovedPlan)
@@ -57,21 +60,21 @@ func TestVSCode(t *testing.T) {
 	subtest("window closes", (*window).windowCloses)
 	subtest("older runs", (*window).olderRuns)
 	subtest("no chat model", (*window).noChatModel)
+	subtest("odd folders", (*window).oddFolders)
 }
 
 func (w *window) trust() {
-	const icon = `.activitybar [aria-label^="Workflows"]`
 	w.sees(inStatusBar, "Fake models: 4")
 	w.Click(having(inStatusBar, "Restricted Mode"))
 	w.sees(".workspace-trust-editor", "You are in Restricted Mode")
-	if w.Count(icon) > 0 {
+	if w.Count(workflowsIcon) > 0 {
 		w.t.Error("the extension is on in a folder that is not trusted")
 	}
 	w.Click(`.workspace-trust-editor >> role=button[name=/^Trust\b/]`)
 	w.sees(".workspace-trust-editor", "You trust this folder")
 	w.Click(".monaco-modal-editor-block .codicon-close")
-	w.Click(icon)
-	w.sees(".welcome-view", "no runs yet")
+	w.Click(workflowsIcon)
+	w.sees(inView+"body", "no runs yet")
 }
 
 func (w *window) ordinaryPrompt() {
@@ -328,12 +331,12 @@ func (w *window) consent() {
 
 func (w *window) missingBinary() {
 	w.Write(w.ConfigFile, `{"odw.path": "~/absent/odw-wasm"}`)
-	w.sees(".message", "Cannot use "+w.UserHome+"/absent/odw-wasm: not found")
+	w.sees(inView+"[role=alert]", "Cannot use "+w.UserHome+"/absent/odw-wasm: not found")
 	w.say("@odw /workflows")
 	w.sees(inAnswer, "not found. Install odw-wasm")
 	w.look("message")
 	w.Write(w.ConfigFile, "{}")
-	w.Gone(having(".message", "Cannot use"))
+	w.Gone(having(inView+"[role=alert]", "Cannot use"))
 	w.say("@odw /workflows")
 	w.sees(inAnswer, "Saved workflows", "deep-research")
 	w.look("workflows")

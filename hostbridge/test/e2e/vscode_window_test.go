@@ -36,6 +36,8 @@ type window struct {
 	e2e.Page
 	t     *testing.T
 	model *mock.Server
+	// address opens a window on the project.
+	address string
 	// before is how many requests the earlier subtests made.
 	before int
 	// release ends the requests that say HOLD.
@@ -114,19 +116,18 @@ func openWindow(t *testing.T) (subtest func(name string, test func(*window)) boo
 	h.Write(".vscode/settings.json", marshal(object{"odw.path": h.Project + "/planted", "odw.useChatModel": false}))
 	installExtension(t, h)
 	page := e2e.Browser(t)
-	page.Open(h.ServeVSCode())
+	address := h.ServeVSCode()
+	page.Open(address)
 
 	return func(name string, test func(*window)) bool {
 		return t.Run(name, func(t *testing.T) {
 			released := make(chan struct{})
-			w := &window{h, page.For(t), t, model, len(model.Requests()), sync.OnceFunc(func() { close(released) })}
+			w := &window{h, page.For(t), t, model, address, len(model.Requests()), sync.OnceFunc(func() { close(released) })}
 			defer w.release()
 			current.Store(&turn{w, released})
 			defer w.stopRuns()
 			test(w)
-			if collapse := ".sidebar .codicon-collapse-all:not(.disabled)"; w.Count(collapse) > 0 {
-				w.Click(collapse)
-			}
+			w.Click(".sidebar .codicon-collapse-all")
 			w.command("Notifications: Clear All Notifications")
 			w.command("View: Close All Editors")
 		})
@@ -189,15 +190,19 @@ func having(selector string, texts ...string) string {
 
 // The parts of the window.
 const (
-	inAnswer    = ".interactive-response.chat-most-recent-response"
-	inDialog    = ".monaco-dialog-box"
-	inNotice    = ".notification-toast"
-	inPicker    = ".quick-input-list .monaco-list-row"
-	inProblems  = ".markers-panel .monaco-list-row"
-	inStatusBar = ".statusbar-item"
-	inTree      = ".customview-tree .monaco-list-row"
-	inWebview   = "iframe.webview >> internal:control=enter-frame >> #active-frame >> internal:control=enter-frame >> "
-	pickerInput = ".quick-input-box input"
+	inAnswer      = ".interactive-response.chat-most-recent-response"
+	inDialog      = ".monaco-dialog-box"
+	inNotice      = ".notification-toast"
+	inPicker      = ".quick-input-list .monaco-list-row"
+	inProblems    = ".markers-panel .monaco-list-row"
+	inStatusBar   = ".statusbar-item"
+	inView        = `iframe.webview[src*="purpose=webviewView"]` + inFrame
+	inTree        = inView + "[role=treeitem]"
+	panel         = `iframe.webview:not([src*="purpose=webviewView"])`
+	inWebview     = panel + inFrame
+	inFrame       = " >> internal:control=enter-frame >> #active-frame >> internal:control=enter-frame >> "
+	workflowsIcon = `.activitybar [aria-label^="Workflows"]`
+	pickerInput   = ".quick-input-box input"
 )
 
 func (w *window) sees(selector string, texts ...string) string {
@@ -269,7 +274,11 @@ func (w *window) menu(row, item string) {
 	w.t.Helper()
 	w.RightClick(row)
 	// A menu takes no click that ends just after it has opened.
-	w.ClickInRow(".monaco-menu", fmt.Sprintf(".action-item:has(.action-label:text-is(%q))", item))
+	w.ClickInRow(".monaco-menu", menuItem(item))
+}
+
+func menuItem(label string) string {
+	return fmt.Sprintf(".action-item:has(.action-label:text-is(%q))", label)
 }
 
 // unfold opens a row of the tree.
@@ -278,14 +287,14 @@ func (w *window) unfold(texts ...string) {
 	row := having(inTree, texts...)
 	// A run that the tree has seen at work is open already.
 	if w.sees(row); w.Count(row+`[aria-expanded="false"]`) > 0 {
-		w.Click(row + " >> .monaco-tl-twistie")
+		w.Click(row + " >> .twistie")
 	}
 }
 
 // details opens the last row of the newest run.
 func (w *window) details() {
 	w.t.Helper()
-	w.Click(having(inTree+`[data-index="4"][aria-expanded="false"]`, "Details") + " >> .monaco-tl-twistie")
+	w.Click(having(inTree+`:nth-child(5)[aria-expanded="false"]`, "Details") + " >> .twistie")
 }
 
 func (w *window) exists(file string) bool {
@@ -295,16 +304,16 @@ func (w *window) exists(file string) bool {
 
 var everyLook = flag.Bool("looks", false, "photograph VS Code's screens in both themes, at a laptop's width and a narrow one")
 
-// look keeps a picture of a screen, and wants what the extension draws there to be legible in both themes.
+// look keeps a picture of a screen, and wants what the extension says there to be legible in both themes.
 func (w *window) look(moment string) {
 	w.t.Helper()
 	w.Screenshot(moment)
 	for _, scheme := range []string{"dark", "light"} {
 		w.Prefer(scheme)
 		w.sees(map[string]string{"dark": ".monaco-workbench.vs-dark", "light": ".monaco-workbench.vs"}[scheme])
-		// In notifications, pickers, Problems and the heading of a tool call, an extension has no say in the colours.
-		ours := []string{inTree, inAnswer + " .rendered-markdown:not(.chat-tool-invocation-part *)", inDialog, `.statusbar-item[id^="odw-wasm"]`}
-		if w.Count("iframe.webview") > 0 {
+		w.sees(inView + "body.vscode-" + scheme)
+		ours := []string{inView + "body", inAnswer, inDialog, inNotice, inPicker, inProblems, `.statusbar-item[id^="odw-wasm"]`}
+		if w.Count(panel) > 0 {
 			w.sees(inWebview + "body.vscode-" + scheme)
 			ours = append(ours, inWebview+"body")
 		}
@@ -329,4 +338,4 @@ func (w *window) act(run, status, button string) {
 	w.ClickInRow(having(inTree, run, status), rowButton(button))
 }
 
-func rowButton(label string) string { return fmt.Sprintf(".action-label[aria-label=%q]", label) }
+func rowButton(label string) string { return fmt.Sprintf("button[aria-label=%q]", label) }

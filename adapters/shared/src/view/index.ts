@@ -14,6 +14,9 @@ import { RunPage } from "./run.ts";
 import { RunList } from "./runs.ts";
 import type { Mounted, Options, Place, Source } from "./source.ts";
 
+export { approvalForm } from "./approval.ts";
+export { button, command, fill, h, redraw, set } from "./dom.ts";
+export { poll } from "./poll.ts";
 export type * from "./source.ts";
 
 const CATALOG = "models";

@@ -8,6 +8,9 @@ const browser = await launch(packages, executablePath);
 const page = await browser.newPage({ viewport: { width: 1600, height: 900 }, reducedMotion: "reduce" });
 page.setDefaultTimeout(120_000);
 
+/** A person takes this long to click what has just come under the pointer. */
+const REACTION_MS = 700;
+
 const last = (selector) => page.locator(selector).filter({ visible: true }).last();
 
 const actions = {
@@ -15,24 +18,35 @@ const actions = {
   click: (selector) => last(selector).click(),
   doubleClick: (selector) => last(selector).dblclick({ delay: 80 }),
   rightClick: (selector) => last(selector).click({ button: "right" }),
-  async pressInRow(row, button) {
+  async pointInRow(row, button) {
+    await actions.pointAway();
     await last(row).hover();
     await last(row).locator(button).hover();
-    await page.mouse.down();
+    await page.waitForTimeout(REACTION_MS);
   },
-  letGo: () => page.mouse.up(),
-  async clickInRow(row, button) {
-    await last(row).hover();
-    await last(row).locator(button).click({ delay: 1500 });
+  pointAway: () => page.mouse.move(0, 0),
+  async clickAgain() {
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
   },
-  clickOnSight: (selector) =>
-    page.evaluate((selector) => {
-      new MutationObserver((_, observer) => {
-        const element = document.querySelector(selector);
-        if (element) observer.disconnect();
-        element?.click();
-      }).observe(document.body, { subtree: true, childList: true });
-    }, selector),
+  mouseDown: () => page.mouse.down(),
+  mouseUp: () => page.mouse.up(),
+  clickOnSight: (area, selector, text) =>
+    last(area).evaluate(
+      (area, [selector, text]) => {
+        const observer = new MutationObserver(() => {
+          const element = area.querySelector(selector);
+          if (!element || !area.textContent.includes(text)) return;
+          observer.disconnect();
+          const { x, y, width, height } = element.getBoundingClientRect();
+          const at = { clientX: x + width / 2, clientY: y + height / 2, detail: 1, bubbles: true };
+          const hit = document.elementFromPoint(at.clientX, at.clientY);
+          for (const type of ["pointerdown", "click"]) hit.dispatchEvent(new PointerEvent(type, at));
+        });
+        observer.observe(area, { subtree: true, childList: true });
+      },
+      [selector, text],
+    ),
   fill: (selector, text) => last(selector).fill(text),
   text: (selector) => last(selector).innerText(),
   gone: (selector) => last(selector).waitFor({ state: "detached" }),

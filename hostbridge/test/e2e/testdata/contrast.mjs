@@ -15,11 +15,14 @@ export function faintTexts(roots) {
   // A webview has no background of its own.
   const page = getComputedStyle(document.documentElement).getPropertyValue("--vscode-editor-background") || "white";
 
+  // What VS Code draws unasked: a file's text, and the counts and subtitles that it adds to an extension's.
+  const editorsOwn = ".monaco-editor, .monaco-count-badge, .chat-thinking-title-detail-text, .chat-confirmation-widget-title small";
+
   const faint = new Set();
   for (const element of roots.flatMap((root) => [root, ...root.querySelectorAll("*")])) {
     const text = [...element.childNodes].map((node) => (node.nodeType === Node.TEXT_NODE ? node.data : "")).join("").trim();
     if (!text || !element.checkVisibility({ opacityProperty: true, visibilityProperty: true })) continue;
-    if (element.closest(":disabled, [aria-disabled=true], .monaco-editor")) continue;
+    if (element.closest(`:disabled, [aria-disabled=true], ${editorsOwn}`)) continue;
     const styles = [];
     for (let at = element; at; at = at.parentElement) styles.unshift(getComputedStyle(at));
     let [behind, opacity] = [rgba(page).slice(0, 3), 1];
