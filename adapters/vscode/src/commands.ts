@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import type { Changes } from "./changes.ts";
 import type { Dashboard } from "./dashboard.ts";
 import type { Diagnostics } from "./diagnostics.ts";
-import { DOUBLE_CLICK_MS, escapeMarkup, input, pick, showFailure } from "./dialogs.ts";
+import { DOUBLE_CLICK_MS, input, labelOf, pick, showFailure } from "./dialogs.ts";
 import type { Findings } from "./findings.ts";
 import type { Target } from "./messages.ts";
 import type { Models } from "./models.ts";
@@ -62,7 +62,7 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     rehearse: (file?: vscode.Uri) => runScript(true, file),
     async runTask() {
       const cwd = await chooseProject();
-      const prompt = await input({ prompt: "What should the workflow do?", placeHolder: "audit src for missing auth" });
+      const prompt = await input({ prompt: "What should the workflow do? For example: audit src for missing auth" });
       const trigger = await parts.core.call("trigger_detect", { prompt });
       if (prompt.trim())
         await launch(trigger.triggered ? { cwd, prompt: trigger.task, mode: trigger.mode } : { cwd, prompt });
@@ -71,9 +71,7 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
       const cwd = await chooseProject();
       const items = (await runner.bridge.call("workflows", { cwd })).map((saved) => ({
         saved,
-        label: escapeMarkup(saved.name),
-        description: saved.scope,
-        detail: escapeMarkup(saved.error ?? saved.description),
+        label: labelOf(saved.name, saved.scope, saved.error ?? saved.description),
       }));
       const { name, file } = (await pick(items, "The workflow to run")).saved;
       const typedArgs = await askArgs();

@@ -10,6 +10,9 @@ export function escapeMarkup(text: string): string {
   return text.replaceAll("](", "]\u200b(").replaceAll("$(", "$\u200b(");
 }
 
+/** Makes a label for a picker. An item's description and detail would be drawn too faintly to read well. */
+export const labelOf = (...parts: (string | undefined)[]) => escapeMarkup(parts.filter(Boolean).join(" · "));
+
 /**
  * Opens a dialog that a click has asked for, too late for the second click of a double click. The first choice
  * declines, since Enter presses it.

@@ -31,8 +31,15 @@ export interface QuestionApi {
 export interface SidebarApi {
   /** `active` says that some run is. A hidden view gets nothing, and is told "changed" when it is shown. */
   lines(shown: Shown): Promise<{ lines: Line[]; active: boolean; more: boolean } | undefined>;
-  /** Runs one of the manifest's commands, named without its prefix. */
-  execute(command: string, target?: Target): Promise<void>;
+  /** Given more than one action, it asks the user which they meant. */
+  execute(...actions: Action[]): Promise<void>;
+}
+
+export interface Action {
+  /** One of the manifest's commands, without its prefix. */
+  command: string;
+  target?: Target;
+  label?: string;
 }
 
 export type SidebarNotice = "changed" | "collapse";

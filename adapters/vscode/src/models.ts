@@ -1,6 +1,6 @@
 import type { HostModel, Run } from "@odw-wasm/shared";
 import * as vscode from "vscode";
-import { pick } from "./dialogs.ts";
+import { labelOf, pick } from "./dialogs.ts";
 import * as settings from "./settings.ts";
 
 const HOST = "VS Code";
@@ -72,7 +72,7 @@ export class Models {
   async pick(): Promise<vscode.LanguageModelChat> {
     const all = await vscode.lm.selectChatModels();
     if (all.length === 0) throw new Error("This editor has no chat model, so odw-wasm's own config chooses one.");
-    const items = all.map((model) => ({ label: model.name, description: slug(model), model }));
+    const items = all.map((model) => ({ label: labelOf(model.name, slug(model)), model }));
     const { model } = await pick(items, "The model for workflows");
     this.remember(model);
     return model;

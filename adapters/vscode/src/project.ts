@@ -1,6 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { isAbsolute, join, relative, sep } from "node:path";
 import * as vscode from "vscode";
+import { labelOf, pick } from "./dialogs.ts";
 
 /** The folders that are open, and so trusted: the extension is off in Restricted Mode. */
 export function projects(): string[] {
@@ -9,15 +10,11 @@ export function projects(): string[] {
 
 /** Returns the open folder that holds a file, or else the only one, or else the one that the user picks. */
 export async function chooseProject(file?: vscode.Uri): Promise<string> {
-  const [first, ...others] = vscode.workspace.workspaceFolders ?? [];
-  if (!first) throw new Error("Open a folder first. A workflow's agents work in a project.");
-  const folder =
-    (file && vscode.workspace.getWorkspaceFolder(file)) ??
-    (others.length === 0
-      ? first
-      : await vscode.window.showWorkspaceFolderPick({ placeHolder: "The workflow's project", ignoreFocusOut: true }));
-  if (!folder) throw new vscode.CancellationError();
-  return folder.uri.fsPath;
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  if (folders.length === 0) throw new Error("Open a folder first. A workflow's agents work in a project.");
+  const known = (file && vscode.workspace.getWorkspaceFolder(file)) ?? (folders.length === 1 ? folders[0] : undefined);
+  const items = folders.map(({ name, uri }) => ({ label: labelOf(name, uri.fsPath), uri }));
+  return (known ?? (await pick(items, "The workflow's project"))).uri.fsPath;
 }
 
 /** Returns a path from a folder, unless it lies outside. */

@@ -131,21 +131,22 @@ function fileRow(run: string, { path, status, agent, presumed, overwritten }: Ch
 function phaseRows({ run, phases }: OutlinedRun, fetchAgents: () => Promise<AgentSummary[]>): Row[] {
   let agents: Promise<AgentSummary[]> | undefined;
   const rows = (run.phases ?? []).map((phase, index): Row => {
+    const id = `${run.id}/phase ${index}`;
     const children = async () => {
       agents ??= fetchAgents();
       const own = (await agents).filter((agent) => (agent.phase ?? "") === phase.title);
-      return capped(run.id, own, (agent) => agentRow(run.id, agent));
+      return capped(run.id, own, (agent) => agentRow(run.id, id, agent));
     };
-    const row: Row = { id: `${run.id}/phase ${index}`, icon: "phase", label: phases[index] ?? "" };
+    const row: Row = { id, icon: "phase", label: phases[index] ?? "" };
     return phase.agents.total > 0 ? { ...row, children } : row;
   });
   return rows.slice(-MOST_CHILDREN);
 }
 
-function agentRow(run: string, agent: AgentSummary): Row {
+function agentRow(run: string, phase: string, agent: AgentSummary): Row {
   const { number, label, model, error, refused, reused } = agent;
   return {
-    id: `${run}/${number}`,
+    id: `${phase}/${number}`,
     icon: statusOf(agent) as Icon,
     label,
     description: error ?? (refused?.length ? `refused: ${refused.join(", ")}` : reused ? "reused" : model),

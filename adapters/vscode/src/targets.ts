@@ -1,7 +1,7 @@
 // What a command acts on: the row or button that it came from, or else the user's pick.
 
 import type { AgentSummary, OutlinedRun } from "@odw-wasm/shared";
-import { escapeMarkup, pick } from "./dialogs.ts";
+import { labelOf, pick } from "./dialogs.ts";
 import type { Target } from "./messages.ts";
 import type { Runner } from "./runner.ts";
 
@@ -35,12 +35,12 @@ export function began(at: number): string {
     : date.toLocaleDateString(undefined, { month: "short", day: "numeric" });
 }
 
-/** Returns the run that a command is for. The palette gives no target, and nor does a button that has only just taken another's place. */
+/** Returns the run that a command is for. The palette gives no target. */
 export async function runFor(runner: Runner, command: keyof typeof SUITS, target?: Target): Promise<string> {
   if (target?.run) return target.run;
   const items = (await runner.list(LISTED)).runs.filter(SUITS[command]).map(({ run, status, agents }) => ({
     id: run.id,
-    label: escapeMarkup([run.name, status, agents, began(run.createdAt), run.id].join(" · ")),
+    label: labelOf(run.name, status, agents, began(run.createdAt), run.id),
   }));
   if (items.length === 0) throw new Error("This project has no run that the command applies to.");
   return (await pick(items, `${command.charAt(0).toUpperCase()}${command.slice(1)}: which run?`)).id;
@@ -52,7 +52,7 @@ export async function agentFor(runner: Runner, command: keyof typeof SUITS_AGENT
   const agents = (await runner.agents(run)).filter(SUITS_AGENT[command]);
   const items = agents.map(({ number, label, status }) => ({
     number,
-    label: escapeMarkup(`${number}. ${label} · ${status}`),
+    label: labelOf(`${number}. ${label}`, status),
   }));
   if (items.length === 0) throw new Error(`That run has no agent to ${command}.`);
   return { run, agent: (await pick(items, `The agent to ${command}`)).number };

@@ -68,9 +68,6 @@ func (p Page) RightClick(selector string) { p.t.Helper(); p.do("rightClick", sel
 // PointInRow brings the pointer from elsewhere to a row, and rests it on a button that then shows.
 func (p Page) PointInRow(row, button string) { p.t.Helper(); p.do("pointInRow", row, button) }
 
-// PointAway moves the pointer to a corner of the window.
-func (p Page) PointAway() { p.t.Helper(); p.do("pointAway") }
-
 // ClickDuring clicks where the pointer is, with the mouse button down for as long as something else takes.
 func (p Page) ClickDuring(meanwhile func()) {
 	p.t.Helper()
@@ -91,7 +88,7 @@ func (p Page) ClickInRow(row, button string) {
 }
 
 // ClickOnSight returns at once. As soon as an area has some text and a match of a CSS selector, it clicks at the
-// place of that: sooner than anyone could have aimed at it.
+// place of that: sooner than anyone could have aimed at it. The area then has the text as its data-clicked.
 func (p Page) ClickOnSight(area, selector, text string) {
 	p.t.Helper()
 	p.do("clickOnSight", area, selector, text)

@@ -88,7 +88,12 @@ func (w *window) approvals() {
 	w.Click(having(".tab", "Workflow Question") + " >> .codicon-close")
 	w.sees(inAnswer, "The tool said: failed", "did not agree")
 	w.say(raise)
+	w.sees(".tab.active", "Workflow Question")
+	w.Click(having(inTree, "lengthy", "completed"))
+	w.sees(inWebview+"h1", "lengthy")
+	w.Click(having(inStatusBar, "question is waiting"))
 	w.decide("Go ahead")
+	w.Gone(having(inStatusBar, "question is waiting"))
 	w.sees(inAnswer, "The tool said", "completed")
 }
 

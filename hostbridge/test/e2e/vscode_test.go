@@ -60,7 +60,7 @@ func TestVSCode(t *testing.T) {
 	subtest("window closes", (*window).windowCloses)
 	subtest("older runs", (*window).olderRuns)
 	subtest("no chat model", (*window).noChatModel)
-	subtest("odd folders", (*window).oddFolders)
+	subtest("linked folder", (*window).linkedFolder)
 }
 
 func (w *window) trust() {
@@ -208,6 +208,7 @@ func (w *window) runAndRehearse() {
 }
 
 func (w *window) twoRuns() {
+	w.useModel("Fake Echo")
 	for _, name := range []string{"first", "second"} {
 		w.Write(".odw/workflows/"+name+".js", fmt.Sprintf(`export const meta = { name: %q, description: "Waits" };
 			for (let i = 0; ; i++) {

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // busyRun steers a run whose rows change all the time. Each click is held for longer than the tree takes to change.
@@ -56,9 +57,11 @@ func (w *window) detach(name, body string) string {
 func (w *window) otherRuns() {
 	w.useModel("Fake Echo")
 	w.detach("steered", idles)
+	above := having(inView+"button:visible", "More above")
 	for _, click := range [][3]string{{"running", "Pause", "paused"}, {"paused", "Resume", "running"}, {"running", "Stop", "cancelled"}} {
 		early, late := "before "+click[1], "during "+click[1]
 		w.PointInRow(having(inTree, "steered", click[0]), rowButton(click[1]))
+		w.Gone(above) // since the pointer has been away
 		id := w.detach(early, `await ask("Go on?"); phase("Next"); await ask("And now?")`)
 		w.sees(inTree, "Go on?")
 		w.ClickDuring(func() {
@@ -70,18 +73,18 @@ func (w *window) otherRuns() {
 			w.sees(inTree, late, "completed")
 		})
 		w.sees(inTree, "steered", click[2])
+		w.sees(above)
 	}
-	w.sees(inView+"button", "More above")
 	w.look("held")
-	w.PointAway()
-	w.Gone(having(inView+"button:visible", "More above"))
+	w.Click(above)
+	w.Gone(above)
 
 	// Nor is a click lost when its own run changes, and gains a button.
-	id := w.detach("changing", `await ask("Ready?"); `+idles)
-	w.PointInRow(having(inTree, "changing", "waiting"), rowButton("Stop"))
+	w.say("@odw /run " + w.script("changing", `await agent("HOLD changing"); await ask("Ready?")`))
+	w.PointInRow(having(inTree, "changing", "running"), rowButton("Stop"))
 	w.ClickDuring(func() {
-		w.Run("answer", id, "yes")
-		w.sees(inTree, "changing", "running")
+		w.release()
+		w.sees(inTree, "changing", "waiting")
 	})
 	w.sees(inTree, "changing", "cancelled")
 }
@@ -97,8 +100,9 @@ func (w *window) hastyClicks() {
 	w.detach("aimed at", idles)
 	w.sees(inTree, "aimed at", "running")
 	stopOnSight("newcomer")
-	w.sees(".quick-input-title", "Stop: which run?")
-	w.Click(having(inPicker, "aimed at"))
+	w.sees(inPicker, "Stop: newcomer")
+	w.look("doubt")
+	w.Click(having(inPicker, "Stop: aimed at"))
 	w.sees(inTree, "aimed at", "cancelled")
 
 	// A question brings up its run in the dashboard, in place of one with the same buttons.
@@ -106,6 +110,7 @@ func (w *window) hastyClicks() {
 	w.sees(inWebview+"h1", "newcomer")
 	w.ClickOnSight(inWebview+"body", "button.danger", "Carry on?")
 	w.say("@odw /run " + w.script("intruder", `return ask("Carry on?", { options: ["gladly", "no"] })`))
+	w.sees(inWebview + `body[data-clicked="Carry on?"]`)
 	w.decide("gladly")
 	w.sees(inAnswer, "intruder: completed")
 
@@ -116,7 +121,8 @@ func (w *window) hastyClicks() {
 	w.ClickAgain()
 	w.act("newcomer", "paused", "Stop")
 	w.sees(inTree, "newcomer", "cancelled")
-	if w.Count(".quick-input-title") > 0 {
+	log := w.Run("logs", w.runs()[1].Get("id").Str, "--json").Stdout
+	if w.Count(".quick-input-title") > 0 || !strings.Contains(log, "paused") || strings.Contains(log, "resumed") {
 		w.t.Error("the second click was taken for a resume")
 	}
 }
@@ -158,11 +164,16 @@ func (w *window) keyboard() {
 
 // staleView wants the view never to pass off old rows as current.
 func (w *window) staleView() {
+	w.useModel("Fake Echo")
 	w.command("View: Show Explorer")
 	w.sees(".sidebar", "src")
 	id := w.detach("unwatched", idles)
+	w.Run("pause", id)
+	time.Sleep(5 * time.Second) // by when the hidden view has stopped asking
 	w.Click(workflowsIcon)
-	w.sees(inTree, "unwatched", "running")
+	// A run that came folded stays so, since the runs below it would move.
+	w.act("unwatched", "paused", "Resume")
+	w.sees(having(inTree, "unwatched", "running") + `[aria-expanded="false"]`)
 
 	started := bridgesOf(w.Host)
 	bridge := started[len(started)-1]
@@ -182,24 +193,29 @@ func (w *window) signal(name string, process int) {
 	}
 }
 
-// oddFolders opens a workspace with one folder that is a link, and one that is gone. All of it lies in the trusted project.
-func (w *window) oddFolders() {
+// linkedFolder opens a folder of the trusted project through a link, which is then removed.
+func (w *window) linkedFolder() {
 	w.Write("real/.odw/workflows/linked.js", `export const meta = { name: "linked", description: "Throws" }; throw new Error("out of luck")`)
-	if err := os.Symlink("real", filepath.Join(w.Project, "link")); err != nil {
+	link := filepath.Join(w.Project, "link")
+	if err := os.Symlink("real", link); err != nil {
 		w.t.Fatal(err)
 	}
-	workspace := w.Write("odd.code-workspace", `{"folders": [{"path": "link"}, {"path": "gone"}]}`)
-	w.Open(strings.Replace(w.address, "folder="+w.Project, "workspace="+workspace, 1))
+	w.Open(w.address + "/link")
 	w.sees(inStatusBar, "Fake models: 4")
 	w.Click(workflowsIcon)
 	w.sees(inView+"body", "no runs yet")
+	w.command("ODW: Choose the Model for Workflows...")
+	w.sees(inPicker, "Fake Echo")
+	w.look("models")
+	w.Click(having(inPicker, "Fake Echo"))
 	w.edit("link/.odw/workflows/linked.js")
 	w.Click(having(inView+"button", "Run a Saved Workflow"))
-	w.sees(inPicker, "gone")
-	w.Press("Enter")
 	w.sees(".quick-input-title", "The workflow to run")
+	w.look("saved")
 	w.Fill(pickerInput, "linked")
 	w.Click(having(inPicker, "linked", "Throws"))
+	w.sees(".quick-input-message", "args")
+	w.look("args")
 	w.enter("args", "")
 	w.sees(inTree, "linked", "failed")
 	w.command("View: Focus Problems")
@@ -208,4 +224,10 @@ func (w *window) oddFolders() {
 	w.Type(" ")
 	w.Gone(having(inProblems, "out of luck"))
 	w.command("File: Revert File")
+
+	// A folder that is gone is no error, which would hide the runs of a workspace's other folders.
+	if err := os.Remove(link); err != nil {
+		w.t.Fatal(err)
+	}
+	w.sees(inView+"body", "no runs yet")
 }

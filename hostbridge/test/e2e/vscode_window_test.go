@@ -312,7 +312,7 @@ func (w *window) look(moment string) {
 		w.Prefer(scheme)
 		w.sees(map[string]string{"dark": ".monaco-workbench.vs-dark", "light": ".monaco-workbench.vs"}[scheme])
 		w.sees(inView + "body.vscode-" + scheme)
-		ours := []string{inView + "body", inAnswer, inDialog, inNotice, inPicker, inProblems, `.statusbar-item[id^="odw-wasm"]`}
+		ours := []string{inView + "body", inAnswer, inDialog, inNotice, ".quick-input-widget", inProblems, `.statusbar-item[id^="odw-wasm"]`}
 		if w.Count(panel) > 0 {
 			w.sees(inWebview + "body.vscode-" + scheme)
 			ours = append(ours, inWebview+"body")

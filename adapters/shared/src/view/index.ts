@@ -33,7 +33,8 @@ export function mount(element: HTMLElement, source: Source, options: Options = {
     failures.set(who, failure);
     const first = [...failures.values()].find(Boolean);
     if (!first) heardAt = Date.now();
-    const caveat = heardAt > 0 && list.runs?.length !== 0 && `What is shown is from ${clock(heardAt)}.`;
+    const showsRuns = Boolean(list.runs?.length || page?.element.hasChildNodes());
+    const caveat = heardAt > 0 && showsRuns && `What is shown is from ${clock(heardAt)}.`;
     redraw(alert, [first, first && caveat], () => [first && h("p", first), first && caveat && h("p", caveat)]);
     shell.classList.toggle("stale", first !== undefined);
   };

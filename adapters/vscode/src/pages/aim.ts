@@ -1,4 +1,7 @@
-import { REACTION_MS } from "./extension.ts";
+/** How long after a change a click may still be meant for what was there before. */
+const REACTION_MS = 1000;
+/** These are held for a click. */
+const MODIFIERS = ["Alt", "Control", "Meta", "Shift"];
 
 /** Keeps a list that changes by itself from spoiling the aim of a click. */
 export class Aim {
@@ -7,8 +10,8 @@ export class Aim {
   /** How far the list is drawn from its place, so that the row under the pointer stays there. */
   #offset = 0;
   #isTyping = false;
-  /** Where the buttons were before each recent change. */
-  #earlier: { until: number; places: Map<Element, DOMRect> }[] = [];
+  /** The places that buttons have recently left. */
+  #left: { button: Element; place: DOMRect; at: number }[] = [];
 
   /** `moved` is told when the list leaves its place or returns to it. */
   constructor(list: HTMLElement, moved: () => void) {
@@ -19,7 +22,8 @@ export class Aim {
     document.addEventListener("pointermove", () => {
       this.#isTyping = false;
     });
-    document.addEventListener("keydown", () => {
+    document.addEventListener("keydown", ({ key }) => {
+      if (MODIFIERS.includes(key)) return;
       this.#isTyping = true;
       this.letGo();
     });
@@ -39,23 +43,22 @@ export class Aim {
   hold(change: () => void): void {
     const { row } = this;
     const top = row?.getBoundingClientRect().top ?? 0;
-    this.#remember();
-    change();
-    const shift = row?.isConnected ? row.getBoundingClientRect().top - top : 0;
-    if (shift !== 0) this.#move(this.#offset - shift);
+    this.#follow(() => {
+      change();
+      const shift = row?.isConnected ? row.getBoundingClientRect().top - top : 0;
+      if (shift !== 0) this.#move(this.#offset - shift);
+    });
   }
 
   /** Puts the list back in its place. */
   letGo(): void {
-    if (this.#offset === 0) return;
-    this.#remember();
-    this.#move(0);
+    if (this.#offset !== 0) this.#follow(() => this.#move(0));
   }
 
-  /** Says whether a press has hit a button that has only just taken the place of another. */
-  mayBeAnother(button: Element, { x, y }: MouseEvent): boolean {
+  /** Returns the buttons that were at the place of a press until a moment ago, oldest first. */
+  recentlyAt({ x, y }: MouseEvent): Element[] {
     const holds = ({ left, right, top, bottom }: DOMRect) => left <= x && x < right && top <= y && y < bottom;
-    return this.#recent().some(({ places }) => [...places].some(([other, place]) => other !== button && holds(place)));
+    return this.#recent().flatMap(({ button, place }) => (holds(place) ? button : []));
   }
 
   #move(offset: number): void {
@@ -64,13 +67,17 @@ export class Aim {
     this.#moved();
   }
 
-  #remember(): void {
+  /** Makes a change, and notes the buttons that it moves or takes away. */
+  #follow(change: () => void): void {
+    const at = performance.now();
     const buttons = [...this.#list.querySelectorAll("button")];
-    const places = new Map(buttons.map((button) => [button, button.getBoundingClientRect()]));
-    this.#earlier = [...this.#recent(), { until: performance.now(), places }];
+    const before = buttons.map((button) => ({ button, place: button.getBoundingClientRect(), at }));
+    change();
+    const gone = before.filter(({ button, place }) => button.getBoundingClientRect().top !== place.top);
+    this.#left = [...this.#recent(), ...gone];
   }
 
   #recent() {
-    return this.#earlier.filter(({ until }) => performance.now() - until < REACTION_MS);
+    return this.#left.filter(({ at }) => performance.now() - at < REACTION_MS);
   }
 }

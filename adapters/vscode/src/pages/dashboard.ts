@@ -2,8 +2,10 @@
 
 import { mount, type Place } from "@odw-wasm/shared/view";
 import type { DashboardApi } from "../messages.ts";
-import { connect, REACTION_MS } from "./extension.ts";
+import { connect } from "./extension.ts";
 import "./page.css";
+
+const REACTION_MS = 600;
 
 const remote = connect<DashboardApi, Place>(async (place) => (await view).show(place));
 const fetchChanges = remote("changes");

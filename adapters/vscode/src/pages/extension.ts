@@ -4,9 +4,6 @@ import type { Call, ToPage } from "../messages.ts";
 
 declare function acquireVsCodeApi(): { postMessage(message: Call): void };
 
-/** How long after a change a click may still be meant for what was there before. */
-export const REACTION_MS = 600;
-
 /** Listens to the extension's notices, and returns a function that makes a stub for each of its own. */
 export function connect<Api, Notice>(hear: (notice: Notice) => void) {
   const editor = acquireVsCodeApi();

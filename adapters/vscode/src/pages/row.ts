@@ -1,5 +1,5 @@
 import { fill, h, redraw, set } from "@odw-wasm/shared/view";
-import type { Button, Line } from "../messages.ts";
+import type { Action, Button, Line } from "../messages.ts";
 import { icon } from "./icons.ts";
 
 const TITLES: Record<Button, string> = {
@@ -13,23 +13,29 @@ const TITLES: Record<Button, string> = {
   apply: "Apply or Redo Changes",
 };
 
+/** What each button does, even once it has left its row. */
+export const actions = new WeakMap<Element, Action>();
+
 /** A row of the Workflows view. What takes a click keeps its element for as long as it is there. */
 export class Row {
   readonly element = set(h("div.item"), { role: "treeitem" });
   line: Line;
   readonly #twistie = h("span.twistie", icon("twistie"));
   readonly #text = h("span.caption");
-  readonly #actions = h("span.actions");
+  readonly #toolbar = h("span.actions");
   readonly #buttons = new Map<Button, HTMLButtonElement>();
+  #drawn = "";
 
   constructor(line: Line) {
     this.line = line;
-    fill(this.element, [this.#twistie, this.#text, this.#actions]);
+    fill(this.element, [this.#twistie, this.#text, this.#toolbar]);
   }
 
-  /** Only the current row and its buttons are tab stops. The arrow keys reach the others. */
-  update(line: Line, isCurrent: boolean): void {
-    this.line = line;
+  /** Only one row and its buttons are tab stops. The arrow keys reach the others. */
+  update(line: Line, isSelected: boolean, isTabStop: boolean): void {
+    const drawn = JSON.stringify([line, isSelected, isTabStop]);
+    if (drawn === this.#drawn) return;
+    [this.line, this.#drawn] = [line, drawn];
     const { level, label, description, open, buttons = [], menu = [] } = line;
     const words = description ? `${label}, ${description}` : label;
     // VS Code opens the manifest's menu with this as its context, and gives it to the command that is chosen.
@@ -38,7 +44,7 @@ export class Row {
       odwCommands: [...buttons, ...menu].join(" "),
       preventDefaultContextMenuItems: true,
     };
-    set(this.element, { "aria-level": level, "aria-label": words, "aria-selected": isCurrent });
+    set(this.element, { "aria-level": level, "aria-label": words, "aria-selected": isSelected });
     set(this.element, { title: line.tooltip ?? words, "data-vscode-context": JSON.stringify(context) });
     this.element.ariaExpanded = open === undefined ? null : String(open);
     this.element.style.setProperty("--level", String(level));
@@ -48,7 +54,11 @@ export class Row {
       description && h("span.detail", description),
     ]);
     this.#drawButtons(buttons);
-    for (const stop of [this.element, ...this.#buttons.values()]) stop.tabIndex = isCurrent ? 0 : -1;
+    const subject = [label, description, line.target?.run].filter(Boolean).join(" · ");
+    for (const [command, button] of this.#buttons) {
+      actions.set(button, { command, target: line.target, label: `${TITLES[command]}: ${subject}` });
+    }
+    for (const stop of [this.element, ...this.#buttons.values()]) stop.tabIndex = isTabStop ? 0 : -1;
   }
 
   #drawButtons(commands: Button[]): void {
@@ -63,7 +73,7 @@ export class Row {
       const title = TITLES[command];
       const button = set(h("button", icon(command)), { title, "aria-label": title, "data-command": command });
       this.#buttons.set(command, button);
-      this.#actions.insertBefore(button, this.#actions.children[index] ?? null);
+      this.#toolbar.insertBefore(button, this.#toolbar.children[index] ?? null);
     });
   }
 }

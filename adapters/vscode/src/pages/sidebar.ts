@@ -16,7 +16,7 @@ let shown: Shown = { limit: PAGE, search: "", open: {} };
 let lines: Line[] = [];
 
 const remote = connect<SidebarApi, SidebarNotice>((notice) => {
-  if (notice === "collapse") show({ open: withOpenRows(false) });
+  if (notice === "collapse") show({ open: states(() => false) });
   else listing.now();
 });
 const [fetchLines, execute] = [remote("lines"), remote("execute")];
@@ -42,8 +42,8 @@ const listing = poll(
     if (!listed) return Infinity;
     if (asked !== shown) return 0;
     lines = listed.lines;
-    // A run that came open stays so when it ends.
-    shown = { ...shown, open: withOpenRows(true) };
+    // A row stays as it first came, so that none moves when a run ends or is resumed.
+    shown = { ...shown, open: { ...shown.open, ...states(({ open }) => open === true) } };
     tree.update(lines);
     older.hidden = !listed.more;
     redraw(none, [lines.length > 0, shown.search], () => (lines.length > 0 ? [] : welcome()));
@@ -51,14 +51,13 @@ const listing = poll(
   },
   (failure) => {
     const caveat = failure && lines.length > 0 && "What is shown may be out of date.";
-    tree.aim.hold(() => redraw(alert, [failure, caveat], () => [failure && h("p", failure), caveat && h("p", caveat)]));
+    redraw(alert, [failure, caveat], () => [failure && h("p", failure), caveat && h("p", caveat)]);
     document.body.classList.toggle("stale", failure !== "");
   },
 );
 
-/** Returns the rows' states, with those that are open now set to a value. */
-function withOpenRows(value: boolean): Shown["open"] {
-  return { ...shown.open, ...Object.fromEntries(lines.filter(({ open }) => open).map(({ id }) => [id, value])) };
+function states(isOpen: (line: Line) => boolean): Shown["open"] {
+  return Object.fromEntries(lines.filter(({ open }) => open !== undefined).map((line) => [line.id, isOpen(line)]));
 }
 
 function show(change: Partial<Shown>): void {
@@ -75,14 +74,18 @@ function welcome(): HTMLElement[] {
   if (shown.search) return [h("p", "No run matches.")];
   return [
     h("p", "This project has no runs yet. Ask @odw in the chat, or start one here."),
-    command("Run a Task", () => execute("runTask"), "primary"),
-    command("Run a Saved Workflow", () => execute("runSaved"), "primary"),
+    command("Run a Task", () => execute({ command: "runTask" }), "primary"),
+    command("Run a Saved Workflow", () => execute({ command: "runSaved" }), "primary"),
   ];
 }
 
 search.addEventListener("input", () => show({ search: search.value.trim(), limit: PAGE }));
 search.addEventListener("keydown", ({ key }) => key === "ArrowDown" && tree.focus());
-window.addEventListener("focus", () => document.activeElement === document.body && tree.focus({ preventScroll: true }));
+// The editor focuses the page as a whole, where no key would reach the rows.
+window.addEventListener(
+  "focus",
+  () => document.body.matches(":hover, :has(:focus)") || tree.focus({ preventScroll: true }),
+);
 above.hidden = older.hidden = true;
 document.body.classList.add("odw", "sidebar");
 fill(document.body, [h("div.line", search, above), scroller, alert]);

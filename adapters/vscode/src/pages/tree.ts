@@ -1,12 +1,12 @@
 import { h, set } from "@odw-wasm/shared/view";
-import type { Line, Target } from "../messages.ts";
+import type { Action, Line } from "../messages.ts";
 import { Aim } from "./aim.ts";
-import { Row } from "./row.ts";
+import { actions, Row } from "./row.ts";
 
 /** What the tree tells its page. */
 interface Page {
   toggle(id: string, open: boolean): void;
-  execute(command: string, target?: Target): void;
+  execute(...actions: Action[]): void;
   /** The list has left its place, or returned to it. */
   moved(): void;
 }
@@ -17,39 +17,51 @@ export class Tree {
   readonly aim: Aim;
   readonly #page: Page;
   #rows: Row[] = [];
-  #current: Row | undefined;
-  /** Whether the last press may have been meant for another button than the one that it hit. */
-  #inDoubt = false;
+  #selected: Row | undefined;
+  /** The buttons that the last press may have been meant for. */
+  #aimedAt: Element[] = [];
 
   constructor(page: Page) {
     this.#page = page;
     this.aim = new Aim(this.element, page.moved);
     this.element.addEventListener("pointerdown", (event) => {
-      const button = (event.target as Element).closest("button");
-      this.#inDoubt = button !== null && this.aim.mayBeAnother(button, event);
+      this.#aimedAt = this.aim.recentlyAt(event);
     });
     this.element.addEventListener("click", (event) => this.#click(event));
     this.element.addEventListener("keydown", (event) => this.#press(event));
-    this.element.addEventListener("focusin", (event) => this.#choose(this.#rowOf(event)));
+    this.element.addEventListener("focusin", (event) => {
+      this.#selected = this.#rowOf(event);
+      this.#draw(this.#rows.map(({ line }) => line));
+    });
   }
 
   update(lines: Line[]): void {
     const old = new Map(this.#rows.map((row) => [row.line.id, row]));
     const hadFocus = document.hasFocus() && this.element.contains(document.activeElement);
-    const place = this.#current ? this.#rows.indexOf(this.#current) : 0;
+    const place = this.#selected ? this.#rows.indexOf(this.#selected) : 0;
     this.aim.hold(() => {
       const ids = new Set(lines.map(({ id }) => id));
       for (const [id, row] of old) if (!ids.has(id)) row.element.remove();
       this.#rows = lines.map((line) => old.get(line.id) ?? new Row(line));
-      if (!this.#current?.element.isConnected) this.#current = this.#rows[Math.min(place, lines.length - 1)];
-      for (const [index, line] of lines.entries()) this.#rows[index]?.update(line, this.#rows[index] === this.#current);
+      if (!this.#selected?.element.isConnected) {
+        this.#selected = hadFocus ? this.#rows[Math.min(place, lines.length - 1)] : undefined;
+      }
+      this.#draw(lines);
       this.#arrange(this.#rows.map(({ element }) => element));
     });
     if (hadFocus && !this.element.contains(document.activeElement)) this.focus({ preventScroll: true });
   }
 
   focus(options?: FocusOptions): void {
-    this.#current?.element.focus(options);
+    (this.#selected ?? this.#rows[0])?.element.focus(options);
+  }
+
+  #draw(lines: Line[]): void {
+    const tabStop = this.#selected ?? this.#rows[0];
+    lines.forEach((line, index) => {
+      const row = this.#rows[index];
+      row?.update(line, row === this.#selected, row === tabStop);
+    });
   }
 
   /** Puts the rows in order around the one under the pointer, since an element that is put in again loses its click. */
@@ -71,27 +83,24 @@ export class Tree {
     return this.#rows.find(({ element }) => element.contains(target as Node));
   }
 
-  #choose(row: Row | undefined): void {
-    const before = this.#current;
-    this.#current = row;
-    before?.update(before.line, false);
-    row?.update(row.line, true);
-  }
-
   #click(event: MouseEvent): void {
     const line = this.#rowOf(event)?.line;
-    const part = (event.target as Element).closest<HTMLElement>("button, .twistie");
-    const command = part?.dataset.command;
-    // The second click of a double click may land on Resume, which takes the place of Pause.
-    if (!line || (command && event.detail > 1)) return;
-    // Without its target, a command asks which run is meant. A key's click has no detail.
-    if (command) this.#page.execute(command, this.#inDoubt && event.detail > 0 ? undefined : line.target);
-    else if (part && line.open !== undefined) this.#page.toggle(line.id, !line.open);
-    else this.#activate(line);
+    const part = (event.target as Element).closest("button, .twistie");
+    if (part instanceof HTMLButtonElement) this.#use(part, event.detail);
+    else if (part && line?.open !== undefined) this.#page.toggle(line.id, !line.open);
+    else if (line) this.#activate(line);
+  }
+
+  /** `clicks` counts those of a double click, and is 0 for a key. */
+  #use(button: Element, clicks: number): void {
+    // The second click may land on Resume, which takes the place of Pause, or on the next row's Apply.
+    if (clicks > 1 && actions.get(button)?.command !== "stop") return;
+    const meant = new Set([...(clicks > 0 ? this.#aimedAt : []), button]);
+    this.#page.execute(...[...meant].flatMap((one) => actions.get(one) ?? []));
   }
 
   #activate({ id, open, click, target }: Line): void {
-    if (click) this.#page.execute(click, target);
+    if (click) this.#page.execute({ command: click, target });
     else if (open !== undefined) this.#page.toggle(id, !open);
   }
 
@@ -113,8 +122,8 @@ export class Tree {
       ArrowRight: () => (open ? go(at + 1) : open === false && this.#page.toggle(id, true)),
       ArrowLeft: () => (open ? this.#page.toggle(id, false) : parent()?.element.focus()),
     };
-    if (event.target === row.element) keys.Enter = keys[" "] = () => this.#activate(row.line);
-    // A key that is held presses a button once.
+    if (event.target === row.element) keys.Enter = keys[" "] = () => event.repeat || this.#activate(row.line);
+    // A key that is held acts once.
     if (keys[event.key] || (event.repeat && event.key === "Enter")) event.preventDefault();
     keys[event.key]?.();
   }

@@ -8,8 +8,8 @@ const browser = await launch(packages, executablePath);
 const page = await browser.newPage({ viewport: { width: 1600, height: 900 }, reducedMotion: "reduce" });
 page.setDefaultTimeout(120_000);
 
-/** A person takes this long to click what has just come under the pointer. */
-const REACTION_MS = 700;
+/** The Workflows view doubts a click that comes sooner than this after a change. */
+const REACTION_MS = 1050;
 
 const last = (selector) => page.locator(selector).filter({ visible: true }).last();
 
@@ -19,12 +19,11 @@ const actions = {
   doubleClick: (selector) => last(selector).dblclick({ delay: 80 }),
   rightClick: (selector) => last(selector).click({ button: "right" }),
   async pointInRow(row, button) {
-    await actions.pointAway();
+    await page.mouse.move(0, 0);
     await last(row).hover();
     await last(row).locator(button).hover();
     await page.waitForTimeout(REACTION_MS);
   },
-  pointAway: () => page.mouse.move(0, 0),
   async clickAgain() {
     await page.mouse.down({ clickCount: 2 });
     await page.mouse.up({ clickCount: 2 });
@@ -42,6 +41,7 @@ const actions = {
           const at = { clientX: x + width / 2, clientY: y + height / 2, detail: 1, bubbles: true };
           const hit = document.elementFromPoint(at.clientX, at.clientY);
           for (const type of ["pointerdown", "click"]) hit.dispatchEvent(new PointerEvent(type, at));
+          area.dataset.clicked = text;
         });
         observer.observe(area, { subtree: true, childList: true });
       },
