@@ -19,9 +19,11 @@ export class Aim {
     this.#moved = moved;
     document.documentElement.addEventListener("pointerleave", () => this.letGo());
     document.addEventListener("wheel", () => this.letGo(), { passive: true });
-    document.addEventListener("pointermove", () => {
-      this.#isTyping = false;
-    });
+    for (const type of ["pointermove", "pointerdown"]) {
+      document.addEventListener(type, () => {
+        this.#isTyping = false;
+      });
+    }
     document.addEventListener("keydown", ({ key }) => {
       if (MODIFIERS.includes(key)) return;
       this.#isTyping = true;
@@ -29,7 +31,7 @@ export class Aim {
     });
   }
 
-  /** The row under the pointer, unless the keyboard has been used since that moved. */
+  /** The row under the pointer, unless the keyboard was used last. */
   get row(): Element | null {
     return this.#isTyping ? null : this.#list.querySelector(":scope > :hover");
   }
