@@ -8,7 +8,8 @@ declare function acquireVsCodeApi(): { postMessage(message: Call): void };
 export function connect<Api, Notice>(hear: (notice: Notice) => void) {
   const editor = acquireVsCodeApi();
   const open = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
-  let lastId = 0;
+  // A page that was hidden is loaded anew, and may then get the answer to a call of its former self.
+  let lastId = Date.now();
   window.addEventListener("message", ({ data }: MessageEvent<ToPage<Notice>>) => {
     if ("notice" in data) return hear(data.notice);
     const call = open.get(data.id);
